@@ -1,0 +1,109 @@
+//! Descriptions of data: algebraic types, their constructors, and the label sets of records.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use rustc_hash::FxHashSet;
+
+use super::Text;
+
+/// An algebraic data type. Newtypes are erased and have none.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DataType {
+    pub module: Text,
+    pub name: Text,
+    pub ctors: Vec<CtorDecl>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CtorDecl {
+    pub name: Text,
+    pub arity: usize,
+}
+
+impl DataType {
+    /// The one shared copy of this description.
+    pub fn intern(self) -> &'static DataType {
+        static TYPES: LazyLock<Mutex<FxHashSet<&'static DataType>>> = LazyLock::new(Default::default);
+        let mut types = TYPES.lock().unwrap_or_else(PoisonError::into_inner);
+        types.get(&self).copied().unwrap_or_else(|| {
+            let interned = Box::leak(Box::new(self));
+            types.insert(interned);
+            interned
+        })
+    }
+
+    pub fn constructors(&'static self) -> impl DoubleEndedIterator<Item = Ctor> + ExactSizeIterator {
+        (0..self.ctors.len() as u32).map(move |index| Ctor { data: self, index })
+    }
+}
+
+/// A constructor of an interned [`DataType`].
+#[derive(Clone, Copy, PartialOrd, Ord, Eq)]
+pub struct Ctor {
+    pub data: &'static DataType,
+    pub index: u32,
+}
+
+impl Ctor {
+    pub fn name(self) -> Text {
+        self.data.ctors[self.index as usize].name
+    }
+
+    pub fn arity(self) -> usize {
+        self.data.ctors[self.index as usize].arity
+    }
+
+    /// The sole constructor of its type, which has no tag at run time.
+    pub fn is_product(self) -> bool {
+        self.data.ctors.len() == 1
+    }
+}
+
+impl PartialEq for Ctor {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.data, other.data) && self.index == other.index
+    }
+}
+
+impl Hash for Ctor {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.data.name, self.index).hash(state);
+    }
+}
+
+impl std::fmt::Debug for Ctor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}.{}", self.data.module, self.name())
+    }
+}
+
+/// The interned labels of a record, sorted by their bytes and distinct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Labels(&'static [Text]);
+
+impl Labels {
+    /// Sorts `fields` by label and splits them. Of two fields with one label, the later stays.
+    pub fn split<T>(mut fields: Vec<(Text, T)>) -> (Labels, Vec<T>) {
+        static SETS: LazyLock<Mutex<FxHashSet<&'static [Text]>>> = LazyLock::new(Default::default);
+        fields.reverse();
+        fields.sort_by_key(|field| field.0);
+        fields.dedup_by_key(|field| field.0);
+        let (labels, values): (Vec<Text>, Vec<T>) = fields.into_iter().unzip();
+        let mut sets = SETS.lock().unwrap_or_else(PoisonError::into_inner);
+        let interned = sets.get(labels.as_slice()).copied().unwrap_or_else(|| {
+            let interned = &*labels.leak();
+            sets.insert(interned);
+            interned
+        });
+        (Labels(interned), values)
+    }
+
+    pub fn as_slice(self) -> &'static [Text] {
+        self.0
+    }
+
+    pub fn position(self, label: Text) -> Option<usize> {
+        self.0.binary_search(&label).ok()
+    }
+}

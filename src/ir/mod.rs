@@ -1,0 +1,23 @@
+//! The intermediate representation: the only thing that every stage knows.
+//!
+//! A [`Program`] is a list of [`Binding`]s. Each holds a [`Term`], an ordered computation over total
+//! [`Value`]s. `docs/ir.md` gives the S-expression form.
+
+mod data;
+mod literal;
+mod op;
+mod prim;
+mod program;
+mod term;
+mod text;
+
+pub use data::{Ctor, CtorDecl, DataType, Labels};
+pub use literal::{Literal, Number};
+pub use op::{Effect, Op};
+pub use prim::Prim;
+pub use program::{
+    Accessor, Binding, Body, Directive, Entry, Global, IntModel, Mode, Piece, Program, Promises, Purity, RawLua,
+    TextSource,
+};
+pub use term::{Arm, Label, Lambda, Term, Value, Var, VarSupply};
+pub use text::Text;

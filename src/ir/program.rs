@@ -1,0 +1,223 @@
+//! Whole programs.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Lambda, Term, Text, Value};
+
+/// The name of a top-level binding: `Data.Maybe.fromMaybe`. Generated bindings add suffixes that start with
+/// `$`, as in `Data.List.reverse$go`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Global(pub Text);
+
+impl Global {
+    pub fn new(name: impl AsRef<[u8]>) -> Self {
+        Global(Text::new(name))
+    }
+}
+
+impl fmt::Display for Global {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A linked program. Its bindings are initialised in order, and then the entry runs. A lambda may mention a
+/// later binding, provided that it is not called before that one is initialised.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    pub bindings: IndexMap<Global, Binding, FxBuildHasher>,
+    pub entry: Entry,
+    pub ints: IntModel,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entry {
+    /// The chunk calls this binding without arguments, and returns the result.
+    Application(Global),
+    /// The chunk returns a table of these bindings, under keys that are already mangled.
+    Module(Vec<(Text, Global)>),
+}
+
+impl Entry {
+    pub fn globals(&self) -> Vec<Global> {
+        match self {
+            Entry::Application(main) => vec![*main],
+            Entry::Module(exports) => exports.iter().map(|export| export.1).collect(),
+        }
+    }
+}
+
+/// What an `Int` is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum IntModel {
+    /// 32 bits, wrapping as on the JavaScript backend.
+    #[default]
+    Wrap,
+    /// Lua's own numbers, with no wrapping.
+    Native,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub body: Body,
+    /// The `@inline` directives that won for this binding, at most one per accessor.
+    pub directives: Vec<Directive>,
+    pub promises: Promises,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    /// A term with one result, run once, in its turn.
+    Term(Term),
+    /// A value of a recursive group. It runs once: at the first `Op::Force` or, failing that, in its turn.
+    /// The lazy bindings of a group are adjacent and follow its functions. Forcing one that is running
+    /// raises `<name> was needed before it finished initializing`.
+    Lazy(Term),
+    /// A Lua expression that could not be lifted, evaluated once, in its turn.
+    Lua(RawLua),
+    /// Lua statements, run in their turn, in a scope of their own, whether or not anything mentions them.
+    Statements(RawLua),
+    /// A variable of an FFI header that is assigned after it is declared. It starts as `nil`.
+    Slot,
+}
+
+/// Lua source that is emitted as written, except for its mentions of other bindings.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RawLua {
+    pub pieces: Vec<Piece>,
+    /// Every variable name in the source pieces. No generated name may shadow one, or be shadowed by one.
+    pub names: Vec<Text>,
+    /// It uses syntax that Lua 5.1 lacks.
+    pub needs_newer_lua: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    Source(Vec<u8>),
+    /// Printed as a name or a table field, so that it can also be assigned when it is a `Body::Slot`.
+    Global(Global),
+}
+
+/// What an FFI file's annotations say about one call of a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Promises {
+    pub purity: Purity,
+    /// The least and the greatest `Int` that it returns.
+    pub range: Option<(i64, i64)>,
+    pub text: TextSource,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purity {
+    /// `@cheap`: total, independent of mutable state, and constant in time.
+    Cheap,
+    /// `@total`: it has no effect and never raises.
+    Total,
+    /// `@pure`: it has no effect, but may raise.
+    Pure,
+    #[default]
+    Unknown,
+}
+
+/// The hardest kind of text that a binding can introduce, which decides whether `..` and `<` suffice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TextSource {
+    #[default]
+    None,
+    /// `@splits`: it makes lone surrogates, but only by cutting a character beyond U+FFFF in two.
+    Splits,
+    /// `@unicode`, and a project's FFI: it can make any well-formed text.
+    Unicode,
+    /// `@surrogates`: it can make any text, lone surrogates included.
+    Surrogates,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Directive {
+    pub accessor: Accessor,
+    pub mode: Mode,
+}
+
+/// The part of a binding that a directive addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Accessor {
+    Whole,
+    /// `.label`: a field of the record that the binding is.
+    Field(Text),
+    /// `...label`: a field of the record that the binding returns.
+    ResultField(Text),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Default,
+    Never,
+    Always,
+    /// Inlined where it is applied to at least this many arguments, and shared elsewhere.
+    Arity(u32),
+}
+
+impl Binding {
+    pub fn new(body: Body) -> Self {
+        Binding { body, directives: Vec::new(), promises: Promises::default() }
+    }
+
+    pub fn term(&self) -> Option<&Term> {
+        match &self.body {
+            Body::Term(term) | Body::Lazy(term) => Some(term),
+            Body::Lua(_) | Body::Statements(_) | Body::Slot => None,
+        }
+    }
+
+    pub fn term_mut(&mut self) -> Option<&mut Term> {
+        match &mut self.body {
+            Body::Term(term) | Body::Lazy(term) => Some(term),
+            Body::Lua(_) | Body::Statements(_) | Body::Slot => None,
+        }
+    }
+
+    /// The lambda, if the binding is nothing else.
+    pub fn function(&self) -> Option<&Lambda> {
+        match &self.body {
+            Body::Term(Term::Values(values)) => match values.as_slice() {
+                [Value::Lambda(lambda)] => Some(lambda),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub fn function_mut(&mut self) -> Option<&mut Lambda> {
+        match &mut self.body {
+            Body::Term(Term::Values(values)) => match values.as_mut_slice() {
+                [Value::Lambda(lambda)] => Some(lambda),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub fn mode(&self, accessor: Accessor) -> Mode {
+        let directive = self.directives.iter().find(|directive| directive.accessor == accessor);
+        directive.map_or(Mode::Default, |directive| directive.mode)
+    }
+
+    /// Visits each mention of another binding, or of this one.
+    pub fn for_each_global(&self, visit: &mut impl FnMut(Global)) {
+        match &self.body {
+            Body::Term(term) | Body::Lazy(term) => term.for_each_global(visit),
+            Body::Lua(raw) | Body::Statements(raw) => {
+                for piece in &raw.pieces {
+                    if let Piece::Global(global) = piece {
+                        visit(*global);
+                    }
+                }
+            }
+            Body::Slot => {}
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! An optimizing compiler from PureScript's CoreFn to Lua.
+
+pub mod ir;
+
+pub mod threads;

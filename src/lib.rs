@@ -1,5 +1,6 @@
 //! An optimizing compiler from PureScript's CoreFn to Lua.
 
+pub mod foreign;
 pub mod ir;
 
 pub mod threads;

@@ -3,6 +3,7 @@
 //! A [`Program`] is a list of [`Binding`]s. Each holds a [`Term`], an ordered computation over total
 //! [`Value`]s. `docs/ir.md` gives the S-expression form.
 
+pub mod cells;
 mod data;
 mod literal;
 mod op;

@@ -3,4 +3,6 @@
 pub mod foreign;
 pub mod ir;
 
+pub mod runtime;
+
 pub mod threads;

@@ -1,0 +1,8 @@
+return {
+  peekImpl = function(index, xs) return xs[moonegg.int_add(index, 1)] end,
+
+  pokeImpl = function(index, x, xs)
+    xs[moonegg.int_add(index, 1)] = moonegg.stored(x)
+    return moonegg.unit
+  end,
+}

@@ -1,0 +1,1 @@
+return { unsafeCoerce = function(x) return moonegg.coerce(x) end }

@@ -1,0 +1,1 @@
+return { unsafePerformEffect = function(action) return action() end }

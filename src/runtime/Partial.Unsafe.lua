@@ -1,0 +1,1 @@
+return { _unsafePartial = function(f) return f(moonegg.unit) end }

@@ -1,0 +1,1 @@
+return { _crashWith = function(message) error(message, 0) end }

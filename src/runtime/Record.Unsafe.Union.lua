@@ -1,0 +1,1 @@
+return { unsafeUnionFn = function(left, right) return moonegg.record_union(left, right) end }

@@ -1,0 +1,100 @@
+-- Array functions that several modules need. No element of an array is nil.
+
+local floor = math.floor
+
+-- The elements from `first` to `last`, counted from 1.
+-- @opaque @total
+local function copyRange(xs, first, last)
+  local result, shift = {}, first - 1
+  for i = 1, last - shift do result[i] = xs[i + shift] end
+  return result
+end
+
+-- @opaque @total
+local function copy(xs)
+  local result = {}
+  for i = 1, #xs do result[i] = xs[i] end
+  return result
+end
+
+-- Appends `ys`, which may be `xs` itself, to `xs` in place, and returns the new length.
+-- @opaque @range 0 2147483647
+local function pushAll(xs, ys)
+  local length, added = #xs, #ys
+  for i = 1, added do xs[length + i] = ys[i] end
+  return length + added
+end
+
+-- @opaque @total
+local function concat(xs, ys)
+  local length, added = #xs, #ys
+  if length == 0 then return ys end
+  if added == 0 then return xs end
+  local result = {}
+  for i = 1, length do result[i] = xs[i] end
+  for i = 1, added do result[length + i] = ys[i] end
+  return result
+end
+
+-- An offset as JavaScript's `slice` and `splice` read it: a negative one counts from the end.
+-- @opaque @cheap @range 0 2147483647
+local function clampOffset(offset, length)
+  if offset < 0 then offset = offset + length end
+  if offset < 0 then return 0 end
+  return offset < length and offset or length
+end
+
+-- @opaque @cheap @range 0 2147483647
+local function midpoint(first, last)
+  return floor((first + last + 1) / 2)
+end
+
+-- Sorts `target[first..last]`, two elements or more. `scratch` starts with the same elements.
+local function mergeSort(compare, toInt, target, scratch, first, last)
+  local middle = midpoint(first, last)
+  if middle - first > 1 then mergeSort(compare, toInt, scratch, target, first, middle - 1) end
+  if last > middle then mergeSort(compare, toInt, scratch, target, middle, last) end
+  local left, right = first, middle
+  for i = first, last do
+    if left == middle or right <= last and moonegg.int_lt(0, toInt(compare(scratch[left])(scratch[right]))) then
+      target[i] = scratch[right]
+      right = right + 1
+    else
+      target[i] = scratch[left]
+      left = left + 1
+    end
+  end
+end
+
+-- Stable, and in place.
+local function sort(compare, toInt, xs)
+  local length = #xs
+  if length > 1 then mergeSort(compare, toInt, xs, copy(xs), 1, length) end
+  return xs
+end
+
+local function singleton(a) return { moonegg.stored(a) } end
+
+local function pair(a) return function(b) return { moonegg.stored(a), moonegg.stored(b) } end end
+
+local function join(xs) return function(ys) return concat(xs, ys) end end
+
+-- Traverses `xs[first..last]`, which is not empty. Halving keeps the applicative's own nesting shallow.
+local function traverse(apply, map, f, xs, first, last)
+  if first == last then return map(singleton)(f(xs[first])) end
+  if first + 1 == last then return apply(map(pair)(f(xs[first])))(f(xs[last])) end
+  local middle = midpoint(first, last)
+  if (middle - first) % 2 == 1 then middle = middle + 1 end
+  local left = traverse(apply, map, f, xs, first, middle - 1)
+  return apply(map(join)(left))(traverse(apply, map, f, xs, middle, last))
+end
+
+return {
+  clampOffset = clampOffset,
+  concat = concat,
+  copy = copy,
+  copyRange = copyRange,
+  pushAll = pushAll,
+  sort = sort,
+  traverse = traverse,
+}

@@ -1,0 +1,82 @@
+-- Numbers as JavaScript writes them. A positive number is described by its `digits` and the position of its
+-- decimal `point`: 12.5 is "125" and 2, and 0.05 is "5" and -1.
+
+local format, match, rep, sub = string.format, string.match, string.rep, string.sub
+
+-- @opaque @total
+local function parts(scientific)
+  local head, tail, exponent = match(scientific, "^(%d)%.?(%d*)e(.*)")
+  return head .. tail, tonumber(exponent) + 1
+end
+
+-- Enough digits to tell any tie from a near miss.
+-- @opaque @total
+local function exactDigits(x)
+  return parts(format("%.70e", x))
+end
+
+-- Adds one in the last place.
+-- @opaque @total
+local function increment(digits, point)
+  local head, digit, nines = match(digits, "^(.-)([0-8]?)(9*)$")
+  if digit == "" then return "1" .. rep("0", #nines), point + 1 end
+  return head .. string.char(string.byte(digit) + 1) .. rep("0", #nines), point
+end
+
+-- The fewest digits that read back as `x`, and the closest to it among those.
+-- @opaque @total
+local function shortestDigits(x)
+  -- A normal number keeps any 15 digits, so shorter forms show up as trailing zeros.
+  for count = x < 2.3e-308 and 1 or 15, 15 do
+    local text = format("%." .. count - 1 .. "e", x)
+    if tonumber(text) == x then
+      local digits, point = parts(text)
+      return match(digits, "^(.-)0*$"), point
+    end
+  end
+  local exact, point = exactDigits(x)
+  for count = 16, 17 do
+    local below, rest = sub(exact, 1, count), sub(exact, count + 1)
+    local above, abovePoint = increment(below, point)
+    local belowFits = tonumber("0." .. below .. "e" .. point) == x
+    local aboveFits = tonumber("0." .. above .. "e" .. abovePoint) == x
+    local belowIsCloser = rest < "5" or match(rest, "^50*$") and match(below, "[02468]$")
+    if belowFits and (belowIsCloser or not aboveFits) then return below, point end
+    if aboveFits then return above, abovePoint end
+  end
+end
+
+-- @opaque @total
+local function positional(digits, point)
+  if point <= 0 then return "0." .. rep("0", -point) .. digits end
+  if point >= #digits then return digits .. rep("0", point - #digits) end
+  return sub(digits, 1, point) .. "." .. sub(digits, point + 1)
+end
+
+-- @opaque @total
+local function exponential(digits, point)
+  return positional(digits, 1) .. format("e%+d", point - 1)
+end
+
+-- @opaque @total
+local function toString(x)
+  if x ~= x then return "NaN" end
+  if x < 0 then return "-" .. toString(-x) end
+  if x == math.huge then return "Infinity" end
+  if x < 2 ^ 31 and x % 1 == 0 then return format("%d", x) end
+  if x >= 1e-4 and x < 1e15 then
+    local text = format("%.15g", x)
+    if tonumber(text) == x then return text end
+  end
+  local digits, point = shortestDigits(x)
+  if point > 21 or point < -5 then return exponential(digits, point) end
+  return positional(digits, point)
+end
+
+return {
+  exactDigits = exactDigits,
+  exponential = exponential,
+  increment = increment,
+  positional = positional,
+  toString = toString,
+}

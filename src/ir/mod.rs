@@ -5,20 +5,26 @@
 
 pub mod cells;
 mod data;
+pub mod fold;
 mod literal;
+mod names;
 mod op;
 mod prim;
+pub mod print;
 mod program;
+pub mod read;
+pub mod sexp;
 mod term;
 mod text;
+pub mod wtf8;
 
 pub use data::{Ctor, CtorDecl, DataType, Labels};
 pub use literal::{Literal, Number};
 pub use op::{Effect, Op};
 pub use prim::Prim;
 pub use program::{
-    Accessor, Binding, Body, Directive, Entry, Global, IntModel, Mode, Piece, Program, Promises, Purity, RawLua,
-    TextSource,
+    Accessor, Binding, Body, Directive, Entry, Global, IntModel, Mode, Piece, Program, Promises, Purity,
+    RawLua, TextSource,
 };
 pub use term::{Arm, Label, Lambda, Term, Value, Var, VarSupply};
 pub use text::Text;

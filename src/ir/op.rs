@@ -54,7 +54,9 @@ impl Op {
     pub fn effect(self) -> Effect {
         match self {
             Op::Pin | Op::Coerce => Effect::None,
-            Op::NewTable(_) | Op::NewArray | Op::Read | Op::Length | Op::Host(_) | Op::Load(_) => Effect::Ordered,
+            Op::NewTable(_) | Op::NewArray | Op::Read | Op::Length | Op::Host(_) | Op::Load(_) => {
+                Effect::Ordered
+            }
             Op::Write
             | Op::LuaIndex
             | Op::LuaAssign
@@ -63,6 +65,18 @@ impl Op {
             | Op::LuaCall
             | Op::Store(_)
             | Op::Force(_) => Effect::Any,
+        }
+    }
+
+    /// How many operands it takes; `None` if that varies.
+    pub fn arity(self) -> Option<usize> {
+        match self {
+            Op::Host(_) | Op::Load(_) | Op::Force(_) => Some(0),
+            Op::Pin | Op::Coerce | Op::Length | Op::LuaLength | Op::Store(_) => Some(1),
+            Op::Read | Op::LuaIndex | Op::LuaMod => Some(2),
+            Op::Write | Op::LuaAssign => Some(3),
+            Op::NewTable(labels) => Some(labels.as_slice().len()),
+            Op::NewArray | Op::LuaCall => None,
         }
     }
 

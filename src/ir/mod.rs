@@ -6,6 +6,8 @@
 pub mod cells;
 mod data;
 pub mod fold;
+pub mod interpret;
+pub mod lint;
 mod literal;
 mod names;
 mod op;

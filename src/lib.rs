@@ -1,7 +1,10 @@
 //! An optimizing compiler from PureScript's CoreFn to Lua.
 
+pub mod corefn;
+pub mod directives;
 pub mod foreign;
 pub mod ir;
+pub mod link;
 
 pub mod runtime;
 

@@ -1,0 +1,529 @@
+//! The JSON form of CoreFn.
+//!
+//! A node's tag comes after its contents, so serde's tagged enums would buffer every subtree once per level.
+//! Each node is instead read in one pass, as a struct of all the fields that any variant has.
+
+use std::cell::Cell;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Alternative, Bind, Binder, Case, Expr, Literal, MAX_DEPTH, Name, Outcome, Role};
+use crate::ir::{self, Number, Text};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stamp {
+    pub built_with: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound = "E: Deserialize<'de>", expecting = "a module")]
+pub struct Module<E> {
+    pub built_with: String,
+    pub module_name: ModuleName,
+    pub module_path: String,
+    pub comments: Vec<Comment>,
+    pub imports: Vec<Import>,
+    pub exports: Vec<Str>,
+    pub foreign: Vec<Str>,
+    pub decls: Vec<Group<E>>,
+}
+
+#[derive(Deserialize)]
+pub enum Comment {
+    LineComment(String),
+    BlockComment(String),
+}
+
+impl Comment {
+    pub fn into_text(self) -> String {
+        let (Comment::LineComment(text) | Comment::BlockComment(text)) = self;
+        text
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Import {
+    pub module_name: ModuleName,
+}
+
+/// A name, a label or a string. One that holds a lone surrogate is written as an array of UTF-16 units.
+pub struct Str(pub Text);
+
+impl<'de> Deserialize<'de> for Str {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        struct Encodings;
+
+        impl<'de> Visitor<'de> for Encodings {
+            type Value = Text;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a string or an array of code units")
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text, E> {
+                Ok(Text::new(bytes))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, units: A) -> Result<Text, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(units)).map(from_utf16)
+            }
+        }
+
+        reader.deserialize_bytes(Encodings).map(Str)
+    }
+}
+
+fn from_utf16(units: Vec<u16>) -> Text {
+    let mut bytes = Vec::with_capacity(units.len());
+    for decoded in char::decode_utf16(units) {
+        match decoded.map_err(|error| error.unpaired_surrogate()) {
+            Ok(scalar) => bytes.extend(scalar.encode_utf8(&mut [0; 4]).bytes()),
+            Err(half) => bytes.extend([0xED, 0x80 | (half >> 6 & 0x3F) as u8, 0x80 | (half & 0x3F) as u8]),
+        }
+    }
+    Text::new(bytes)
+}
+
+/// Written as an array of segments.
+#[derive(Deserialize)]
+#[serde(from = "Vec<Str>")]
+pub struct ModuleName(pub Text);
+
+impl From<Vec<Str>> for ModuleName {
+    fn from(segments: Vec<Str>) -> Self {
+        let segments: Vec<&[u8]> = segments.into_iter().map(|segment| segment.0.as_bytes()).collect();
+        ModuleName(Text::new(segments.join(&b'.')))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "GroupNode<E>", bound = "E: Deserialize<'de>")]
+pub enum Group<E> {
+    Single(Text, E),
+    Recursive(Vec<(Text, E)>),
+}
+
+impl<E> Group<E> {
+    pub fn into_members(self) -> Vec<(Text, E)> {
+        match self {
+            Group::Single(name, value) => vec![(name, value)],
+            Group::Recursive(members) => members,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a binding")]
+struct GroupNode<E> {
+    identifier: Option<Str>,
+    expression: Option<E>,
+    binds: Option<Vec<Member<E>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a binding")]
+struct Member<E> {
+    identifier: Str,
+    expression: E,
+}
+
+impl<E> TryFrom<GroupNode<E>> for Group<E> {
+    type Error = String;
+
+    fn try_from(node: GroupNode<E>) -> Result<Self, String> {
+        Ok(match node.binds {
+            Some(members) => Group::Recursive(
+                members.into_iter().map(|member| (member.identifier.0, member.expression)).collect(),
+            ),
+            None => {
+                Group::Single(need(node.identifier, "identifier")?.0, need(node.expression, "expression")?)
+            }
+        })
+    }
+}
+
+fn need<T>(field: Option<T>, name: &str) -> Result<T, String> {
+    field.ok_or_else(|| format!("missing field `{name}`"))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Annotation<'a> {
+    meta: Option<Meta>,
+    /// Most of a file is spans, and only those of `case` expressions are wanted.
+    #[serde(borrow)]
+    source_span: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Meta {
+    meta_type: MetaType,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+enum MetaType {
+    IsConstructor,
+    IsNewtype,
+    IsSyntheticApp,
+    #[serde(other)]
+    Other,
+}
+
+impl Annotation<'_> {
+    fn meta(&self) -> MetaType {
+        self.meta.as_ref().map_or(MetaType::Other, |meta| meta.meta_type)
+    }
+
+    fn line(&self) -> Result<u32, String> {
+        #[derive(Deserialize)]
+        struct Span {
+            start: (u32, u32),
+        }
+
+        let span = serde_json::from_str::<Span>(need(self.source_span, "sourceSpan")?.get());
+        span.map(|span| span.start.0).map_err(|_| "malformed `sourceSpan`".to_owned())
+    }
+}
+
+/// Counts the nodes that the current thread is inside of.
+struct Nesting;
+
+thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+
+impl Nesting {
+    fn enter<E: de::Error>() -> Result<Nesting, E> {
+        if DEPTH.get() == MAX_DEPTH {
+            return Err(E::custom(format!("it nests deeper than the limit of {MAX_DEPTH} levels")));
+        }
+        DEPTH.set(DEPTH.get() + 1);
+        Ok(Nesting)
+    }
+}
+
+impl Drop for Nesting {
+    fn drop(&mut self) {
+        DEPTH.set(DEPTH.get() - 1);
+    }
+}
+
+#[derive(Deserialize)]
+enum ExprType {
+    Literal,
+    Var,
+    Constructor,
+    Accessor,
+    ObjectUpdate,
+    Abs,
+    App,
+    Case,
+    Let,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an expression")]
+struct ExprNode<'a> {
+    #[serde(borrow, default)]
+    annotation: Annotation<'a>,
+    r#type: ExprType,
+    value: Option<Box<Leaf<Expr>>>,
+    argument: Option<Item<Box<Expr>>>,
+    #[serde(alias = "abstraction", alias = "body")]
+    expression: Option<Box<Expr>>,
+    #[serde(alias = "typeName")]
+    field_name: Option<Str>,
+    field_names: Option<Vec<IgnoredAny>>,
+    copy: Option<Vec<Str>>,
+    updates: Option<Vec<(Str, Expr)>>,
+    binds: Option<Vec<Group<Expr>>>,
+    case_expressions: Option<Vec<Expr>>,
+    case_alternatives: Option<Vec<AlternativeNode>>,
+}
+
+impl<'de> Deserialize<'de> for Expr {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        let _nesting = Nesting::enter()?;
+        ExprNode::deserialize(reader)?.build().map_err(de::Error::custom)
+    }
+}
+
+impl ExprNode<'_> {
+    /// Kept out of line, so that its temporaries are not part of every level's stack frame.
+    #[inline(never)]
+    fn build(self) -> Result<Expr, String> {
+        let meta = self.annotation.meta();
+        let inner = || need(self.expression, "expression");
+        Ok(match (self.r#type, self.argument) {
+            (ExprType::Literal, _) => Expr::Literal(need(self.value, "value")?.literal()?),
+            (ExprType::Var, _) => {
+                let leaf = need(self.value, "value")?;
+                let item = need(leaf.identifier, "identifier")?.0;
+                let role = match meta {
+                    MetaType::IsConstructor => Role::Constructor,
+                    MetaType::IsNewtype => Role::Newtype,
+                    MetaType::IsSyntheticApp | MetaType::Other => Role::Value,
+                };
+                match leaf.module_name {
+                    Some(ModuleName(module)) => Expr::Global(Name { module, item }, role),
+                    None => Expr::Local(item),
+                }
+            }
+            (ExprType::Constructor, _) => Expr::Constructor {
+                data: need(self.field_name, "typeName")?.0,
+                arity: need(self.field_names, "fieldNames")?.len(),
+            },
+            (ExprType::Accessor, _) => Expr::Accessor(need(self.field_name, "fieldName")?.0, inner()?),
+            (ExprType::ObjectUpdate, _) => Expr::Update {
+                record: inner()?,
+                kept: self.copy.map(|labels| labels.into_iter().map(|label| label.0).collect()),
+                changes: need(self.updates, "updates")?.into_iter().map(|(k, value)| (k.0, value)).collect(),
+            },
+            (ExprType::Abs, Some(Item::Text(parameter))) => Expr::Abs(parameter, inner()?),
+            (ExprType::App, Some(Item::Node(argument))) => {
+                Expr::App { function: inner()?, argument, synthetic: meta == MetaType::IsSyntheticApp }
+            }
+            (ExprType::Abs | ExprType::App, _) => return Err("missing or malformed `argument`".into()),
+            (ExprType::Case, _) => {
+                let scrutinees = need(self.case_expressions, "caseExpressions")?;
+                let alternatives = need(self.case_alternatives, "caseAlternatives")?.into_iter();
+                let alternatives =
+                    alternatives.map(|node| node.build(scrutinees.len())).collect::<Result<_, _>>()?;
+                Expr::Case(Box::new(Case { scrutinees, alternatives, line: self.annotation.line()? }))
+            }
+            (ExprType::Let, _) => {
+                let binds = need(self.binds, "binds")?.into_iter().map(|group| match group {
+                    Group::Single(name, value) => Bind::Single(name, value),
+                    Group::Recursive(members) => Bind::Recursive(members),
+                });
+                Expr::Let(binds.collect(), inner()?)
+            }
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a case alternative")]
+struct AlternativeNode {
+    binders: Vec<Binder>,
+    expression: Option<Expr>,
+    expressions: Option<Vec<Guarded>>,
+}
+
+#[derive(Deserialize)]
+struct Guarded {
+    guard: Expr,
+    expression: Expr,
+}
+
+impl AlternativeNode {
+    fn build(self, scrutinees: usize) -> Result<Alternative, String> {
+        if self.binders.len() != scrutinees {
+            return Err(format!("{} binders for {scrutinees} case expressions", self.binders.len()));
+        }
+        let outcomes = match self.expressions {
+            Some(guarded) => guarded
+                .into_iter()
+                .map(|outcome| Outcome { guard: Some(outcome.guard), body: outcome.expression })
+                .collect(),
+            None => vec![Outcome { guard: None, body: need(self.expression, "expression")? }],
+        };
+        Ok(Alternative { binders: self.binders, outcomes })
+    }
+}
+
+#[derive(Deserialize)]
+enum BinderType {
+    #[serde(rename = "NullBinder")]
+    Null,
+    #[serde(rename = "VarBinder")]
+    Var,
+    #[serde(rename = "NamedBinder")]
+    Named,
+    #[serde(rename = "LiteralBinder")]
+    Literal,
+    #[serde(rename = "ConstructorBinder")]
+    Constructor,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a binder")]
+struct BinderNode<'a> {
+    #[serde(borrow, default)]
+    annotation: Annotation<'a>,
+    binder_type: BinderType,
+    identifier: Option<Str>,
+    binder: Option<Box<Binder>>,
+    binders: Option<Vec<Binder>>,
+    #[serde(alias = "constructorName")]
+    literal: Option<Box<Leaf<Binder>>>,
+}
+
+impl<'de> Deserialize<'de> for Binder {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        let _nesting = Nesting::enter()?;
+        BinderNode::deserialize(reader)?.build().map_err(de::Error::custom)
+    }
+}
+
+impl BinderNode<'_> {
+    fn build(self) -> Result<Binder, String> {
+        let name = || need(self.identifier, "identifier").map(|name| name.0);
+        Ok(match self.binder_type {
+            BinderType::Null => Binder::Wildcard,
+            BinderType::Var => Binder::Named(name()?, Box::new(Binder::Wildcard)),
+            BinderType::Named => Binder::Named(name()?, need(self.binder, "binder")?),
+            BinderType::Literal => Binder::Literal(need(self.literal, "literal")?.literal()?),
+            BinderType::Constructor => {
+                let mut fields = need(self.binders, "binders")?;
+                if self.annotation.meta() == MetaType::IsNewtype {
+                    return need(fields.pop(), "binders");
+                }
+                let leaf = need(self.literal, "constructorName")?;
+                let module = need(leaf.module_name, "moduleName")?.0;
+                Binder::Constructor(Name { module, item: need(leaf.identifier, "identifier")?.0 }, fields)
+            }
+        })
+    }
+}
+
+#[derive(Deserialize)]
+enum LiteralType {
+    #[serde(rename = "IntLiteral")]
+    Int,
+    #[serde(rename = "NumberLiteral")]
+    Number,
+    #[serde(rename = "StringLiteral", alias = "CharLiteral")]
+    String,
+    #[serde(rename = "BooleanLiteral")]
+    Boolean,
+    #[serde(rename = "ArrayLiteral")]
+    Array,
+    #[serde(rename = "ObjectLiteral")]
+    Object,
+}
+
+/// A name or a literal.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a name or a literal")]
+struct Leaf<T> {
+    identifier: Option<Str>,
+    module_name: Option<ModuleName>,
+    literal_type: Option<LiteralType>,
+    value: Option<Item<T>>,
+}
+
+impl<T> Leaf<T> {
+    fn literal(self) -> Result<Literal<T>, String> {
+        let literal = need(self.value, "value")?.literal(need(self.literal_type, "literalType")?);
+        literal.ok_or_else(|| "a literal's value does not fit its type".into())
+    }
+}
+
+/// JSON whose meaning depends on a tag that may not have been read yet. Objects in it are nodes.
+enum Item<T> {
+    Boolean(bool),
+    Number(f64),
+    Text(Text),
+    List(Vec<Item<T>>),
+    Node(T),
+}
+
+impl<T> Item<T> {
+    fn literal(self, kind: LiteralType) -> Option<Literal<T>> {
+        Some(Literal::Scalar(match (kind, self) {
+            // 2^31 itself occurs, under a negation.
+            (LiteralType::Int, Item::Number(n)) if n.fract() == 0.0 && n.abs() <= 2f64.powi(31) => {
+                ir::Literal::Int(n as i64)
+            }
+            (LiteralType::Number, Item::Number(n)) => ir::Literal::Number(Number::new(n)),
+            // A literal beyond the range of a double is written as "+inf" or "-inf".
+            (LiteralType::Number, Item::Text(text)) => {
+                ir::Literal::Number(Number::new(text.to_string().parse().ok()?))
+            }
+            (LiteralType::Boolean, Item::Boolean(value)) => ir::Literal::Boolean(value),
+            (LiteralType::String, text) => ir::Literal::String(text.text()?),
+            (LiteralType::Array, Item::List(items)) => {
+                return items.into_iter().map(Item::node).collect::<Option<_>>().map(Literal::Array);
+            }
+            (LiteralType::Object, Item::List(fields)) => {
+                return fields.into_iter().map(Item::field).collect::<Option<_>>().map(Literal::Record);
+            }
+            _ => return None,
+        }))
+    }
+
+    fn text(self) -> Option<Text> {
+        let unit = |item| match item {
+            Item::Number(n) if f64::from(n as u16) == n => Some(n as u16),
+            _ => None,
+        };
+        match self {
+            Item::Text(text) => Some(text),
+            Item::List(units) => units.into_iter().map(unit).collect::<Option<_>>().map(from_utf16),
+            _ => None,
+        }
+    }
+
+    fn node(self) -> Option<T> {
+        let Item::Node(node) = self else { return None };
+        Some(node)
+    }
+
+    fn field(self) -> Option<(Text, T)> {
+        let Item::List(pair) = self else { return None };
+        let [label, value] = <[_; 2]>::try_from(pair).ok()?;
+        Some((label.text()?, value.node()?))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Item<T> {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        reader.deserialize_any(ItemVisitor(PhantomData))
+    }
+}
+
+struct ItemVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ItemVisitor<T> {
+    type Value = Item<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Item<T>, E> {
+        Ok(Item::Boolean(value))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Item<T>, E> {
+        Ok(Item::Number(value as f64))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Item<T>, E> {
+        Ok(Item::Number(value as f64))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Item<T>, E> {
+        Ok(Item::Number(value))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Item<T>, E> {
+        Ok(Item::Text(Text::new(value)))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Item<T>, A::Error> {
+        let _nesting = Nesting::enter()?;
+        Vec::deserialize(SeqAccessDeserializer::new(items)).map(Item::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Item<T>, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(fields)).map(Item::Node)
+    }
+}

@@ -1,0 +1,179 @@
+//! Loads each module when it is first needed, from any thread.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::error::nearest;
+use super::{Error, Request};
+use crate::corefn::{self, Decoding, Expr, Name};
+use crate::directives::{Header, Sources, Subject};
+use crate::foreign;
+use crate::ir::{Ctor, CtorDecl, DataType, Directive, Global, Text};
+
+/// A module, indexed for linking.
+pub struct Unit {
+    pub module: corefn::Module,
+    items: FxHashMap<Text, Item>,
+    constructors: FxHashMap<Text, Ctor>,
+    header: Header,
+    ffi: OnceLock<foreign::Module>,
+}
+
+/// A position among a module's declarations or among its foreign imports.
+#[derive(Clone, Copy, Debug)]
+pub enum Item {
+    Declared(usize),
+    Foreign(usize),
+}
+
+impl Unit {
+    fn new(module: corefn::Module) -> Result<Unit, Error> {
+        let declared = module.declarations.iter().enumerate().map(|(i, item)| (item.name, Item::Declared(i)));
+        let foreign = module.foreign.iter().enumerate().map(|(i, &name)| (name, Item::Foreign(i)));
+        let mut unit = Unit {
+            items: declared.chain(foreign).collect(),
+            constructors: constructors(&module)?,
+            header: Header::default(),
+            ffi: OnceLock::new(),
+            module,
+        };
+        unit.header = Header::read(&unit.module, |name| unit.subject(name))?;
+        Ok(unit)
+    }
+
+    pub fn item(&self, name: Text) -> Option<Item> {
+        self.items.get(&name).copied()
+    }
+
+    pub fn constructor(&self, name: Text) -> Option<Ctor> {
+        self.constructors.get(&name).copied()
+    }
+
+    pub fn expression(&self, position: usize) -> Result<&Expr, Error> {
+        Ok(self.module.expression(&self.module.declarations[position])?)
+    }
+
+    pub fn subject(&self, name: Text) -> Result<Option<Subject<'_>>, Error> {
+        Ok(match self.item(name) {
+            Some(Item::Declared(position)) => Some(Subject::Declared(self.expression(position)?)),
+            Some(Item::Foreign(_)) => Some(Subject::Foreign),
+            None => None,
+        })
+    }
+}
+
+fn constructors(module: &corefn::Module) -> Result<FxHashMap<Text, Ctor>, Error> {
+    let mut types: FxHashMap<Text, Vec<CtorDecl>> = FxHashMap::default();
+    for declaration in &module.declarations {
+        let name = declaration.name;
+        // The name rules most declarations out without decoding them.
+        if !name.as_bytes().first().is_some_and(u8::is_ascii_lowercase)
+            && let Expr::Constructor { data, arity } = *module.expression(declaration)?
+        {
+            types.entry(data).or_default().push(CtorDecl { name, arity });
+        }
+    }
+    let types = types.into_iter().map(|(name, ctors)| DataType { module: module.name, name, ctors }.intern());
+    Ok(types.flat_map(DataType::constructors).map(|ctor| (ctor.name(), ctor)).collect())
+}
+
+/// Has a lock of its own, so that different modules load at once and each loads only once.
+type Slot = Arc<Mutex<Option<Arc<Unit>>>>;
+
+pub struct Modules<'a> {
+    pub request: &'a Request,
+    directives: Sources,
+    slots: Mutex<FxHashMap<Text, Slot>>,
+}
+
+impl<'a> Modules<'a> {
+    pub fn new(request: &'a Request) -> Result<Self, Error> {
+        let directives = Sources::load(request.directives.as_deref(), request.default_directives)?;
+        Ok(Modules { request, directives, slots: Mutex::default() })
+    }
+
+    pub fn load(&self, module: Text) -> Result<Arc<Unit>, Error> {
+        let slot = self.slot(module);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(unit) = &*slot {
+            return Ok(unit.clone());
+        }
+        let file = self.file(&module.to_string());
+        if !file.exists() {
+            return Err(self.missing(module));
+        }
+        let is_entry = module == self.request.entry.module();
+        let decoding = if is_entry { Decoding::AtOnce } else { Decoding::OnDemand };
+        Ok(slot.insert(Arc::new(Unit::new(corefn::Module::read(&file, decoding)?)?)).clone())
+    }
+
+    /// The module, if something has needed it.
+    pub fn loaded(&self, module: Text) -> Option<Arc<Unit>> {
+        self.slot(module).lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The top-level name that `global` spells, if the project has it, along with any FFI that it is.
+    pub fn find(&self, global: Global) -> Option<Name> {
+        let spelling = global.to_string();
+        let (module, item) = spelling.rsplit_once('.').filter(|(module, _)| self.file(module).exists())?;
+        let name = Name { module: Text::new(module), item: Text::new(item) };
+        let unit = self.load(name.module).ok()?;
+        if let Item::Foreign(_) = unit.item(name.item)? {
+            self.ffi(&unit).ok()?.export(item).ok()?;
+        }
+        Some(name)
+    }
+
+    pub fn ffi<'u>(&self, unit: &'u Unit) -> Result<&'u foreign::Module, Error> {
+        if let Some(ffi) = unit.ffi.get() {
+            return Ok(ffi);
+        }
+        let ffi = foreign::load(&foreign::Site {
+            module: &unit.module.name.to_string(),
+            module_path: &unit.module.source_path,
+            foreign_path: &self.request.foreign_path,
+            ints: self.request.ints,
+        })?;
+        Ok(unit.ffi.get_or_init(|| ffi))
+    }
+
+    pub fn directives(&self, unit: &Unit, name: Name, subject: Subject) -> Vec<Directive> {
+        self.directives.resolve(&unit.header, name, subject)
+    }
+
+    pub fn stale(&self, user: Name, name: Name) -> Error {
+        Error::Stale { user, name, folder: self.request.ps_output.clone() }
+    }
+
+    pub fn into_units(self) -> impl Send + 'static {
+        self.slots
+    }
+
+    fn slot(&self, module: Text) -> Slot {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner).entry(module).or_default().clone()
+    }
+
+    fn file(&self, module: &str) -> PathBuf {
+        self.request.ps_output.join(module).join("corefn.json")
+    }
+
+    /// Explains why a module has no file.
+    fn missing(&self, module: Text) -> Error {
+        let folder = self.request.ps_output.clone();
+        let Ok(entries) = fs::read_dir(&folder) else { return Error::NoOutput { folder } };
+        let names: Vec<String> =
+            entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let wanted = module.to_string();
+        if names.contains(&wanted) {
+            return Error::NoCoreFn { folder: folder.join(wanted) };
+        }
+        let mut built = names.into_iter().filter(|name| self.file(name).exists()).peekable();
+        match built.peek() {
+            Some(_) => Error::UnknownModule { module, folder, nearest: nearest(&wanted, built) },
+            None => Error::NoCoreFn { folder },
+        }
+    }
+}

@@ -7,5 +7,6 @@ pub mod ir;
 pub mod link;
 
 pub mod runtime;
+pub mod lua;
 
 pub mod threads;

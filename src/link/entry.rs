@@ -10,6 +10,7 @@ use super::Error;
 use super::error::nearest;
 use super::modules::{Modules, Unit};
 use crate::corefn::Name;
+use crate::foreign::mangle;
 use crate::ir::{Entry, Text};
 
 /// `Data.Maybe` or `Main.main`: the case of the last segment tells which.
@@ -99,10 +100,4 @@ fn exports(module: Text, unit: &Unit) -> Result<(Entry, Vec<Name>), Error> {
         }
     }
     Ok((Entry::Module(table), roots))
-}
-
-fn mangle(name: &str) -> String {
-    const KEYWORDS: &str = "and break do else elseif end false for function goto if in local nil not or repeat return then true until while";
-    let name = name.replace('\'', "Prime").replace('$', "_S_").replace('.', "_");
-    if KEYWORDS.split(' ').any(|keyword| keyword == name) { format!("_{name}_") } else { name }
 }

@@ -96,6 +96,7 @@ impl<'a> Selection<'a> {
             if let Some((position, _, binding)) = self.files[file].module.header.get_full(&global) {
                 if !std::mem::replace(&mut self.files[file].header[position], true) {
                     binding.for_each_global(&mut |global| pending.push(global));
+                    pending.extend(self.files[file].module.initialisers.get(&global).into_iter().flatten());
                 }
             } else if let Some(export) = SharedExport::of(global) {
                 let shared = match self.shared.get(export.module) {

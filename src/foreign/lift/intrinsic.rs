@@ -1,0 +1,92 @@
+//! The members of `moonegg`, a table that exists only at compile time.
+
+use super::expression::Kind;
+use super::{Lifted, Lifter, Refusal};
+use crate::foreign::SharedExport;
+use crate::foreign::syntax::{Expr, Form};
+use crate::ir::{Global, IntModel, Literal, Op, Prim, Term, Value, Var};
+
+pub const TABLE: &[u8] = b"moonegg";
+
+pub const MISUSE: Refusal = Refusal("an intrinsic that does not exist, or has the wrong number of arguments");
+
+/// The `name` of `moonegg.name`.
+pub fn name(expr: &Expr) -> Option<&'static str> {
+    expr.host_member().filter(|member| member.0 == TABLE).and_then(|member| str::from_utf8(member.1).ok())
+}
+
+/// The binding that `moonegg.import("file").name` stands for.
+pub fn import(expr: &Expr) -> Option<Global> {
+    let Form::Index(table, export) = &expr.form else { return None };
+    let Form::Call(callee, arguments) = &table.form else { return None };
+    match arguments.as_slice() {
+        [file] if name(callee) == Some("import") => SharedExport::global(file.string()?, export.string()?),
+        _ => None,
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Intrinsic {
+    Prim(Prim),
+    Op(Op),
+}
+
+impl Intrinsic {
+    fn named(name: &str) -> Option<Intrinsic> {
+        match name {
+            "pin" => Some(Intrinsic::Op(Op::Pin)),
+            "coerce" => Some(Intrinsic::Op(Op::Coerce)),
+            "stored" => Some(Intrinsic::Prim(Prim::NonNil)),
+            _ if name.contains('_') => Prim::named(&name.replacen('_', ".", 1)).map(Intrinsic::Prim),
+            _ => None,
+        }
+    }
+
+    fn arity(self) -> usize {
+        match self {
+            Intrinsic::Prim(prim) => prim.arity().unwrap_or_default(),
+            Intrinsic::Op(_) => 1,
+        }
+    }
+
+    fn apply(self, ints: IntModel, operands: Vec<Value>) -> Term {
+        match (self, ints) {
+            (Intrinsic::Prim(Prim::IntWrap), IntModel::Native) => Term::Values(operands),
+            (Intrinsic::Prim(Prim::IntMulWrap), IntModel::Native) => {
+                Term::value(Value::Prim(Prim::IntMul, operands))
+            }
+            (Intrinsic::Prim(prim), _) => Term::value(Value::Prim(prim, operands)),
+            (Intrinsic::Op(op), _) => Term::Op(op, operands),
+        }
+    }
+}
+
+pub fn result_kind(name: &str) -> Kind {
+    match name {
+        "int_lt" | "int_le" | "string_lt" | "record_has" => Kind::Boolean,
+        "int_tonumber" | "string_append" => Kind::Truthy,
+        _ if name.starts_with("int_") || name.starts_with("bit_") => Kind::Integer,
+        _ => Kind::Unknown,
+    }
+}
+
+impl<'a> Lifter<'_, 'a> {
+    pub(super) fn intrinsic_call(&mut self, name: &str, arguments: &'a [Expr]) -> Lifted<Term> {
+        let intrinsic =
+            Intrinsic::named(name).filter(|known| known.arity() == arguments.len()).ok_or(MISUSE)?;
+        let operands =
+            arguments.iter().map(|argument| self.typed_operand(argument)).collect::<Lifted<_>>()?;
+        Ok(intrinsic.apply(self.ints, operands))
+    }
+
+    /// An intrinsic that is not called on the spot.
+    pub(super) fn intrinsic_value(&mut self, name: &str) -> Lifted<Value> {
+        if name == "unit" {
+            return Ok(Value::Literal(Literal::Unit));
+        }
+        let intrinsic = Intrinsic::named(name).ok_or(MISUSE)?;
+        let params: Vec<Var> = (0..intrinsic.arity()).map(|_| self.supply.var(None)).collect();
+        let body = intrinsic.apply(self.ints, params.iter().copied().map(Value::Var).collect());
+        Ok(Value::lambda(params, body))
+    }
+}

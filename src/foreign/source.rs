@@ -1,0 +1,62 @@
+//! The bytes of an FFI file, and errors that point into them.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use miette::NamedSource;
+
+use super::Error;
+
+pub type Span = std::ops::Range<usize>;
+
+const MAX_BYTES: u64 = 8 << 20;
+
+/// Lua is bytes, and so is this: a file need not be UTF-8.
+pub struct Source {
+    name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Source {
+    /// Drops a byte order mark, and turns each line ending into `\n`, as Lua does.
+    pub fn new(name: String, text: &[u8]) -> Source {
+        let mut lines = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).split(|&byte| byte == b'\r');
+        let mut bytes = lines.next().unwrap_or_default().to_vec();
+        for line in lines {
+            bytes.push(b'\n');
+            bytes.extend(line.strip_prefix(b"\n").unwrap_or(line));
+        }
+        Source { name, bytes }
+    }
+
+    pub fn read(path: &Path) -> Result<Source, Error> {
+        let mut text = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut text))
+            .map_err(|cause| Error::Unreadable { path: path.to_owned(), cause: Arc::new(cause) })?;
+        if text.len() as u64 > MAX_BYTES {
+            return Err(Error::TooLarge { path: path.to_owned(), limit: MAX_BYTES });
+        }
+        Ok(Source::new(path.display().to_string(), &text))
+    }
+
+    pub fn error(&self, span: Span, problem: impl Into<String>, help: &'static str) -> Error {
+        let shown = |end: usize| String::from_utf8_lossy(&self.bytes[..end.min(self.bytes.len())]);
+        let (before, text) = (shown(span.start), shown(usize::MAX).into_owned());
+        let start = text.floor_char_boundary(before.len());
+        let end = text.ceil_char_boundary(shown(span.end).len().max(start));
+        Error::Invalid {
+            problem: problem.into(),
+            line: before.matches('\n').count() + 1,
+            span: (start..end).into(),
+            code: Arc::new(NamedSource::new(&self.name, text)),
+            help,
+        }
+    }
+
+    pub fn syntax_error(&self, span: Span, problem: &str) -> Error {
+        let help = "correct the file; the syntax of Lua 5.1 to 5.4 and of LuaJIT is accepted";
+        self.error(span, format!("Lua syntax error: {problem}"), help)
+    }
+}

@@ -1,0 +1,365 @@
+//! Splits a file into bindings, so that the linker can keep only those that a program reaches.
+//!
+//! | Lua | Binding |
+//! |---|---|
+//! | a header local that never changes | `Body::Term` if it can be lifted, and otherwise `Body::Lua` |
+//! | one that is assigned, or whose initialiser has to run | `Body::Slot`, and `Body::Statements` to fill it |
+//! | any other statement | `Body::Statements` |
+//! | a row of the returned table | an export, lifted or not |
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::ir::{
+    Accessor, Binding, Body, Directive, Global, IntModel, Mode, Op, Prim, Promises, Term, Text, TextSource,
+    Value,
+};
+
+use super::annotation::Annotations;
+use super::facts::{Facts, Place, Trust};
+use super::lift::{self, Refusal, intrinsic};
+use super::raw::Raw;
+use super::source::{Source, Span};
+use super::syntax::{Binary, Expr, Form, LocalId, Node, Role, Row, Stmt};
+use super::{Error, Exports, outline, parse};
+
+/// A larger table is data, which the optimizer could do nothing with.
+const MAX_LIFTED_ROWS: usize = 16;
+
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    pub bindings: IndexMap<Global, Binding, FxBuildHasher>,
+    pub required: Vec<Global>,
+    pub initialisers: FxHashMap<Global, Vec<Global>>,
+    pub writes_arguments: bool,
+}
+
+pub fn split(
+    mut source: Source,
+    module: &str,
+    trust: Trust,
+    ints: IntModel,
+) -> Result<(Header, Exports), Error> {
+    let outline = outline::outline(&mut source)?;
+    let file = parse::parse(&source, &outline)?;
+    let facts = Facts::new(&file, trust);
+    let header = Header { writes_arguments: facts.writes_arguments(), ..Header::default() };
+    let mut splitter = Splitter {
+        source: &source,
+        outline: &outline,
+        module,
+        ints,
+        facts,
+        header,
+        names: FxHashMap::default(),
+    };
+    let exports = match file.statements.split_last() {
+        _ if file.is_indivisible => splitter.whole_file()?,
+        Some(((_, Stmt::Return(values)), header)) if !values.is_empty() => {
+            splitter.place_locals(header)?;
+            header.iter().try_for_each(|(span, stmt)| splitter.statement(span, stmt))?;
+            splitter.exports(&values[0])?
+        }
+        last => {
+            let span = last.map_or(0..0, |(last, _)| last.0.clone());
+            let help = "end it with a table of its foreign imports: `return { name = value }`";
+            return Err(source.error(span, "the file does not return its exports", help));
+        }
+    };
+    Ok((splitter.header, exports))
+}
+
+struct Splitter<'a> {
+    source: &'a Source,
+    outline: &'a str,
+    module: &'a str,
+    ints: IntModel,
+    facts: Facts<'a>,
+    header: Header,
+    /// How often each name has been given out.
+    names: FxHashMap<Text, usize>,
+}
+
+/// The locals that a top-level statement declares or defines, and their values.
+fn definitions<'a>(facts: &Facts, stmt: &'a Stmt) -> Option<(Vec<LocalId>, &'a [Expr])> {
+    match stmt {
+        Stmt::Local(locals, values) => Some((locals.clone(), values)),
+        Stmt::Assign(targets, values) => {
+            let local = targets.first()?.local().filter(|&local| !facts.is_variable(local))?;
+            Some((vec![local], values))
+        }
+        _ => None,
+    }
+}
+
+/// Whether evaluating it calls anything but an intrinsic.
+fn calls(expr: &Expr) -> bool {
+    let mut calls = false;
+    Node::Expr(expr).walk(&mut |node| {
+        let Node::Expr(expr) = node else { return false };
+        calls |= expr.is_call()
+            && !matches!(&expr.form, Form::Call(callee, _) if intrinsic::name(callee).is_some());
+        true
+    });
+    calls
+}
+
+impl<'a> Splitter<'a> {
+    fn fresh(&mut self, name: Text) -> Global {
+        let count = self.names.entry(name).or_default();
+        *count += 1;
+        // The field of a module table may have any string for a name.
+        let name: String = name.as_bytes().iter().map(|&byte| sanitised(byte)).collect();
+        match *count {
+            1 => Global::new(format!("{}${name}", self.module)),
+            count => Global::new(format!("{}${name}${count}", self.module)),
+        }
+    }
+
+    fn raw(&self) -> Raw<'_> {
+        Raw::new(self.source, self.outline, &self.facts)
+    }
+
+    /// Decides which header locals are constants, and declares the others.
+    fn place_locals(&mut self, statements: &'a [(Span, Stmt)]) -> Result<(), Error> {
+        for (span, stmt) in statements {
+            let Some((locals, values)) = definitions(&self.facts, stmt) else { continue };
+            let promises = Annotations::above(self.source, span.start)?.promises;
+            for &local in locals.iter().take(values.len()) {
+                let Some(value) = self.facts.locals[local.0].definition else { continue };
+                let must_run =
+                    self.facts.trust == Trust::Project && promises == Promises::default() && calls(value);
+                if locals.len() == values.len() && !must_run {
+                    let name = self.facts.file.locals[local.0].name;
+                    let global = intrinsic::import(value).unwrap_or_else(|| self.fresh(name));
+                    self.facts.locals[local.0].place = Some(Place::Constant(global));
+                    self.facts.locals[local.0].promises = promises;
+                }
+            }
+        }
+        for (index, local) in self.facts.file.locals.iter().enumerate() {
+            if local.role == Role::Header && self.facts.locals[index].place.is_none() {
+                let global = self.fresh(local.name);
+                self.facts.locals[index].place = Some(Place::Slot(global));
+                self.header.bindings.insert(global, Binding::new(Body::Slot));
+            }
+        }
+        Ok(())
+    }
+
+    fn statement(&mut self, span: &Span, stmt: &'a Stmt) -> Result<(), Error> {
+        let Some((locals, values)) = definitions(&self.facts, stmt) else {
+            self.refuse_intrinsics(span, Refusal("a statement of the header"))?;
+            let statements = Body::Statements(self.raw().code(span).finish());
+            let owners =
+                if self.facts.trust == Trust::BuiltIn { self.mutable_state(span) } else { Vec::new() };
+            self.add_statements(statements, &owners);
+            return Ok(());
+        };
+        let places: Vec<Place> = locals.iter().filter_map(|local| self.facts.locals[local.0].place).collect();
+        if locals.len() == values.len() {
+            let annotations = Annotations::above(self.source, span.start)?;
+            for ((local, place), value) in locals.into_iter().zip(places).zip(values) {
+                self.define(local, place, value, annotations)?;
+            }
+        } else if let (Some(first), Some(last)) = (values.first(), values.last()) {
+            let span = first.span.start..last.span.end;
+            self.refuse_intrinsics(&span, Refusal("a declaration with more or fewer values than names"))?;
+            let slots: Vec<Global> = places.into_iter().map(Place::global).collect();
+            let targets = slots.iter().enumerate().fold(self.raw(), |raw, (index, &slot)| {
+                raw.text(if index == 0 { "" } else { ", " }).global(slot)
+            });
+            let statements = Body::Statements(targets.text(" = ").code(&span).finish());
+            let must_run = self.facts.trust == Trust::Project && values.iter().any(calls);
+            self.add_statements(statements, if must_run { &[] } else { &slots });
+        }
+        Ok(())
+    }
+
+    fn define(
+        &mut self,
+        local: LocalId,
+        place: Place,
+        value: &'a Expr,
+        annotations: Annotations,
+    ) -> Result<(), Error> {
+        let Place::Slot(slot) = place else {
+            if intrinsic::import(value).is_none() {
+                let binding = self.binding(value, annotations)?;
+                if binding.term().is_none() {
+                    self.facts.locals[local.0].place = Some(Place::Opaque(place.global()));
+                }
+                self.header.bindings.insert(place.global(), binding);
+            }
+            return Ok(());
+        };
+        let assignment = if self.intrinsic_in(&value.span).is_some() {
+            let (initial, binding) = (self.fresh(Text::new("initial")), self.binding(value, annotations)?);
+            self.header.bindings.insert(initial, binding);
+            self.raw().global(slot).text(" = ").global(initial)
+        } else {
+            self.raw().global(slot).text(" = ").expression(value)
+        };
+        let statements = Body::Statements(assignment.finish());
+        let must_run = self.facts.trust == Trust::Project && calls(value);
+        self.add_statements(statements, if must_run { &[] } else { std::slice::from_ref(&slot) });
+        Ok(())
+    }
+
+    /// The slots and tables that a built-in statement can be there to fill in.
+    fn mutable_state(&self, span: &Span) -> Vec<Global> {
+        let mentioned = self.facts.file.mentions_in(span).iter().filter_map(|mention| mention.local);
+        let state = mentioned.map(|local| &self.facts.locals[local.0]).filter(|local| {
+            matches!(local.place, Some(Place::Slot(_))) || local.is_written || local.holds_own_table()
+        });
+        state.filter_map(|local| local.place).map(Place::global).collect()
+    }
+
+    /// Adds statements that run if one of `owners` is used or, without owners, if anything is.
+    fn add_statements(&mut self, statements: Body, owners: &[Global]) {
+        let global = self.fresh(Text::new("setup"));
+        self.header.bindings.insert(global, self.annotated(statements, Annotations::default()));
+        if owners.is_empty() {
+            self.header.required.push(global);
+        }
+        for owner in owners {
+            self.header.initialisers.entry(*owner).or_default().push(global);
+        }
+    }
+
+    fn binding(&self, value: &'a Expr, annotations: Annotations) -> Result<Binding, Error> {
+        let is_data =
+            matches!(&value.form, Form::Table(rows) if rows.len() > MAX_LIFTED_ROWS) || is_host_lookup(value);
+        let lifted = if annotations.is_opaque {
+            Err(Refusal("`@opaque`"))
+        } else if is_data && self.intrinsic_in(&value.span).is_none() {
+            Err(Refusal("data"))
+        } else {
+            lift::lift(&self.facts, self.ints, value)
+        };
+        let body = match lifted {
+            Ok(term) => Body::Term(term),
+            Err(refusal) => {
+                self.refuse_intrinsics(&value.span, refusal)?;
+                Body::Lua(self.raw().expression(value).finish())
+            }
+        };
+        Ok(self.annotated(body, annotations))
+    }
+
+    fn annotated(&self, body: Body, annotations: Annotations) -> Binding {
+        let mut binding = Binding { promises: annotations.promises, ..Binding::new(body) };
+        if annotations.is_inline {
+            binding.directives.push(Directive { accessor: Accessor::Whole, mode: Mode::Always });
+        }
+        if self.facts.trust == Trust::Project && binding.term().is_none_or(reaches_host) {
+            binding.promises.text = binding.promises.text.max(TextSource::Unicode);
+        }
+        binding
+    }
+
+    fn intrinsic_in(&self, span: &Span) -> Option<Span> {
+        let mut hosts = self.facts.file.mentions_in(span).iter().filter(|mention| mention.local.is_none());
+        hosts.find(|mention| mention.name.as_bytes() == intrinsic::TABLE).map(|mention| mention.span.clone())
+    }
+
+    fn refuse_intrinsics(&self, span: &Span, Refusal(reason): Refusal) -> Result<(), Error> {
+        let Some(mention) = self.intrinsic_in(span) else { return Ok(()) };
+        let problem = format!("code that uses `moonegg` must be lifted, which is not possible with {reason}");
+        Err(self.source.error(mention, problem, "check the intrinsic, or move it into a function of its own"))
+    }
+
+    fn exports(&mut self, returned: &'a Expr) -> Result<Exports, Error> {
+        let rows = match &returned.form {
+            Form::Table(rows) if rows.iter().all(|row| row.label().is_some()) => rows,
+            Form::Literal(_) | Form::Function(_) => {
+                let help = "return a table of its foreign imports: `return { name = value }`";
+                return Err(self.source.error(
+                    returned.span.clone(),
+                    "the file does not return a table",
+                    help,
+                ));
+            }
+            _ => return Ok(self.computed_exports(self.binding(returned, Annotations::default())?)),
+        };
+        let mut exports = IndexMap::default();
+        for Row { key, value } in rows {
+            let Some((key, label)) = key.as_ref().and_then(|key| Some((key, key.string()?))) else {
+                continue;
+            };
+            let mut binding = self.binding(value, Annotations::above(self.source, key.span.start)?)?;
+            if self.facts.trust == Trust::Project {
+                let definition = value.local().and_then(|local| self.facts.locals[local.0].place);
+                let defined = definition.and_then(|place| self.header.bindings.get_mut(&place.global()));
+                adapt_export(self.module, label, defined.unwrap_or(&mut binding));
+            }
+            exports.insert(label, binding);
+        }
+        Ok(Exports::Rows(exports))
+    }
+
+    /// Runs the file as a function, and looks its exports up in what that returns.
+    fn whole_file(&mut self) -> Result<Exports, Error> {
+        let statements = &self.facts.file.statements;
+        let span =
+            statements.first().zip(statements.last()).map_or(0..0, |(first, last)| first.0.start..last.0.end);
+        self.refuse_intrinsics(&span, Refusal("a file that has to run as one piece"))?;
+        let chunk = self.raw().text("(function(...)\n").code(&span).text("\nend)()").finish();
+        Ok(self.computed_exports(self.annotated(Body::Lua(chunk), Annotations::default())))
+    }
+
+    fn computed_exports(&mut self, table: Binding) -> Exports {
+        let global = self.fresh(Text::new("exports"));
+        self.header.bindings.insert(global, table);
+        Exports::Computed(global)
+    }
+}
+
+fn sanitised(byte: u8) -> String {
+    if byte.is_ascii_alphanumeric() || byte == b'_' {
+        char::from(byte).into()
+    } else {
+        format!("$x{byte:02x}")
+    }
+}
+
+/// Such as `math.floor` or `table.unpack or unpack`, which reads better as it is written.
+fn is_host_lookup(expr: &Expr) -> bool {
+    match &expr.form {
+        Form::Host(_) => true,
+        Form::Index(first, _) | Form::Binary(Binary::Or, first, _) => is_host_lookup(first),
+        _ => false,
+    }
+}
+
+fn reaches_host(term: &Term) -> bool {
+    let mut found = false;
+    term.walk(&mut |term| found |= matches!(term, Term::Op(Op::Host(_) | Op::LuaCall, _)));
+    found
+}
+
+/// Adds what the PureScript side tells about a project's export: an identity function may change its
+/// argument's type, and the prelude's Int arithmetic is on integers.
+fn adapt_export(module: &str, name: Text, binding: &mut Binding) {
+    let Some(function) = binding.function_mut() else { return };
+    if let [param] = function.params[..]
+        && function.body == Term::value(Value::Var(param))
+    {
+        function.body = Term::Op(Op::Coerce, vec![Value::Var(param)]);
+    }
+    let (general, exact) = match (module, name.as_bytes()) {
+        ("Data.Semiring", b"intAdd") => (Prim::Add, Prim::IntAdd),
+        ("Data.Semiring", b"intMul") => (Prim::Mul, Prim::IntMul),
+        ("Data.Ring", b"intSub") => (Prim::Sub, Prim::IntSub),
+        _ => return,
+    };
+    function.body.walk_mut(&mut |term| {
+        if let Term::Values(values) = term
+            && let [Value::Prim(prim, operands)] = values.as_mut_slice()
+            && *prim == general
+            && operands.iter().all(|operand| matches!(operand, Value::Var(_)))
+        {
+            *prim = exact;
+        }
+    });
+}

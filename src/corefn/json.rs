@@ -13,7 +13,7 @@ use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Alternative, Bind, Binder, Case, Expr, Literal, MAX_DEPTH, Name, Outcome, Role};
-use crate::ir::{self, Number, Text};
+use crate::ir::{self, Number, Text, wtf8};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -82,12 +82,7 @@ impl<'de> Deserialize<'de> for Str {
 
 fn from_utf16(units: Vec<u16>) -> Text {
     let mut bytes = Vec::with_capacity(units.len());
-    for decoded in char::decode_utf16(units) {
-        match decoded.map_err(|error| error.unpaired_surrogate()) {
-            Ok(scalar) => bytes.extend(scalar.encode_utf8(&mut [0; 4]).bytes()),
-            Err(half) => bytes.extend([0xED, 0x80 | (half >> 6 & 0x3F) as u8, 0x80 | (half & 0x3F) as u8]),
-        }
-    }
+    units.into_iter().for_each(|unit| wtf8::push(&mut bytes, unit.into()));
     Text::new(bytes)
 }
 

@@ -8,6 +8,8 @@
 //! declaration's expression can stay text until someone asks for it.
 
 mod error;
+#[cfg(test)]
+pub(crate) mod fixture;
 mod json;
 mod syntax;
 #[cfg(test)]

@@ -1,1 +1,91 @@
+use super::fixture::{int, lambda, literal, module, record, var};
+use super::*;
+use crate::ir::{self, Number};
+use crate::threads::with_deep_stack;
 
+const BOTH: [Decoding; 2] = [Decoding::AtOnce, Decoding::OnDemand];
+
+/// Decodes the module, and gives the scalar that its first declaration is, if it is one.
+fn first_scalar(text: String, decoding: Decoding) -> Result<Option<ir::Literal>, Error> {
+    let module = Module::parse(Path::new("corefn.json"), text, decoding)?;
+    Ok(match module.expression(&module.declarations[0])? {
+        Expr::Literal(Literal::Scalar(scalar)) => Some(*scalar),
+        _ => None,
+    })
+}
+
+fn scalar(expression: String) -> ir::Literal {
+    first_scalar(module(&[], &[("x", expression)]), Decoding::OnDemand).unwrap().unwrap()
+}
+
+#[test]
+fn strings_come_as_text_or_as_code_units() {
+    let string = |bytes: &[u8]| ir::Literal::String(Text::new(bytes));
+    assert_eq!(scalar(literal("String", r#""a\u001b😀""#)), string("a\x1b😀".as_bytes()));
+    assert_eq!(scalar(literal("String", "[55357,56832,56337]")), string(b"\xf0\x9f\x98\x80\xed\xb0\x91"));
+}
+
+#[test]
+fn a_number_without_a_point_stays_a_number() {
+    assert_eq!(scalar(literal("Number", 3)), ir::Literal::Number(Number::new(3.0)));
+    assert_eq!(scalar(literal("Number", r#""+inf""#)), ir::Literal::Number(Number::new(f64::INFINITY)));
+}
+
+#[test]
+fn the_order_of_keys_does_not_matter() {
+    let expression = r#"{"value":{"value":5,"literalType":"IntLiteral"},"type":"Literal"}"#;
+    assert_eq!(scalar(expression.into()), ir::Literal::Int(5));
+}
+
+#[test]
+fn a_byte_order_mark_and_line_ends_are_ignored() {
+    for decoding in BOTH {
+        let text = format!("\u{feff}{}\r\n", module(&[], &[("x", int(1))]));
+        assert_eq!(first_scalar(text, decoding).unwrap(), Some(ir::Literal::Int(1)));
+    }
+}
+
+#[test]
+fn every_prefix_is_reported_as_truncated() {
+    let text = module(&["c"], &[("x", lambda("y", record(&[("z", var("A.b"))])))]);
+    for decoding in BOTH {
+        for end in 0..text.len() {
+            let error = first_scalar(text[..end].into(), decoding).unwrap_err();
+            assert!(matches!(error, Error::Truncated { .. }), "{error}");
+        }
+    }
+}
+
+#[test]
+fn an_error_has_the_same_position_whenever_it_is_found() {
+    let text = module(&[], &[("x", int("true"))]);
+    let [at_once, on_demand] = BOTH.map(|decoding| {
+        first_scalar(text.replace("\"type\":\"Literal\"", "\"type\":\"Lateral\""), decoding)
+            .unwrap_err()
+            .to_string()
+    });
+    assert_eq!(at_once, on_demand);
+    assert!(at_once.contains("Lateral"), "{at_once}");
+}
+
+#[test]
+fn another_version_is_refused_whether_or_not_it_decodes() {
+    let decodable = module(&[], &[("x", int(1))]).replace("0.15.15", "0.14.9");
+    for text in [decodable, r#"{"decls":3,"builtWith":"0.14.9"}"#.into()] {
+        let error = first_scalar(text, Decoding::OnDemand).unwrap_err();
+        assert!(matches!(error, Error::UnsupportedVersion { version, .. } if version == "0.14.9"));
+    }
+}
+
+#[test]
+fn nesting_is_accepted_up_to_the_limit() {
+    let nested = |depth: usize| {
+        let open = r#"{"type":"Abs","argument":"x","body":"#.repeat(depth - 1);
+        module(&[], &[("x", open + &var("x") + &"}".repeat(depth - 1))])
+    };
+    with_deep_stack(|| {
+        let error = first_scalar(nested(MAX_DEPTH + 1), Decoding::OnDemand).unwrap_err();
+        assert!(error.to_string().contains("nests deeper"), "{error}");
+        assert_eq!(first_scalar(nested(MAX_DEPTH), Decoding::OnDemand).unwrap(), None);
+    });
+}

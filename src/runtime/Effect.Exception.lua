@@ -49,5 +49,7 @@ return {
   showErrorImpl = describe,
   stackImpl = function(just) return function() return function(value) return just(describe(value)) end end end,
   throwException = function(value) return function() return throw(value) end end,
-  catchException = function(handler) return function(action) return function() return catch(handler, action) end end end,
+  catchException = function(handler) return function(action)
+    return function() return catch(handler, action) end
+  end end,
 }

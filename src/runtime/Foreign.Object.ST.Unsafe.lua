@@ -1,0 +1,1 @@
+return { unsafeFreeze = function(object) return function() return moonegg.coerce(object) end end }

@@ -1,0 +1,1 @@
+return { unsafeIndex = function(object) return function(key) return object[key] end end }

@@ -25,6 +25,8 @@ mod raw;
 mod source;
 mod split;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};

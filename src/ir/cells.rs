@@ -6,9 +6,11 @@
 //!   (read cell "value"))
 //! ```
 //!
-//! becomes `(let (cell (if c 1 0)) cell)`. A table qualifies if it is only read and written, under labels that
+//! becomes `(if c 1 0)`. A table qualifies if it is only read and written, under labels that
 //! it was made with, and never under a lambda. Each of its fields is a *cell*. A `LetValues`, `Join` or `Loop`
-//! carries only the cells that are assigned inside it.
+//! carries only the cells that are assigned inside it and may be read afterwards.
+
+use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
@@ -28,7 +30,7 @@ pub fn promote(term: &mut Term) -> bool {
         current: vec![NIL; survey.names.len()],
         tables: survey.tables,
         names: survey.names,
-        regions: survey.regions.into_iter(),
+        regions: survey.regions.into_iter().map(|region| region.live(&survey.last_read)).collect(),
         trail: Vec::new(),
         carried: FxHashMap::default(),
         aliases: FxHashMap::default(),
@@ -103,8 +105,25 @@ impl Tables {
 struct Survey {
     tables: Tables,
     names: Vec<Option<Text>>,
-    regions: Vec<Vec<Cell>>,
+    regions: Vec<Region>,
     assigned: Vec<Cell>,
+    /// Counts the steps of the traversal, which follows the order of execution except in loops.
+    clock: usize,
+    last_read: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Region {
+    assigned: Vec<Cell>,
+    /// The time of the earliest code that can run after it.
+    resumes_at: usize,
+}
+
+impl Region {
+    fn live(mut self, last_read: &[usize]) -> Vec<Cell> {
+        self.assigned.retain(|&cell| last_read[cell] >= self.resumes_at);
+        self.assigned
+    }
 }
 
 impl Survey {
@@ -116,8 +135,11 @@ impl Survey {
                 }
             });
         }
-        if let Some((_, Access::Write(cell))) = self.tables.access(term) {
-            self.assigned.push(cell);
+        self.clock += 1;
+        match self.tables.access(term) {
+            Some((_, Access::Write(cell))) => self.assigned.push(cell),
+            Some((_, Access::Read(cell))) => self.last_read[cell] = self.clock,
+            None => {}
         }
         match term {
             Term::LetValues(vars, first, rest) => {
@@ -130,6 +152,7 @@ impl Survey {
                         [_] => self.names.push(var.name),
                         labels => self.names.extend(labels.iter().copied().map(Some)),
                     }
+                    self.last_read.resize(self.names.len(), 0);
                 }
                 self.term(rest);
             }
@@ -137,21 +160,34 @@ impl Survey {
                 self.region(scope);
                 self.term(target);
             }
-            Term::Loop(.., body) => self.region(body),
+            Term::Loop(.., body) => {
+                let start = self.clock;
+                let index = self.region(body);
+                self.clock += 1;
+                self.regions[index].resumes_at = start;
+                // The next round reads what this one assigns, so those reads last until the loop ends.
+                for &cell in &self.regions[index].assigned {
+                    if self.last_read[cell] >= start {
+                        self.last_read[cell] = self.clock;
+                    }
+                }
+            }
             _ => term.children().for_each(|child| self.term(child)),
         }
     }
 
-    fn region(&mut self, term: &Term) {
+    /// Returns the index of the region.
+    fn region(&mut self, term: &Term) -> usize {
         let (index, start, outer_cells) = (self.regions.len(), self.assigned.len(), self.names.len());
-        self.regions.push(Vec::new());
+        self.regions.push(Region::default());
         self.term(term);
         let mut cells = self.assigned.split_off(start);
         cells.retain(|&cell| cell < outer_cells);
         cells.sort_unstable();
         cells.dedup();
         self.assigned.extend(&cells);
-        self.regions[index] = cells;
+        self.regions[index] = Region { assigned: cells, resumes_at: self.clock + 1 };
+        index
     }
 }
 
@@ -166,7 +202,7 @@ struct Rewriter {
     supply: VarSupply,
     tables: Tables,
     names: Vec<Option<Text>>,
-    regions: std::vec::IntoIter<Vec<Cell>>,
+    regions: VecDeque<Vec<Cell>>,
     /// What each cell holds: a variable, a literal or a global.
     current: Vec<Value>,
     /// The earlier contents of `current`, restored on leaving a branch.
@@ -184,14 +220,14 @@ impl Rewriter {
                 return self.bind(std::mem::take(vars), first.take(), rest.take(), results);
             }
             Term::Join(label, params, target, scope) => {
-                let cells = self.regions.next().unwrap_or_default();
+                let cells = self.regions.pop_front().unwrap_or_default();
                 self.carried.insert(*label, cells.clone());
                 self.branch(scope, results);
                 self.rebind(&cells, params);
                 self.branch(target, results);
             }
             Term::Loop(label, params, initial, body) => {
-                let cells = self.regions.next().unwrap_or_default();
+                let cells = self.regions.pop_front().unwrap_or_default();
                 initial.extend(self.contents(&cells));
                 self.rebind(&cells, params);
                 self.carried.insert(*label, cells);
@@ -231,7 +267,7 @@ impl Rewriter {
     }
 
     fn bind(&mut self, mut vars: Vec<Var>, mut first: Term, rest: Term, results: Option<Results>) -> Term {
-        let cells = self.regions.next().unwrap_or_default();
+        let cells = self.regions.pop_front().unwrap_or_default();
         let declared = declaration(&vars, &first).and_then(|(var, _)| self.tables.0.get(&var.id));
         let (stored, skipped) = match (declared, self.tables.access(&first)) {
             (Some(table), _) => (table.first_cell, 0),
@@ -247,7 +283,11 @@ impl Rewriter {
                 let carried = Results { own: vars.len(), cells: &cells };
                 self.branch(&mut first, (!cells.is_empty()).then_some(carried));
                 self.rebind(&cells, &mut vars);
-                return Term::bind(vars, first, self.term(rest, results));
+                let rest = self.term(rest, results);
+                // A term that carries cells has exactly one result per variable.
+                let is_forwarded =
+                    !cells.is_empty() && rest == Term::Values(vars.iter().copied().map(Value::Var).collect());
+                return if is_forwarded { first } else { Term::bind(vars, first, rest) };
             }
         };
         let lets = self.store(stored, first, skipped);
@@ -321,3 +361,6 @@ impl Rewriter {
 pub(crate) fn wrap(lets: Vec<(Vec<Var>, Term)>, last: Term) -> Term {
     lets.into_iter().rfold(last, |rest, (vars, first)| Term::bind(vars, first, rest))
 }
+
+#[cfg(test)]
+mod tests;

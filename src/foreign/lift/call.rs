@@ -18,8 +18,8 @@ impl<'a> Lifter<'_, 'a> {
         }
         let function = self.value(callee)?;
         let is_opaque = callee.local().map(|local| &self.facts.locals[local.0]).is_some_and(|local| {
-            matches!(local.place, Some(Place::Opaque(_) | Place::Slot(_)))
-                && local.promises == Promises::default()
+            let is_promised = local.promises != Promises::default() && self.facts.has_one_value(call);
+            matches!(local.place, Some(Place::Opaque(_) | Place::Slot(_))) && !is_promised
         });
         let known = self.facts.callee(callee);
         let wanted = match known {

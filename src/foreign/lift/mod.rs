@@ -5,7 +5,7 @@
 //! ```
 //!
 //! ```lisp
-//! (lambda (n) (let (total (loop (next (i 1) (sum 0)) (if (le i n) (jump next (add i 1) (add sum i)) sum))) total))
+//! (lambda (n) (loop (next (i 1) (sum 0)) (if (le i n) (jump next (add i 1) (add sum i)) sum)))
 //! ```
 //!
 //! An assigned local starts as a table of one field, which [`cells::promote`] removes unless a closure

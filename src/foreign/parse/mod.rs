@@ -70,6 +70,8 @@ fn enclosed(brackets: &ast::span::ContainedSpan) -> Span {
 struct ModuleTable {
     local: LocalId,
     fields: IndexMap<Text, LocalId, FxBuildHasher>,
+    /// How many of the fields its constructor sets.
+    initial_fields: usize,
     /// It is used as a whole, so its fields cannot be locals after all.
     escapes: bool,
 }
@@ -169,7 +171,7 @@ impl<'a> Resolver<'a> {
             let span = key.span.start..row.value.span.end;
             self.file.statements.push((span, Stmt::Local(vec![field], vec![row.value])));
         }
-        self.module_table = Some(ModuleTable { local, fields, escapes });
+        self.module_table = Some(ModuleTable { local, initial_fields: fields.len(), fields, escapes });
         Ok(true)
     }
 
@@ -182,7 +184,11 @@ impl<'a> Resolver<'a> {
             key: Some(at(Form::Literal(Literal::String(label)))),
             value: at(Form::Local(field)),
         };
-        Some(table.fields.iter().map(row).collect())
+        let is_set = |index, field: &LocalId| {
+            index < table.initial_fields || self.file.locals[field.0].assignments > 0
+        };
+        let set = table.fields.iter().enumerate().filter(|(index, (_, field))| is_set(*index, field));
+        Some(set.map(|(_, field)| row(field)).collect())
     }
 
     /// The local that `name.key` stands for, if `name` is the module table.

@@ -47,12 +47,7 @@ impl<'a> Lifter<'_, 'a> {
             let (alone, rest) = block[index..].split_at(1);
             let after = if rest.is_empty() { next } else { Next::Statements(rest, &next) };
             let ends_in_nothing = matches!(after, Next::Term(Term::Values(_)));
-            let is_tail = || {
-                ends_in_nothing
-                    || syntax::returns(alone)
-                    || syntax::breaks(alone)
-                    || !syntax::falls_through(alone)
-            };
+            let escapes = || syntax::returns(alone) || syntax::breaks(alone);
             match stmt {
                 Stmt::Local(locals, values) => self.local(locals, values)?,
                 Stmt::Assign(targets, values) => self.assign(targets, values)?,
@@ -61,11 +56,12 @@ impl<'a> Lifter<'_, 'a> {
                     term => self.run(term),
                 },
                 Stmt::Do(inner) => return self.statements(inner, after),
-                Stmt::If(arms, otherwise) if is_tail() || matches!(after, Next::Term(_)) => {
-                    let open_ends = arms.iter().map(|arm| &arm.1).chain([otherwise]);
-                    if open_ends.filter(|block| syntax::falls_through(block)).count() <= 1 {
-                        return self.branch(arms, otherwise, after);
-                    }
+                Stmt::If(arms, otherwise)
+                    if matches!(after, Next::Term(_)) || open_ends(arms, otherwise) <= 1 =>
+                {
+                    return self.branch(arms, otherwise, after);
+                }
+                Stmt::If(arms, otherwise) if escapes() => {
                     return self.joined(after, |this, end| this.branch(arms, otherwise, Next::Term(end)));
                 }
                 Stmt::If(arms, otherwise) => {
@@ -75,7 +71,7 @@ impl<'a> Lifter<'_, 'a> {
                 Stmt::Loop(repeated) if !syntax::falls_through(alone) => {
                     return self.repeat(repeated, &NOTHING);
                 }
-                Stmt::Loop(repeated) if is_tail() => {
+                Stmt::Loop(repeated) if ends_in_nothing || escapes() => {
                     return self.joined(after, |this, exit| this.repeat(repeated, exit));
                 }
                 Stmt::Loop(repeated) => {
@@ -223,6 +219,11 @@ impl<'a> Lifter<'_, 'a> {
         let step = step.map_or(Ok(int(1)), bound)?;
         Ok(Range { start, limit, step, is_integral })
     }
+}
+
+/// How many branches of an `if` may reach their end.
+fn open_ends(arms: &[(Expr, Block)], otherwise: &Block) -> usize {
+    arms.iter().map(|arm| &arm.1).chain([otherwise]).filter(|block| syntax::falls_through(block)).count()
 }
 
 fn int(value: i64) -> Value {

@@ -8,5 +8,6 @@ pub mod link;
 
 pub mod runtime;
 pub mod lua;
+pub mod optimize;
 
 pub mod threads;

@@ -1,0 +1,190 @@
+//! Rules as data: every rewrite has a name and a group, and can be listed and switched off.
+
+mod native;
+mod parse;
+
+use std::sync::{Arc, LazyLock};
+
+use egg::{ENodeOrVar, PatternAst};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use native::Native;
+
+use super::language::{Node, Operator};
+use crate::ir::sexp::SyntaxError;
+use crate::ir::{Global, Lambda};
+
+const SHIPPED: &[&str] = &[
+    include_str!("../../../rules/arithmetic.rules"),
+    include_str!("../../../rules/boolean.rules"),
+    include_str!("../../../rules/range.rules"),
+    include_str!("../../../rules/arrays.rules"),
+];
+
+/// The native rules, the shipped pattern rules, and any that a user added.
+#[derive(Clone, Debug)]
+pub struct RuleSet {
+    /// The native rules come first, in the order of [`Native`].
+    rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub group: String,
+    pub doc: String,
+    pub enabled: bool,
+    /// `None` for a native rule.
+    pub pattern: Option<Arc<PatternRule>>,
+}
+
+/// A rule from a rule file.
+#[derive(Debug)]
+pub struct PatternRule {
+    /// Both sides, as functions of the rule's variables.
+    pub left: Lambda,
+    pub right: Lambda,
+    pub conditions: Vec<Condition>,
+    pub(super) search: PatternAst<Node>,
+    pub(super) replacement: Replacement,
+}
+
+#[derive(Debug)]
+pub(super) enum Replacement {
+    /// For a rule about a value or a branch.
+    Pattern(PatternAst<Node>),
+    /// For a rule about a call of `head` with `arity` curried arguments: `right` is instantiated.
+    Code { head: Global, arity: usize },
+}
+
+/// A side condition. A `usize` is the position of a variable among the parameters of both sides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    /// A literal.
+    Constant(usize),
+    /// An Int known to lie between the bounds, both included.
+    InRange(usize, i64, i64),
+    /// A curried function that has no effect when given this many arguments. It may raise.
+    Pure(usize, usize),
+    /// Like `Pure`, but it cannot raise.
+    Total(usize, usize),
+    /// Two Ints whose product is known to be below 2^51 in magnitude.
+    ExactProduct(usize, usize),
+    /// The last round, after which no value moves into another function.
+    Late,
+}
+
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[error("there is no rule or group named `{0}`")]
+#[diagnostic(help("`moonegg rules list` shows every rule and its group"))]
+pub struct UnknownRule(pub String);
+
+impl Default for RuleSet {
+    fn default() -> Self {
+        static SET: LazyLock<RuleSet> = LazyLock::new(|| {
+            let native = Native::ALL.iter().map(|&(name, group, doc)| Rule {
+                name: name.into(),
+                group: group.into(),
+                doc: doc.into(),
+                enabled: true,
+                pattern: None,
+            });
+            let mut set = RuleSet { rules: native.collect() };
+            for text in SHIPPED {
+                set.add(text).expect("the shipped rules are well formed");
+            }
+            set
+        });
+        SET.clone()
+    }
+}
+
+impl RuleSet {
+    /// Adds the rules of a rule file, and returns them.
+    pub fn add(&mut self, text: &str) -> Result<&[Rule], SyntaxError> {
+        let start = self.rules.len();
+        let added = parse::rules(text, &self.rules)?;
+        self.rules.extend(added);
+        Ok(&self.rules[start..])
+    }
+
+    /// Switches off a rule, or every rule of a group.
+    pub fn disable(&mut self, name_or_group: &str) -> Result<(), UnknownRule> {
+        let mut named =
+            self.rules.iter_mut().filter(|rule| rule.name == name_or_group || rule.group == name_or_group).peekable();
+        if named.peek().is_none() {
+            return Err(UnknownRule(name_or_group.into()));
+        }
+        named.for_each(|rule| rule.enabled = false);
+        Ok(())
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// The bindings that right sides can introduce, which the linker must keep.
+    pub fn mentioned_globals(&self) -> Vec<Global> {
+        let mut globals = Vec::new();
+        for (_, rule) in self.patterns() {
+            let mut matched = Vec::new();
+            rule.left.body.for_each_global(&mut |global| matched.push(global));
+            rule.right.body.for_each_global(&mut |global| {
+                if !matched.contains(&global) && !globals.contains(&global) {
+                    globals.push(global);
+                }
+            });
+        }
+        globals
+    }
+
+    pub(super) fn allows(&self, rule: Native) -> bool {
+        self.rules[rule as usize].enabled
+    }
+
+    /// The enabled pattern rules with their positions. Later ones come first, so a user's rule wins.
+    pub(super) fn patterns(&self) -> impl Iterator<Item = (usize, &PatternRule)> {
+        let enabled = self.rules.iter().enumerate().rev().filter(|(_, rule)| rule.enabled);
+        enabled.filter_map(|(index, rule)| Some((index, rule.pattern.as_deref()?)))
+    }
+}
+
+/// The pattern rules by what they match first.
+#[derive(Default)]
+pub(super) struct RuleIndex<'r> {
+    pub by_operator: FxHashMap<Operator, Vec<(usize, &'r PatternRule)>>,
+    pub by_callee: FxHashMap<Global, Vec<(usize, &'r PatternRule)>>,
+    /// The functions whose call some rule matches as an argument, with the number of their own arguments.
+    pub nested: FxHashMap<Global, usize>,
+    /// Every binding that a left side names.
+    pub named: FxHashSet<Global>,
+}
+
+impl<'r> RuleIndex<'r> {
+    /// Indexes the rules whose right side mentions only bindings that `exists`.
+    pub fn new(rules: &'r RuleSet, exists: impl Fn(Global) -> bool) -> Self {
+        let mut index = RuleIndex::default();
+        for (position, rule) in rules.patterns() {
+            let mut usable = true;
+            rule.right.body.for_each_global(&mut |global| usable &= exists(global));
+            rule.left.body.for_each_global(&mut |global| usable &= exists(global));
+            if !usable {
+                continue;
+            }
+            rule.left.body.for_each_global(&mut |global| {
+                index.named.insert(global);
+            });
+            match (&rule.replacement, rule.search.last()) {
+                (Replacement::Code { head, .. }, _) => {
+                    index.by_callee.entry(*head).or_default().push((position, rule));
+                    index.nested.extend(parse::nested_calls(&rule.search));
+                }
+                (Replacement::Pattern(_), Some(ENodeOrVar::ENode(root))) => {
+                    index.by_operator.entry(root.op).or_default().push((position, rule));
+                }
+                (Replacement::Pattern(_), _) => {}
+            }
+        }
+        index
+    }
+}

@@ -1,0 +1,52 @@
+//! The rules written in Rust: those that touch binders, and the whole-program plans.
+
+macro_rules! native_rules {
+    ($($variant:ident $name:literal $group:literal $doc:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Native {
+            $(#[doc = $doc] $variant,)*
+        }
+
+        impl Native {
+            /// Name, group and description, in the order of the variants.
+            pub(super) const ALL: &[(&str, &str, &str)] = &[$(($name, $group, $doc),)*];
+        }
+    };
+}
+
+native_rules! {
+    Beta "beta" "inline" "Apply a local lambda in place, the first time that it is called.",
+    InlineTiny "inline-tiny" "inline" "Inline a function that is about as small as its call.",
+    InlineCombinator "inline-combinator" "inline" "Inline a small function that is given a known function.",
+    InlineSoleUse "inline-sole-use" "inline" "Move a function into its only call.",
+    InlineShared "inline-shared" "inline" "Offer extraction a shared function's body beside its call.",
+    InlineDirected "inline-directed" "inline" "Inline where an always or arity directive says so.",
+    TotalCall "total-call" "inline" "Treat a call that only builds a function, a dictionary or a small value as that value.",
+    UnfoldConstant "unfold-constant" "inline" "See through a top-level binding that is a constant.",
+    KnownCase "case-of-known" "known-constructor" "Take the arm of a constructor that is known.",
+    KnownIf "if-of-known" "known-constructor" "Take the branch of a condition that is known.",
+    KnownField "field-of-known" "known-constructor" "Read a field, a method or an element of a known value.",
+    CaseOfCase "case-of-case" "known-constructor" "Send each path of a branch straight to the arm that its result selects.",
+    BranchFacts "branch-facts" "known-constructor" "Remember inside a branch what its test found.",
+    ReuseScrutinee "reuse-scrutinee" "known-constructor" "Use the matched value instead of building it again.",
+    SinkRead "sink-read" "projection" "Move a read of a branch's result into the branches.",
+    SinkCall "sink-call" "projection" "Move the call of a computed function into the paths that compute it.",
+    SplitResult "split-result" "projection" "Pass the fields of a product that every path builds, instead of the product.",
+    KnownUpdate "update-of-known" "projection" "Merge a record update with the record, the update or the read beside it.",
+    KnownLabel "known-label" "projection" "Turn a record operation on a constant label into a direct one.",
+    FloatLet "float-let" "let-values" "Go on in place after a term that has a single way out.",
+    TailLet "tail-let" "let-values" "Cancel a binding whose variables are returned at once.",
+    DeadLet "dead-let" "let-values" "Drop unused parameters, results and effect-free terms.",
+    DropPin "drop-pin" "let-values" "Drop a pin or a coercion of a value whose shape is known.",
+    FoldConstant "fold-constant" "constant" "Evaluate a primitive on literals.",
+    FoldRange "compare-ranges" "constant" "Decide an Int comparison from the ranges of its operands.",
+    Uncurry "uncurry" "worker" "Call a worker that takes the arguments of several applications at once.",
+    RaiseArity "raise-arity" "worker" "Delay a function's cheap work until it has all its arguments.",
+    Unbox "unbox" "worker" "Pass and return records and constructors as their fields.",
+    SpecialiseConstant "specialise-constant" "specialise" "Copy a function for constant dictionaries and functions.",
+    SpecialiseLambda "specialise-lambda" "specialise" "Copy a function for the lambda that it is given, hottest first.",
+    TailLoop "tail-loop" "loop" "Turn self tail calls into a loop.",
+    TailJoin "tail-join" "loop" "Turn functions that only one other calls, in tail position, into its join points.",
+    LocalCell "local-cell" "loop" "Keep a mutable cell that does not escape in local variables.",
+    InferRanges "infer-ranges" "range" "Find the ranges of Int parameters and results over the whole program.",
+}

@@ -1,0 +1,227 @@
+//! Reads rule files.
+//!
+//! ```lisp
+//! (rule add-zero constant "Adding zero changes nothing."
+//!   (int.add ?x 0) => ?x)
+//! ```
+
+use egg::{ENodeOrVar, Id, PatternAst};
+use rustc_hash::FxHashMap;
+
+use super::{Condition, PatternRule, Replacement, Rule};
+use crate::ir::read::{self, Types};
+use crate::ir::sexp::{self, Kind, Sexp, SyntaxError};
+use crate::ir::{Global, Lambda, Term, Value, Var};
+use crate::optimize::language::{Ids, Node, Operator};
+
+const SHAPE: &str = "a rule is (rule NAME GROUP \"what it does\" LEFT => RIGHT), then optionally `when` and conditions";
+
+pub fn rules(text: &str, earlier: &[Rule]) -> Result<Vec<Rule>, SyntaxError> {
+    let mut types = Types::default();
+    let mut rules: Vec<Rule> = Vec::new();
+    for form in sexp::parse(text)? {
+        match list(&form).split_first() {
+            Some((head, _)) if atom(head) == Some("data") => types.declare(&form)?,
+            Some((head, parts)) if atom(head) == Some("rule") => {
+                let rule = rule(&form, parts, &types)?;
+                if earlier.iter().chain(&rules).any(|other| other.name == rule.name) {
+                    return Err(error(&parts[0], format!("there is already a rule named `{}`", rule.name)));
+                }
+                rules.push(rule);
+            }
+            _ => return Err(error(&form, "expected (rule ...) or (data ...)")),
+        }
+    }
+    Ok(rules)
+}
+
+fn rule(form: &Sexp, parts: &[Sexp], types: &Types) -> Result<Rule, SyntaxError> {
+    let [name, group, doc, left, arrow, right, rest @ ..] = parts else { return Err(error(form, SHAPE)) };
+    let (Some(name), Some(group), Kind::String(doc), Some("=>")) = (atom(name), atom(group), &doc.kind, atom(arrow))
+    else {
+        return Err(error(form, SHAPE));
+    };
+    let conditions = match rest {
+        [] => rest,
+        [when, conditions @ ..] if atom(when) == Some("when") => conditions,
+        [other, ..] => return Err(error(other, "expected `when` or the end of the rule")),
+    };
+    let mut variables = Vec::new();
+    collect_variables(left, &mut variables);
+    let (left_side, right_side) = (read::lambda(&variables, left, types)?, read::lambda(&variables, right, types)?);
+    let search = pattern(&left_side).ok_or_else(|| {
+        error(left, "a left side is made of variables, literals, primitives, `if` and calls of top-level functions")
+    })?;
+    let replacement = match root(&search) {
+        Some(Operator::Apply) => {
+            let (head, arity) = spine(&search, search.root())
+                .ok_or_else(|| error(left, "a left side can only call a top-level function by its name"))?;
+            Replacement::Code { head, arity }
+        }
+        Some(root @ (Operator::Prim(_) | Operator::If)) => Replacement::Pattern(
+            plain_replacement(&search, &right_side, root)
+                .ok_or_else(|| error(right, "unless its left side is a call, a rule can hold no call, let or lambda"))?,
+        ),
+        _ => return Err(error(left, "a left side starts with a primitive, an `if` or a call")),
+    };
+    let conditions = conditions.iter().map(|form| condition(form, &variables)).collect::<Result<_, _>>()?;
+    let pattern = PatternRule { left: left_side, right: right_side, conditions, search, replacement };
+    Ok(Rule { name: name.into(), group: group.into(), doc: doc.to_string(), enabled: true, pattern: Some(pattern.into()) })
+}
+
+fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> {
+    let variable = |form: &Sexp| {
+        let position = variables.iter().position(|&name| Some(name) == atom(form));
+        position.ok_or_else(|| error(form, "expected a variable of the left side"))
+    };
+    fn number<T: std::str::FromStr>(form: &Sexp) -> Result<T, SyntaxError> {
+        atom(form).and_then(|text| text.parse().ok()).ok_or_else(|| error(form, "expected a whole number"))
+    }
+    let count = |form: &Sexp| number::<u8>(form).map(usize::from);
+    let (head, operands) = list(form).split_first().map_or((None, &[][..]), |(head, rest)| (atom(head), rest));
+    Ok(match (head, operands) {
+        (Some("constant"), [x]) => Condition::Constant(variable(x)?),
+        (Some("in-range"), [x, low, high]) => Condition::InRange(variable(x)?, number(low)?, number(high)?),
+        (Some("pure"), [f]) => Condition::Pure(variable(f)?, 1),
+        (Some("pure"), [f, arity]) => Condition::Pure(variable(f)?, count(arity)?),
+        (Some("total"), [f]) => Condition::Total(variable(f)?, 1),
+        (Some("total"), [f, arity]) => Condition::Total(variable(f)?, count(arity)?),
+        (Some("exact-product"), [a, b]) => Condition::ExactProduct(variable(a)?, variable(b)?),
+        (Some("late"), []) => Condition::Late,
+        _ => {
+            return Err(error(
+                form,
+                "the conditions are (constant ?x), (in-range ?x LOW HIGH), (pure ?f ARGUMENTS), \
+                 (total ?f ARGUMENTS), (exact-product ?a ?b) and (late)",
+            ));
+        }
+    })
+}
+
+/// The right side of a rule about a value or a branch, if it is first order and keeps terms and values apart.
+fn plain_replacement(search: &PatternAst<Node>, right: &Lambda, root: Operator) -> Option<PatternAst<Node>> {
+    let replacement = pattern(right)?;
+    let mut roles = FxHashMap::default();
+    let is_term = root == Operator::If;
+    (sorted(search, search.root(), is_term, &mut roles) && sorted(&replacement, replacement.root(), is_term, &mut roles))
+        .then_some(replacement)
+}
+
+/// Whether `if` stands only where a term does, nothing is called, and no term is used as a value.
+fn sorted(pattern: &PatternAst<Node>, at: Id, is_term: bool, roles: &mut FxHashMap<egg::Var, bool>) -> bool {
+    match &pattern[at] {
+        ENodeOrVar::Var(var) => !*roles.entry(*var).or_insert(is_term) || is_term,
+        ENodeOrVar::ENode(node) => {
+            let (terms, values) = node.split();
+            node.op != Operator::Apply
+                && (is_term || node.op != Operator::If)
+                && values.iter().all(|&value| sorted(pattern, value, false, roles))
+                && terms.iter().all(|&term| sorted(pattern, term, true, roles))
+        }
+    }
+}
+
+/// The side as a tree, with the lets that the reader made for nested calls put back in place.
+fn pattern(side: &Lambda) -> Option<PatternAst<Node>> {
+    let mut tree = Tree { pattern: PatternAst::default(), params: &side.params, bound: FxHashMap::default() };
+    tree.term(&side.body)?;
+    Some(tree.pattern)
+}
+
+struct Tree<'a> {
+    pattern: PatternAst<Node>,
+    params: &'a [Var],
+    bound: FxHashMap<u32, &'a Term>,
+}
+
+impl<'a> Tree<'a> {
+    fn term(&mut self, term: &'a Term) -> Option<Id> {
+        let (op, children) = match term {
+            Term::Values(values) if values.len() == 1 => return self.value(&values[0]),
+            Term::LetValues(vars, first, rest) if vars.len() == 1 => {
+                self.bound.insert(vars[0].id, first);
+                return self.term(rest).filter(|_| !self.bound.contains_key(&vars[0].id));
+            }
+            Term::Call(_, arguments) if arguments.len() == 1 => {
+                (Operator::Apply, term.operands().map(|value| self.value(value)).collect::<Option<Ids>>()?)
+            }
+            Term::If(condition, yes, no) => {
+                (Operator::If, Ids::from_slice(&[self.term(yes)?, self.term(no)?, self.value(condition)?]))
+            }
+            _ => return None,
+        };
+        Some(self.pattern.add(ENodeOrVar::ENode(Node { op, children })))
+    }
+
+    fn value(&mut self, value: &'a Value) -> Option<Id> {
+        let node = match value {
+            Value::Var(var) => {
+                return match self.params.iter().position(|param| param.id == var.id) {
+                    Some(position) => Some(self.pattern.add(ENodeOrVar::Var(egg::Var::from_u32(position as u32)))),
+                    None => self.bound.remove(&var.id).and_then(|term| self.term(term)),
+                };
+            }
+            Value::Literal(literal) => Node::new(Operator::Literal(*literal), &[]),
+            Value::Global(global) => Node::new(Operator::Global(*global), &[]),
+            Value::Prim(prim, operands) => Node {
+                op: Operator::Prim(*prim),
+                children: operands.iter().map(|operand| self.value(operand)).collect::<Option<_>>()?,
+            },
+            Value::Lambda(_) => return None,
+        };
+        Some(self.pattern.add(ENodeOrVar::ENode(node)))
+    }
+}
+
+fn root(pattern: &PatternAst<Node>) -> Option<Operator> {
+    match pattern.last()? {
+        ENodeOrVar::ENode(node) => Some(node.op),
+        ENodeOrVar::Var(_) => None,
+    }
+}
+
+/// The function that a curried call starts from, and the number of its arguments.
+fn spine(pattern: &PatternAst<Node>, at: Id) -> Option<(Global, usize)> {
+    match &pattern[at] {
+        ENodeOrVar::ENode(Node { op: Operator::Global(global), .. }) => Some((*global, 0)),
+        ENodeOrVar::ENode(Node { op: Operator::Apply, children }) => {
+            spine(pattern, children[0]).map(|(global, arity)| (global, arity + 1))
+        }
+        _ => None,
+    }
+}
+
+/// The calls that stand as an argument in the pattern.
+pub fn nested_calls(pattern: &PatternAst<Node>) -> impl Iterator<Item = (Global, usize)> {
+    let operands = pattern.iter().flat_map(|node| match node {
+        ENodeOrVar::ENode(Node { op: Operator::Apply, children }) => &children[1..],
+        ENodeOrVar::ENode(node) => &node.children[..],
+        ENodeOrVar::Var(_) => &[],
+    });
+    operands.filter_map(|&operand| spine(pattern, operand)).filter(|call| call.1 > 0)
+}
+
+fn collect_variables<'a>(form: &'a Sexp, variables: &mut Vec<&'a str>) {
+    match atom(form) {
+        Some(name) if name.starts_with('?') && !variables.contains(&name) => variables.push(name),
+        _ => list(form).iter().for_each(|item| collect_variables(item, variables)),
+    }
+}
+
+fn atom(form: &Sexp) -> Option<&str> {
+    match &form.kind {
+        Kind::Atom(text) => Some(text),
+        _ => None,
+    }
+}
+
+fn list(form: &Sexp) -> &[Sexp] {
+    match &form.kind {
+        Kind::List(items) => items,
+        _ => &[],
+    }
+}
+
+fn error(form: &Sexp, message: impl Into<String>) -> SyntaxError {
+    SyntaxError { message: message.into(), span: form.span.clone() }
+}

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use miette::Diagnostic;
 
-use super::MAX_BYTES;
+use super::{MAX_BYTES, MAX_DEPTH};
+use crate::ir::Text;
 
 #[derive(Debug, thiserror::Error, Diagnostic)]
 pub enum Error {
@@ -16,6 +17,10 @@ pub enum Error {
     #[error("{} is larger than the limit of {} MiB", file.display(), MAX_BYTES >> 20)]
     #[diagnostic(help("split the module"))]
     TooLarge { file: PathBuf },
+
+    #[error("{source_path}: `{name}` nests deeper than the limit of {MAX_DEPTH} levels")]
+    #[diagnostic(help("split it into several top-level bindings"))]
+    TooDeep { source_path: String, name: Text },
 
     #[error("{}:{line}:{column}: the JSON is truncated", file.display())]
     #[diagnostic(help(

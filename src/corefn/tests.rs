@@ -3,11 +3,9 @@ use super::*;
 use crate::ir::{self, Number};
 use crate::threads::with_deep_stack;
 
-const BOTH: [Decoding; 2] = [Decoding::AtOnce, Decoding::OnDemand];
-
 /// Decodes the module, and gives the scalar that its first declaration is, if it is one.
-fn first_scalar(text: String, decoding: Decoding) -> Result<Option<ir::Literal>, Error> {
-    let module = Module::parse(Path::new("corefn.json"), text, decoding)?;
+fn first_scalar(text: String) -> Result<Option<ir::Literal>, Error> {
+    let module = Module::parse(Path::new("corefn.json"), text)?;
     Ok(match module.expression(&module.declarations[0])? {
         Expr::Literal(Literal::Scalar(scalar)) => Some(*scalar),
         _ => None,
@@ -15,7 +13,7 @@ fn first_scalar(text: String, decoding: Decoding) -> Result<Option<ir::Literal>,
 }
 
 fn scalar(expression: String) -> ir::Literal {
-    first_scalar(module(&[], &[("x", expression)]), Decoding::OnDemand).unwrap().unwrap()
+    first_scalar(module(&[], &[("x", expression)])).unwrap().unwrap()
 }
 
 #[test]
@@ -39,40 +37,32 @@ fn the_order_of_keys_does_not_matter() {
 
 #[test]
 fn a_byte_order_mark_and_line_ends_are_ignored() {
-    for decoding in BOTH {
-        let text = format!("\u{feff}{}\r\n", module(&[], &[("x", int(1))]));
-        assert_eq!(first_scalar(text, decoding).unwrap(), Some(ir::Literal::Int(1)));
-    }
+    let text = format!("\u{feff}{}\r\n", module(&[], &[("x", int(1))]));
+    assert_eq!(first_scalar(text).unwrap(), Some(ir::Literal::Int(1)));
 }
 
 #[test]
 fn every_prefix_is_reported_as_truncated() {
     let text = module(&["c"], &[("x", lambda("y", record(&[("z", var("A.b"))])))]);
-    for decoding in BOTH {
-        for end in 0..text.len() {
-            let error = first_scalar(text[..end].into(), decoding).unwrap_err();
-            assert!(matches!(error, Error::Truncated { .. }), "{error}");
-        }
+    for end in 0..text.len() {
+        let error = first_scalar(text[..end].into()).unwrap_err();
+        assert!(matches!(error, Error::Truncated { .. }), "{error}");
     }
 }
 
 #[test]
-fn an_error_has_the_same_position_whenever_it_is_found() {
-    let text = module(&[], &[("x", int("true"))]);
-    let [at_once, on_demand] = BOTH.map(|decoding| {
-        first_scalar(text.replace("\"type\":\"Literal\"", "\"type\":\"Lateral\""), decoding)
-            .unwrap_err()
-            .to_string()
-    });
-    assert_eq!(at_once, on_demand);
-    assert!(at_once.contains("Lateral"), "{at_once}");
+fn an_error_in_a_declaration_has_its_position_in_the_file() {
+    let text = module(&[], &[("x", r#"{"type":"Lateral"}"#.into())]);
+    let column = text.find("Lateral").unwrap() + "Lateral\"".len();
+    let error = first_scalar(format!("\n{text}")).unwrap_err().to_string();
+    assert!(error.starts_with(&format!("corefn.json:2:{column}: ")) && error.contains("Lateral"), "{error}");
 }
 
 #[test]
 fn another_version_is_refused_whether_or_not_it_decodes() {
     let decodable = module(&[], &[("x", int(1))]).replace("0.15.15", "0.14.9");
     for text in [decodable, r#"{"decls":3,"builtWith":"0.14.9"}"#.into()] {
-        let error = first_scalar(text, Decoding::OnDemand).unwrap_err();
+        let error = first_scalar(text).unwrap_err();
         assert!(matches!(error, Error::UnsupportedVersion { version, .. } if version == "0.14.9"));
     }
 }
@@ -84,8 +74,8 @@ fn nesting_is_accepted_up_to_the_limit() {
         module(&[], &[("x", open + &var("x") + &"}".repeat(depth - 1))])
     };
     with_deep_stack(|| {
-        let error = first_scalar(nested(MAX_DEPTH + 1), Decoding::OnDemand).unwrap_err();
+        let error = first_scalar(nested(MAX_DEPTH + 1)).unwrap_err();
         assert!(error.to_string().contains("nests deeper"), "{error}");
-        assert_eq!(first_scalar(nested(MAX_DEPTH), Decoding::OnDemand).unwrap(), None);
+        assert_eq!(first_scalar(nested(MAX_DEPTH)).unwrap(), None);
     });
 }

@@ -1,5 +1,4 @@
 use super::*;
-use crate::corefn::Decoding;
 use crate::corefn::fixture::{int, lambda, module, record};
 
 /// The winners for `Main.<item>`, in a module with a function `f`, a record `r`, a function `g` that returns
@@ -8,8 +7,7 @@ fn resolve(item: &str, pragmas: &[&str], file: &str, pack: &str) -> Result<Vec<D
     let fields = || record(&[("x", int(1)), ("y'", int(2))]);
     let declarations =
         [("f", lambda("a", int(1))), ("r", fields()), ("g", lambda("a", fields())), ("export", int(1))];
-    let module =
-        Module::parse(Path::new("corefn.json"), module(pragmas, &declarations), Decoding::AtOnce).unwrap();
+    let module = Module::parse(Path::new("corefn.json"), module(pragmas, &declarations)).unwrap();
     let subject = |name: Text| match module.declarations.iter().find(|declaration| declaration.name == name) {
         Some(declaration) => Some(Subject::Declared(module.expression(declaration).unwrap())),
         None => (name == Text::new("ffi")).then_some(Subject::Foreign),

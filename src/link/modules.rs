@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::error::nearest;
 use super::{Error, Request};
-use crate::corefn::{self, Decoding, Expr, Name};
+use crate::corefn::{self, Expr, Name};
 use crate::directives::{Header, Sources, Subject};
 use crate::foreign;
 use crate::ir::{Ctor, CtorDecl, DataType, Directive, Global, Text};
@@ -105,9 +105,7 @@ impl<'a> Modules<'a> {
         if !file.exists() {
             return Err(self.missing(module));
         }
-        let is_entry = module == self.request.entry.module();
-        let decoding = if is_entry { Decoding::AtOnce } else { Decoding::OnDemand };
-        Ok(slot.insert(Arc::new(Unit::new(corefn::Module::read(&file, decoding)?)?)).clone())
+        Ok(slot.insert(Arc::new(Unit::new(corefn::Module::read(&file)?)?)).clone())
     }
 
     /// The module, if something has needed it.

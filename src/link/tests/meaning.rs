@@ -84,6 +84,17 @@ fn recursive_values_initialise_on_demand_and_a_true_cycle_raises() {
 }
 
 #[test]
+fn the_deepest_accepted_expression_links() {
+    const STEP: &str = r#"{"type":"App","abstraction":{"type":"Var","value":{"identifier":"f"}},"argument":"#;
+    let calls = crate::corefn::MAX_DEPTH - 2;
+    let chain = STEP.repeat(calls) + &var("f") + &"}".repeat(calls);
+    assert!(
+        with_deep_stack(|| linked(&[("main", lambda("f", chain))]).bindings[0].term().unwrap().size())
+            > calls
+    );
+}
+
+#[test]
 fn a_recursive_dictionary_is_not_lazy() {
     let program = linked(&[("main", record(&[("method", lambda("x", var("Main.main")))]))]);
     assert!(matches!(program.bindings[0].body, Body::Term(_)));

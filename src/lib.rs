@@ -6,6 +6,7 @@ pub mod foreign;
 pub mod ir;
 pub mod link;
 
+pub mod rules_check;
 pub mod runtime;
 pub mod lua;
 pub mod optimize;

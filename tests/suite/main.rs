@@ -1,1 +1,10 @@
 //! The integration tests, as modules of one binary, because each binary takes seconds to link.
+#![allow(clippy::unwrap_used)]
+
+mod agreement;
+mod blow_ups;
+mod folding;
+mod fuzz;
+mod generated;
+mod generator;
+mod rules_check;

@@ -1,0 +1,217 @@
+//! The forms that can have any type: bindings, branches, jumps, effects and errors.
+
+use super::data::combine;
+use super::scope::Generator;
+use super::types::Type;
+
+impl Generator<'_> {
+    pub fn control(&mut self, goal: &Type, size: usize) -> String {
+        let half = size / 2;
+        match self.choices.below(28) {
+            0..4 => self.branch(size, &mut |this, size| this.expression(goal, size)),
+            4..8 => self.case(size, &mut |this, size| this.expression(goal, size)),
+            8 => self.shared_branches(goal, size),
+            9 => self.join(goal, size),
+            10..12 => self.counted_loop(goal, size),
+            12 => self.multiple_values(goal, size),
+            13 => self.monadic(goal, size),
+            14 => {
+                let (ty, head) = (self.any_type(1), self.choices.pick(&["pin", "coerce"]));
+                let first = format!("({head} {})", self.expression(&ty, half));
+                self.observe(&first, &ty, goal, half)
+            }
+            15 => self.variant(goal, size),
+            16..18 => self.assignment(goal, size),
+            18 => self.mutable_array(goal, size),
+            19 => {
+                let step = Type::function(goal.clone(), Type::function(Type::Int, goal.clone()));
+                let operands = self.expressions(&[step, goal.clone()], half);
+                format!("(Data.Foldable.foldlArray {operands} {})", self.array(&Type::Int, half + 1))
+            }
+            20 if self.loud => {
+                let (test, message) = (self.expression(&Type::Boolean, 2), self.string(0));
+                let guarded = format!("(if {test} {} (fail {message}))", self.expression(goal, half));
+                if self.choices.percent(30) {
+                    return guarded;
+                }
+                let handler = self.expression(goal, half);
+                format!("(call (Lib.catch (lambda (_) (lambda () {handler})) (lambda () {guarded})))")
+            }
+            21..23 if self.loud => {
+                let log = self.choices.pick(&["Ffi.log", "lua.call (host \"print\")"]);
+                format!(
+                    "(let (_ ({log} {})) {})",
+                    self.expression(&Type::Int, 1),
+                    self.expression(goal, size - 1)
+                )
+            }
+            _ => {
+                let ty = self.any_type(2);
+                let first = self.expression(&ty, half);
+                self.observe(&first, &ty, goal, half)
+            }
+        }
+    }
+
+    /// Binds `first` and goes on to a `goal`, often in a way that is sure to depend on it.
+    pub fn observe(&mut self, first: &str, ty: &Type, goal: &Type, size: usize) -> String {
+        self.bind(first, ty, |this, name| {
+            let rest = this.expression(goal, size);
+            match this.choices.below(3) {
+                0 if this.loud => format!("(let (_ (Ffi.log {})) {rest})", this.digest(name, ty)),
+                0 | 1 if *goal == Type::Int => combine([rest, this.digest(name, ty)]),
+                _ => rest,
+            }
+        })
+    }
+
+    pub fn branch(&mut self, size: usize, tail: &mut dyn FnMut(&mut Self, usize) -> String) -> String {
+        let test = self.expression(&Type::Boolean, (size / 3).max(size.min(2) - 1));
+        format!("(if {test} {} {})", tail(self, size / 2), tail(self, size / 3))
+    }
+
+    pub fn case(&mut self, size: usize, tail: &mut dyn FnMut(&mut Self, usize) -> String) -> String {
+        let (fresh, reuse) = (self.sum_type(), self.choices.percent(50));
+        let known = self.find(|entry| reuse && !entry.counted && !entry.ty.constructors().is_empty());
+        let built = self.expression(&fresh, size / 2);
+        let (subject, sum) = known.map_or((built, fresh), |entry| (entry.text, entry.ty));
+        self.bind(&subject, &sum, |this, subject| {
+            let mut ctors = sum.constructors();
+            let count = ctors.len();
+            ctors.rotate_left(this.choices.below(count));
+            ctors.truncate(1 + this.choices.below(count + 1));
+            let mut arms = String::new();
+            for (ctor, fields) in &ctors {
+                arms += &this.with(fields, |this, names| {
+                    let pattern = format!("{ctor} {}", names.join(" "));
+                    let rebuilt = this.entry(&format!("(new {pattern})"), &sum);
+                    this.scope.push(rebuilt);
+                    format!("(({pattern}) {})", tail(this, size / 3))
+                });
+            }
+            if ctors.len() < count {
+                arms += &format!("(else {})", tail(this, size / 3));
+            }
+            format!("(case {subject} {arms})")
+        })
+    }
+
+    /// Nested tests with a leaf in common, as decision trees have.
+    fn shared_branches(&mut self, goal: &Type, size: usize) -> String {
+        let [p, q] = [(); 2].map(|()| self.expression(&Type::Boolean, size.min(3) - 1));
+        let (same, other) = (self.expression(goal, 0), self.expression(goal, size / 2));
+        self.choices.pick(&[
+            format!("(if {p} {same} (if {q} {same} {other}))"),
+            format!("(if {p} (if {q} {other} {same}) {same})"),
+            format!("(if {p} {same} (if {q} {other} {same}))"),
+        ])
+    }
+
+    /// A tree of tests, each of whose leaves is a `goal` or a jump.
+    fn exits(&mut self, goal: &Type, size: usize, jump: &dyn Fn(&mut Self, usize) -> String) -> String {
+        self.node(goal, size, |this, size| match (size, this.choices.below(8)) {
+            (2.., 0..3) => this.branch(size, &mut |this, size| this.exits(goal, size, jump)),
+            (2.., 3..5) => this.case(size, &mut |this, size| this.exits(goal, size, jump)),
+            (2.., 5) => {
+                let ty = this.any_type(1);
+                let first = this.expression(&ty, size / 2);
+                this.bind(&first, &ty, |this, _| this.exits(goal, size / 2, jump))
+            }
+            _ if this.choices.percent(20) => this.expression(goal, size),
+            _ => jump(this, size),
+        })
+    }
+
+    fn any_types(&mut self) -> Vec<Type> {
+        (0..self.choices.below(3)).map(|_| self.any_type(1)).collect()
+    }
+
+    fn join(&mut self, goal: &Type, size: usize) -> String {
+        let (label, params) = (self.name(), self.any_types());
+        let jump = |this: &mut Self, size| format!("(jump {label} {})", this.expressions(&params, size));
+        let scope = self.exits(goal, size - 1, &jump);
+        self.with(&params, |this, names| {
+            format!("(join ({label} {}) {} {scope})", names.join(" "), this.expression(goal, size / 2))
+        })
+    }
+
+    /// A loop of a few steps, which may start next to the edge of the Int range.
+    fn counted_loop(&mut self, goal: &Type, size: usize) -> String {
+        let (label, carried) = (self.name(), [goal.clone(), self.any_type(1)]);
+        let (start, steps) = (self.expression(&Type::Int, 0), self.counter());
+        let [first, second] = carried.clone().map(|ty| self.expression(&ty, size / 4));
+        let (sum, upwards) = self.choices.pick(&[("add", true), ("sub", false)]);
+        self.bind(&format!("(int.wrap (int.{sum} {start} {steps}))"), &Type::Int, |this, limit| {
+            this.with(&[Type::Int, carried[0].clone(), carried[1].clone()], |this, names| {
+                let (i, result, other) = (&names[0], &names[1], &names[2]);
+                let test = match this.choices.below(3) {
+                    0 => format!("(not (eq {i} {limit}))"),
+                    _ if upwards => format!("(int.lt {i} {limit})"),
+                    _ => format!("(int.lt {limit} {i})"),
+                };
+                let again = |this: &mut Self, size| {
+                    format!("(jump {label} (int.wrap (int.{sum} {i} 1)) {})", this.expressions(&carried, size + 1))
+                };
+                let body = this.exits(goal, size / 2, &again);
+                format!("(loop ({label} ({i} {start}) ({result} {first}) ({other} {second})) (if {test} {body} {result}))")
+            })
+        })
+    }
+
+    /// A term or a Lua function with several parameters and results.
+    fn multiple_values(&mut self, goal: &Type, size: usize) -> String {
+        let (params, results) = (self.any_types(), self.any_types());
+        let mut values = |this: &mut Self, size| format!("(values {})", this.expressions(&results, size));
+        let first = if self.choices.percent(50) {
+            self.branch(size, &mut values)
+        } else {
+            let function = self.with(&params, |this, names| {
+                format!("(lambda ({}) {})", names.join(" "), values(this, size / 2))
+            });
+            format!("(call {function} {})", self.expressions(&params, size / 3))
+        };
+        let kept = &results[..results.len().saturating_sub(self.choices.below(4) / 3)];
+        self.with(kept, |this, names| {
+            format!("(let (({}) {first}) {})", names.join(" "), this.expression(goal, size / 2))
+        })
+    }
+
+    /// A value of one of two types, told apart by a flag and read through a coercion, as in a Variant.
+    fn variant(&mut self, goal: &Type, size: usize) -> String {
+        let (flag, types) = (self.expression(&Type::Boolean, size / 3), [self.any_type(1), self.any_type(1)]);
+        let [a, b] = types.clone().map(|ty| self.expression(&ty, size / 4));
+        let hidden = self.name();
+        self.bind(&flag, &Type::Boolean, |this, flag| {
+            let [yes, no] = types.map(|ty| this.observe(&format!("(coerce {hidden})"), &ty, goal, size / 3));
+            format!("(let ({hidden} (if {flag} (coerce {a}) (coerce {b}))) (if {flag} {yes} {no}))")
+        })
+    }
+
+    fn assignment(&mut self, goal: &Type, size: usize) -> String {
+        let fresh = Type::Ref(self.any_type(0).into());
+        let known = self.find(|entry| !entry.counted && matches!(entry.ty, Type::Ref(_)));
+        let built = self.build(&fresh, 1);
+        let (cell, ty) = known.map_or((built, fresh), |entry| (entry.text, entry.ty));
+        let (read, content) = ty.steps().remove(0);
+        self.bind(&cell, &ty, |this, cell| {
+            let before = this.step(cell, &read, 0);
+            this.bind(&before, &content, |this, _| {
+                let mut write = format!("(write {cell} \"value\" {})", this.expression(&content, size / 2));
+                if this.choices.percent(30) {
+                    write = format!("(if {} {write} (values))", this.expression(&Type::Boolean, size / 3));
+                }
+                let after = this.step(cell, &read, 0);
+                format!("(let (() {write}) {})", this.observe(&after, &content, goal, size / 2))
+            })
+        })
+    }
+
+    fn mutable_array(&mut self, goal: &Type, size: usize) -> String {
+        let (array, items) = (self.name(), vec![Type::Int; self.choices.below(3)]);
+        let (initial, pushed) = (self.expressions(&items, size / 3), self.expression(&Type::Int, size / 3));
+        let rest = self.observe(&format!("(coerce {array})"), &Type::Array(Type::Int.into()), goal, size / 2);
+        format!(
+            "(let ({array} (new-array {initial})) (() (write {array} (int.add (length {array}) 1) {pushed})) {rest})"
+        )
+    }
+}

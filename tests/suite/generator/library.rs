@@ -1,0 +1,75 @@
+//! Loads `library.ir`, and links generated bindings against it.
+
+use std::sync::LazyLock;
+
+use moonegg::ir::read::{self, Types};
+use moonegg::ir::{Binding, Body, Global, Program, sexp};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::types::Type;
+
+pub struct Signature {
+    pub name: String,
+    pub loud: bool,
+    pub ty: Type,
+}
+
+pub struct Library {
+    pub signatures: Vec<Signature>,
+    declarations: String,
+    program: Program,
+    twins: FxHashMap<Global, Binding>,
+}
+
+pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+    let source = include_str!("library.ir");
+    let (mut signatures, mut twins) = (Vec::new(), FxHashMap::default());
+    let (mut declarations, mut bindings) = (String::new(), String::new());
+    for form in sexp::parse(source).unwrap() {
+        match form.form().unwrap() {
+            ("signature", [name, flags @ .., ty]) => {
+                let name = name.atom().unwrap().to_owned();
+                signatures.push(Signature { name, loud: !flags.is_empty(), ty: Type::read(ty) });
+            }
+            ("twin", [name, body]) => {
+                let term = read::lambda(&[], body, &Types::default()).unwrap().body;
+                twins.insert(Global::new(name.atom().unwrap()), Binding::new(Body::Term(term)));
+            }
+            ("data", _) => declarations += &source[form.span.clone()],
+            _ => bindings += &source[form.span.clone()],
+        }
+    }
+    let program = read::program(&format!("{declarations}{bindings}")).unwrap();
+    Library { signatures, declarations, program, twins }
+});
+
+impl Library {
+    /// The program in `source`, after the library bindings that it reaches.
+    pub fn link(&self, source: &str) -> Program {
+        let source = format!("{}\n{source}", self.declarations);
+        let mut program = read::program(&source).unwrap_or_else(|error| panic!("{error:?} in {source}"));
+        let (mut reached, mut pending) = (FxHashSet::default(), Vec::new());
+        program
+            .bindings
+            .values()
+            .for_each(|binding| binding.for_each_global(&mut |global| pending.push(global)));
+        while let Some(global) = pending.pop() {
+            if let Some(binding) = self.program.bindings.get(&global).filter(|_| reached.insert(global)) {
+                binding.for_each_global(&mut |global| pending.push(global));
+            }
+        }
+        let used = self.program.bindings.iter().filter(|(name, _)| reached.contains(name));
+        program.bindings =
+            used.map(|(&name, binding)| (name, binding.clone())).chain(program.bindings).collect();
+        program
+    }
+
+    /// The program with IR in place of the library's Lua source, so that the interpreter can run it.
+    pub fn with_twins(&self, program: &Program) -> Program {
+        let mut program = program.clone();
+        for (name, twin) in &self.twins {
+            program.bindings.entry(*name).and_modify(|binding| *binding = twin.clone());
+        }
+        program
+    }
+}

@@ -1,0 +1,154 @@
+//! A proptest strategy for well-typed IR programs in the linker's idiom, each with settings to compile it under.
+//!
+//! Programs are written as text, and read. They recurse only on a small counter, so nearly all of them end.
+
+mod bindings;
+mod choices;
+mod control;
+mod data;
+mod library;
+mod monads;
+mod scalars;
+mod scope;
+mod types;
+
+use std::fmt;
+use std::hash::BuildHasher;
+
+use moonegg::ir::{Accessor, Directive, Mode, Program, Text, print};
+use moonegg::optimize::{Growth, RuleSet, Settings};
+use proptest::prelude::*;
+use proptest::strategy::{NewTree, ValueTree};
+use proptest::test_runner::TestRunner;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use choices::{Choices, Edit, Edits, Seed};
+pub use library::LIBRARY;
+use scope::Generator;
+
+#[derive(Clone)]
+pub struct Case {
+    pub seed: Seed,
+    pub program: Program,
+    pub settings: Settings,
+}
+
+impl Case {
+    fn generate(seed: Seed, edits: &Edits) -> (Case, Vec<(Seed, Edit)>) {
+        let mut generator = Generator::new(Choices::new(seed, edits));
+        let mut program = LIBRARY.link(&generator.program());
+        let mut choices = generator.choices;
+        let settings = settings(&mut choices);
+        add_directives(&mut program, &mut choices);
+        (Case { seed, program, settings }, choices.offers)
+    }
+}
+
+fn settings(choices: &mut Choices) -> Settings {
+    let growth = Growth {
+        percent: choices.pick(&[25, 0, 400]),
+        floor: choices.pick(&[Growth::DEFAULT.floor, 0, 1000]),
+    };
+    let share_off = choices.pick(&[0, 0, 0, 5, 20, 50]);
+    let mut rules = RuleSet::default();
+    for rule in RuleSet::default().rules() {
+        let seed = choices.seed();
+        if choices.percent(share_off) || !choices.keeps(seed) {
+            rules.disable(&rule.name).unwrap();
+        }
+    }
+    Settings { rules, growth, lint: true, ..Settings::default() }
+}
+
+fn add_directives(program: &mut Program, choices: &mut Choices) {
+    let (share, base) = (choices.pick(&[0, 0, 10, 40]), choices.seed());
+    for (name, binding) in &mut program.bindings {
+        choices.stream = base ^ FxBuildHasher.hash_one(name);
+        let seed = choices.seed();
+        if choices.percent(share) && choices.keeps(seed) {
+            let label = Text::new(choices.pick(&["append", "bind", "pure", "x"]));
+            let whole = Accessor::Whole;
+            let accessor =
+                choices.pick(&[whole, whole, whole, Accessor::Field(label), Accessor::ResultField(label)]);
+            let mode =
+                choices.pick(&[Mode::Never, Mode::Never, Mode::Always, Mode::Arity(1), Mode::Arity(2)]);
+            binding.directives.push(Directive { accessor, mode });
+        }
+    }
+}
+
+/// A file for `moonegg opt`.
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let enabled = self.settings.rules.rules().iter().filter(|rule| rule.enabled);
+        let names: Vec<&str> = enabled.map(|rule| rule.name.as_str()).collect();
+        writeln!(f, "\n; seed {}, {:?}, rules: {}", self.seed, self.settings.growth, names.join(" "))?;
+        f.write_str(&print::program(&self.program))
+    }
+}
+
+#[derive(Debug)]
+pub struct Cases;
+
+impl Strategy for Cases {
+    type Tree = Shrinker;
+    type Value = Case;
+
+    fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
+        Ok(Shrinker::new(runner.rng().next_u64()))
+    }
+}
+
+/// Tries each edit that a case offers, and keeps those after which it still fails.
+pub struct Shrinker {
+    edits: Edits,
+    current: (Case, Vec<(Seed, Edit)>),
+    /// The last edit's place, and what it replaced.
+    undo: Option<(Seed, (Case, Vec<(Seed, Edit)>))>,
+    tried: FxHashSet<(Seed, Option<Seed>)>,
+    progressed: bool,
+}
+
+impl Shrinker {
+    pub fn new(seed: Seed) -> Self {
+        let edits = Edits::default();
+        let current = Case::generate(seed, &edits);
+        Shrinker { edits, current, undo: None, tried: FxHashSet::default(), progressed: false }
+    }
+
+    fn try_next(&mut self) -> bool {
+        let untried = |&(place, edit): &(Seed, Edit)| match edit {
+            Edit::Drop => self.tried.insert((place, None)),
+            Edit::Hoist { seed, .. } => self.tried.insert((place, Some(seed))),
+        };
+        let Some((place, edit)) = self.current.1.iter().copied().find(untried) else {
+            // An edit that was refused may be accepted now that others were made.
+            self.tried.clear();
+            return std::mem::take(&mut self.progressed) && self.try_next();
+        };
+        self.edits.insert(place, edit);
+        let edited = Case::generate(self.current.0.seed, &self.edits);
+        self.undo = Some((place, std::mem::replace(&mut self.current, edited)));
+        true
+    }
+}
+
+impl ValueTree for Shrinker {
+    type Value = Case;
+
+    fn current(&self) -> Case {
+        self.current.0.clone()
+    }
+
+    fn simplify(&mut self) -> bool {
+        self.progressed |= self.undo.take().is_some();
+        self.try_next()
+    }
+
+    fn complicate(&mut self) -> bool {
+        let Some((place, earlier)) = self.undo.take() else { return false };
+        self.edits.remove(&place);
+        self.current = earlier;
+        self.try_next()
+    }
+}

@@ -1,0 +1,63 @@
+//! `rules check`: it passes the shipped rules, and refutes wrong ones.
+
+use moonegg::ir::Program;
+use moonegg::optimize::{Rule, RuleSet};
+use moonegg::rules_check::{Verdict, check};
+use moonegg::threads::with_deep_stack;
+
+use crate::generator::LIBRARY;
+
+fn arrays_and_lists() -> Program {
+    let names = "Data.Array.reverse Data.Array.filter Data.Array.range Data.Functor.arrayMap \
+                 Data.Foldable.foldlArray Lib.map Lib.compose Ffi.digit";
+    LIBRARY.link(&format!("(define Main.all (array {names}))"))
+}
+
+fn verdict(rule: &Rule) -> Verdict {
+    with_deep_stack(|| check(rule.pattern.as_ref().unwrap(), Some(&arrays_and_lists())))
+}
+
+fn verdict_on(rule: &str) -> String {
+    verdict(&RuleSet::default().add(&format!("(rule tested test \"\" {rule})")).unwrap()[0]).to_string()
+}
+
+#[test]
+fn the_shipped_rules_pass() {
+    for rule in RuleSet::default().rules().iter().filter(|rule| rule.pattern.is_some()) {
+        let verdict = verdict(rule);
+        assert!(matches!(verdict, Verdict::Passed { trials: 100.. }), "{}: {verdict}", rule.name);
+    }
+}
+
+#[test]
+fn the_unsound_examples_are_refuted() {
+    for rule in RuleSet::default().add(include_str!("../../rules/examples/unsound.rules")).unwrap() {
+        assert!(matches!(verdict(rule), Verdict::Refuted(_)), "{}", rule.name);
+    }
+}
+
+#[test]
+fn a_counterexample_is_small() {
+    assert_eq!(verdict_on("(add ?x 0.0) => ?x"), "UNSOUND\n  ?x = -0.0\n  left:  0.0\n  right: -0.0");
+}
+
+#[test]
+fn fusion_needs_a_callback_that_neither_logs_nor_raises() {
+    let fusion = "(Lib.map ?f (Lib.map ?g ?xs)) => (Lib.map (Lib.compose ?f ?g) ?xs)";
+    assert!(verdict_on(fusion).starts_with("UNSOUND"));
+    assert!(verdict_on(&format!("{fusion} when (pure ?g)")).starts_with("UNSOUND"));
+    assert!(verdict_on(&format!("{fusion} when (total ?g)")).starts_with("passed"));
+}
+
+#[test]
+fn functions_are_compared_by_what_they_do() {
+    let verdict = verdict_on("(Lib.compose ?f ?g) => (Lib.compose ?g ?f) when (total ?f) (total ?g)");
+    assert!(verdict.contains("left:  applied to 1, "), "{verdict}");
+}
+
+#[test]
+fn it_says_when_it_could_not_exercise_a_rule() {
+    assert!(verdict_on("(Main.absent ?x) => ?x").contains("it names Main.absent"));
+    assert!(verdict_on("(Ffi.digit ?x) => ?x").contains("cannot run Ffi.digit"));
+    assert!(verdict_on("(int.wrap ?x) => 0 when (in-range ?x 1 0)").contains("its conditions"));
+}

@@ -1,14 +1,24 @@
 //! An optimizing compiler from PureScript's CoreFn to Lua.
+//!
+//! [`compile`] is the whole compiler as one function. The modules are its stages and their parts:
+//!
+//! | Stage | Modules |
+//! |---|---|
+//! | CoreFn and FFI files to [`ir`] | [`link`], over [`corefn`], [`directives`], [`foreign`] and [`runtime`] |
+//! | IR to better IR | [`optimize`] |
+//! | IR to Lua | [`lua`] |
 
+pub mod cli;
+mod compile;
 pub mod corefn;
 pub mod directives;
 pub mod foreign;
+pub mod golden;
 pub mod ir;
 pub mod link;
-
-pub mod rules_check;
-pub mod runtime;
 pub mod lua;
 pub mod optimize;
-
+pub mod runtime;
 pub mod threads;
+
+pub use compile::{Compiled, Error, Options, Stage, compile, compile_program, compile_with_progress};

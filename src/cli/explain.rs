@@ -1,0 +1,116 @@
+//! `moonegg explain`: one binding before and after, the rules that fired, its budget, and the calls left.
+
+use std::process::ExitCode;
+
+use indexmap::IndexMap;
+use miette::{Result, bail, miette};
+
+use super::flags::CompileFlags;
+use super::terminal::{self, heading, table};
+use crate::compile::link_entry;
+use crate::ir::{Entry, Global, Text, print};
+use crate::link::EntryName;
+use crate::optimize::{BindingStats, Explanation};
+use crate::{Compiled, compile_program, threads};
+
+#[derive(clap::Args)]
+#[group(id = "explain")]
+pub struct Args {
+    #[arg(value_name = "Module.binding")]
+    binding: EntryName,
+
+    /// Explain it as part of this program, and not on its own
+    #[arg(short, long)]
+    entry: Option<EntryName>,
+
+    /// Print its e-graph for Graphviz instead, with the chosen nodes filled
+    #[arg(long)]
+    dot: bool,
+
+    #[command(flatten)]
+    flags: CompileFlags,
+}
+
+pub fn main(args: &Args) -> Result<ExitCode> {
+    terminal::print(threads::with_deep_stack(|| explain(args))?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn explain(args: &Args) -> Result<String> {
+    if let EntryName::Module(_) = args.binding {
+        bail!(help = "name one of its bindings", "{} is a module", args.binding);
+    }
+    let global = Global::new(args.binding.to_string());
+    let mut options = args.flags.options()?;
+    let Some(settings) = &mut options.optimizer else {
+        bail!(help = "leave out -O0", "there is nothing to explain without the optimizer");
+    };
+    settings.explain = Some(global);
+
+    let mut program = link_entry(args.entry.unwrap_or(args.binding), &options)?;
+    if args.entry.is_none() {
+        program.entry = Entry::Module(vec![(Text::new("explained"), global)]);
+    }
+    let on_its_own = "leave out --entry to see it on its own";
+    let source = program.bindings.get(&global);
+    let source = source.ok_or_else(|| miette!(help = on_its_own, "the entry does not use {global}"))?;
+    let before = print::binding(global, source);
+
+    let compiled = compile_program(program, &options)?;
+    let made = compiled.stats.bindings.iter().filter_map(|stats| Some((stats, stats.explanation.as_ref()?)));
+    let made: Vec<_> = made.collect();
+    if args.dot {
+        if made.is_empty() {
+            bail!(
+                help = on_its_own,
+                "{global} has no e-graph: it is inlined everywhere, or is Lua kept as written"
+            );
+        }
+        return Ok(made.iter().map(|(_, explanation)| explanation.dot.as_str()).collect());
+    }
+
+    let mut text = format!("{}{before}\n", heading("Before"));
+    if made.is_empty() && compiled.program.bindings.contains_key(&global) {
+        text += "\nIt is emitted as it is.\n";
+    } else if made.is_empty() {
+        text += &format!("\nNothing is left of it: each use was inlined or removed; {on_its_own}.\n");
+    }
+    text.extend(made.iter().map(|(stats, explanation)| describe(&compiled, stats, explanation)));
+    Ok(text)
+}
+
+/// One binding of the output: the explained one, or a worker or a copy of it.
+fn describe(compiled: &Compiled, stats: &BindingStats, explanation: &Explanation) -> String {
+    let global = Global::new(&stats.name);
+    let mut text = format!("\n{}", heading(&format!("After: {global}")));
+    if let Some(binding) = compiled.program.bindings.get(&global) {
+        text += &(print::binding(global, binding) + "\n");
+    }
+    text += &format!(
+        "\nBudget: {} nodes for an input of {}. The output has {}, which spends {} of the {} allowed for growth.\n\
+         E-graph: {} nodes.\n\n",
+        stats.budget,
+        stats.input_size,
+        stats.output_size,
+        stats.output_size.saturating_sub(stats.input_size),
+        stats.budget.saturating_sub(stats.input_size),
+        stats.enodes,
+    );
+
+    let fired = explanation.rules.iter().filter(|(_, count)| **count > 0);
+    let fired: Vec<_> = fired.map(|(rule, count)| [rule.clone(), count.to_string()]).collect();
+    text += &if fired.is_empty() { "No rule fired.\n".into() } else { table(["rule", "fired"], &fired) };
+
+    let mut sites: IndexMap<(&str, String), usize> = IndexMap::new();
+    for call in &explanation.calls_left {
+        *sites.entry((&call.callee, call.reason.to_string())).or_default() += 1;
+    }
+    let left: Vec<_> =
+        sites.into_iter().map(|((callee, why), count)| [callee.into(), count.to_string(), why]).collect();
+    text += "\n";
+    text + &if left.is_empty() {
+        "No call of a known function is left.\n".into()
+    } else {
+        table(["call left in place", "sites", "why"], &left)
+    }
+}

@@ -1,0 +1,146 @@
+//! The flags that decide the generated code, shared by every command that compiles.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use miette::Result;
+
+use super::rules;
+use crate::Options;
+use crate::ir::IntModel;
+use crate::link::DefaultPack;
+use crate::lua::{self, Target};
+use crate::optimize::{Growth, Settings};
+
+/// From CoreFn to Lua.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+pub struct CompileFlags {
+    #[command(flatten)]
+    pub input: InputFlags,
+    #[command(flatten)]
+    pub code: CodeFlags,
+}
+
+/// From CoreFn to IR.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputFlags {
+    /// The folder that holds each module's corefn.json [default: output]
+    #[arg(long, visible_alias = "output", value_name = "DIR")]
+    ps_output: Option<PathBuf>,
+
+    /// Where to look for an FFI file that is not beside its module [default: foreign]
+    #[arg(long, value_name = "DIR")]
+    foreign_path: Option<PathBuf>,
+
+    /// A file of @inline directives
+    #[arg(long, value_name = "FILE")]
+    directives: Option<PathBuf>,
+
+    /// Leave out the directives that ship with the compiler
+    #[arg(long)]
+    no_default_directives: bool,
+
+    /// What an Int is [default: wrap]
+    #[arg(long = "int", value_name = "MODEL")]
+    ints: Option<IntModel>,
+}
+
+/// From IR to Lua.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Generated code")]
+pub struct CodeFlags {
+    /// The VMs that the output has to run on [default: portable]
+    #[arg(long)]
+    target: Option<Target>,
+
+    /// Whether to optimize [default: 1]
+    #[arg(short = 'O', value_name = "LEVEL")]
+    level: Option<Level>,
+
+    /// Add the rules of a file, or of a folder's .rules files (repeatable)
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+
+    /// Switch off a rule or a group (repeatable)
+    #[arg(long, value_name = "NAME-OR-GROUP")]
+    no_rule: Vec<String>,
+
+    #[arg(long, value_name = "PERCENT", help = with_default("How much a binding may grow", Growth::DEFAULT.percent))]
+    growth: Option<usize>,
+
+    #[arg(long, value_name = "NODES", help = with_default("The growth that any binding is allowed", Growth::DEFAULT.floor))]
+    growth_floor: Option<usize>,
+
+    #[arg(long, value_name = "N", help = with_default("The VM's limit on locals", lua::Options::default().max_locals))]
+    max_locals: Option<NonZeroUsize>,
+
+    #[arg(long, value_name = "N", help = with_default("The VM's limit on upvalues", lua::Options::default().max_upvalues))]
+    max_upvalues: Option<NonZeroUsize>,
+
+    /// Check the IR's invariants between the stages
+    #[arg(long)]
+    lint_ir: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Level {
+    /// Skip the e-graph
+    #[value(name = "0")]
+    Off,
+    /// Optimize
+    #[value(name = "1")]
+    On,
+}
+
+fn with_default(help: &str, default: usize) -> String {
+    format!("{help} [default: {default}]")
+}
+
+impl CompileFlags {
+    pub fn options(&self) -> Result<Options> {
+        let input = self.input.clone();
+        let options = self.code.options()?;
+        Ok(Options {
+            ps_output: input.ps_output.unwrap_or(options.ps_output),
+            foreign_path: input.foreign_path.unwrap_or(options.foreign_path),
+            directives: input.directives,
+            default_directives: if input.no_default_directives {
+                DefaultPack::Disabled
+            } else {
+                DefaultPack::Enabled
+            },
+            ints: input.ints.unwrap_or_default(),
+            ..options
+        })
+    }
+}
+
+impl CodeFlags {
+    pub fn options(&self) -> Result<Options> {
+        let lua = lua::Options::default();
+        Ok(Options {
+            optimizer: if self.level == Some(Level::Off) { None } else { Some(self.settings()?) },
+            lua: lua::Options {
+                target: self.target.unwrap_or(lua.target),
+                max_locals: self.max_locals.map_or(lua.max_locals, NonZeroUsize::get),
+                max_upvalues: self.max_upvalues.map_or(lua.max_upvalues, NonZeroUsize::get),
+            },
+            lint: self.lint_ir,
+            ..Options::default()
+        })
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let mut rules = rules::load(&self.rules)?;
+        for name in &self.no_rule {
+            rules.disable(name)?;
+        }
+        let growth = Growth {
+            percent: self.growth.unwrap_or(Growth::DEFAULT.percent),
+            floor: self.growth_floor.unwrap_or(Growth::DEFAULT.floor),
+        };
+        Ok(Settings { rules, growth, ..Settings::default() })
+    }
+}

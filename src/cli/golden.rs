@@ -1,0 +1,202 @@
+//! `moonegg golden`: keeps each entry's IR, Lua and stdout in files, and shows how a build differs from them.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use miette::{Result, miette};
+
+use super::flags::CompileFlags;
+use super::terminal::{self, diff, heading};
+use super::vm::CaptureFlags;
+use super::{files, progress, status};
+use crate::Options;
+use crate::golden::Listing;
+use crate::link::EntryName;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show how each entry differs from its goldens, and exit 1 if any does
+    Check(Args),
+    /// Write each entry's IR and Lua, and its stdout if none is kept yet
+    Accept {
+        /// Overwrite the kept stdout too
+        #[arg(long)]
+        stdout: bool,
+
+        #[command(flatten)]
+        args: Args,
+    },
+}
+
+#[derive(clap::Args)]
+#[group(id = "golden")]
+pub struct Args {
+    /// Applications or modules [default: those that have goldens, or else Main.main]
+    #[arg(value_name = "ENTRY")]
+    entries: Vec<EntryName>,
+
+    /// The folder of the goldens
+    #[arg(long, value_name = "DIR", default_value = "golden")]
+    dir: PathBuf,
+
+    #[command(flatten)]
+    capture: CaptureFlags,
+
+    #[command(flatten)]
+    flags: CompileFlags,
+}
+
+/// One golden file, and what this build would put in it.
+struct Golden {
+    path: PathBuf,
+    kept: Option<Vec<u8>>,
+    built: Vec<u8>,
+}
+
+struct Goldens {
+    code: Vec<(Listing, Golden)>,
+    stdout: Golden,
+}
+
+pub fn main(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Check(args) => check(&args),
+        Command::Accept { stdout, args } => accept(&args, stdout),
+    }
+}
+
+fn check(args: &Args) -> Result<ExitCode> {
+    let options = args.flags.options()?;
+    let mut summary = Vec::new();
+    let mut all_same = true;
+    for entry in args.entries()? {
+        let goldens = args.build(entry, &options)?;
+        let mut code = Verdict::Same;
+        let mut sizes = (0, 0);
+        for (listing, golden) in &goldens.code {
+            code = code.max(golden.show_code(*listing)?);
+            if *listing == Listing::Lua {
+                sizes = (golden.kept.as_ref().map_or(0, Vec::len), golden.built.len());
+            }
+        }
+        let stdout = goldens.stdout.show_stdout()?;
+        all_same &= code.max(stdout) == Verdict::Same;
+        let growth = format!("{:+}", sizes.1 as i64 - sizes.0 as i64);
+        let [code, stdout] = [code, stdout].map(|verdict| verdict.name().to_owned());
+        summary.push([entry.to_string(), code, stdout, sizes.0.to_string(), sizes.1.to_string(), growth]);
+    }
+    terminal::print(terminal::table(["entry", "code", "stdout", "Lua bytes", "now", "change"], &summary))?;
+    if !all_same {
+        terminal::print(
+            "\n`moonegg golden accept` keeps the new code. Add `--stdout` to keep a new stdout.\n",
+        )?;
+    }
+    Ok(status(all_same))
+}
+
+fn accept(args: &Args, overwrite_stdout: bool) -> Result<ExitCode> {
+    let options = args.flags.options()?;
+    let mut all_kept = true;
+    for entry in args.entries()? {
+        let Goldens { code, stdout } = args.build(entry, &options)?;
+        code.iter().try_for_each(|(_, golden)| golden.write())?;
+        if stdout.kept.is_none() || overwrite_stdout {
+            stdout.write()?;
+        } else if stdout.show_stdout()? == Verdict::Changed {
+            terminal::print(format!(
+                "{} is left as it was; `--stdout` overwrites it.\n",
+                stdout.path.display()
+            ))?;
+            all_kept = false;
+        }
+    }
+    Ok(status(all_kept))
+}
+
+impl Args {
+    fn entries(&self) -> Result<Vec<EntryName>> {
+        if !self.entries.is_empty() {
+            return Ok(self.entries.clone());
+        }
+        let extension = Listing::Ir.extension();
+        let kept = if self.dir.is_dir() { files::with_extension(&self.dir, extension)? } else { Vec::new() };
+        let kept = if kept.is_empty() { vec![format!("Main.main.{extension}").into()] } else { kept };
+        let entry = |path: &Path| path.file_stem()?.to_str()?.parse().ok();
+        let not_an_entry = |path: &Path| miette!("{} is not named after an entry", path.display());
+        kept.iter().map(|path| entry(path).ok_or_else(|| not_an_entry(path))).collect()
+    }
+
+    fn build(&self, entry: EntryName, options: &Options) -> Result<Goldens> {
+        let golden = |extension, built: Vec<u8>| -> Result<Golden> {
+            let path = self.dir.join(format!("{entry}.{extension}"));
+            Ok(Golden { kept: path.exists().then(|| files::read(&path)).transpose()?, path, built })
+        };
+        let compiled = progress::compile(entry, options)?;
+        let code = Listing::ALL
+            .into_iter()
+            .map(|listing| Ok((listing, golden(listing.extension(), listing.render(&compiled).into())?)));
+        let vm = self.capture.vm.choose(options.lua.target)?;
+        let stdout = vm.capture(&compiled.chunk.bytes, &[], self.capture.timeout)?;
+        Ok(Goldens { code: code.collect::<Result<_>>()?, stdout: golden("stdout", stdout)? })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Same,
+    Changed,
+    Missing,
+}
+
+impl Verdict {
+    fn name(self) -> &'static str {
+        match self {
+            Verdict::Same => "same",
+            Verdict::Changed => "CHANGED",
+            Verdict::Missing => "no golden",
+        }
+    }
+}
+
+impl Golden {
+    fn write(&self) -> Result<()> {
+        if self.kept.as_ref() == Some(&self.built) {
+            return Ok(());
+        }
+        files::write(&self.path, &self.built)?;
+        terminal::print(format!("Wrote {}\n", self.path.display()))
+    }
+
+    /// Prints a diff for each binding that changed.
+    fn show_code(&self, listing: Listing) -> Result<Verdict> {
+        let Some(kept) = &self.kept else { return Ok(Verdict::Missing) };
+        let (kept, built) = (String::from_utf8_lossy(kept), String::from_utf8_lossy(&self.built));
+        let path = self.path.display();
+        let changes = listing.changes(&kept, &built);
+        for change in &changes {
+            let title =
+                format!("{path}: {}, {} to {} bytes", change.binding, change.old.len(), change.new.len());
+            terminal::print(heading(&title) + &diff(&change.old, &change.new) + "\n")?;
+        }
+        if changes.is_empty() {
+            if listing.sections(&kept).keys().eq(listing.sections(&built).keys()) {
+                return Ok(Verdict::Same);
+            }
+            terminal::print(heading(&format!("{path}: the same bindings, in another order")) + "\n")?;
+        }
+        Ok(Verdict::Changed)
+    }
+
+    fn show_stdout(&self) -> Result<Verdict> {
+        match &self.kept {
+            None => Ok(Verdict::Missing),
+            Some(kept) if *kept == self.built => Ok(Verdict::Same),
+            Some(kept) => {
+                let title = heading(&format!("{}: the program's output changed", self.path.display()));
+                let lines = diff(&String::from_utf8_lossy(kept), &String::from_utf8_lossy(&self.built));
+                terminal::print(title + &lines + "\n")?;
+                Ok(Verdict::Changed)
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! The stages in their order: link, optimize, emit, and check that the result loads.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use miette::Diagnostic;
+use thiserror::Error;
+
+use crate::ir::lint::{self, LintError};
+use crate::ir::{IntModel, Program};
+use crate::link::{self, DefaultPack, EntryName};
+use crate::optimize::{self, Optimized, Stats};
+use crate::{lua, threads};
+
+/// Everything that decides the output, besides the entry. The defaults are those of the command line.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The folder that holds `<Module.Name>/corefn.json`.
+    pub ps_output: PathBuf,
+    /// Where to look for an FFI file that is not beside its module.
+    pub foreign_path: PathBuf,
+    /// A file of `@inline` directives.
+    pub directives: Option<PathBuf>,
+    pub default_directives: DefaultPack,
+    pub ints: IntModel,
+    /// `None` skips the e-graph.
+    pub optimizer: Option<optimize::Settings>,
+    pub lua: lua::Options,
+    /// Check the IR's invariants between the stages.
+    pub lint: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            ps_output: "output".into(),
+            foreign_path: "foreign".into(),
+            directives: None,
+            default_directives: DefaultPack::default(),
+            ints: IntModel::default(),
+            optimizer: Some(optimize::Settings::default()),
+            lua: lua::Options::default(),
+            lint: false,
+        }
+    }
+}
+
+/// The result of a build.
+#[derive(Debug)]
+pub struct Compiled {
+    /// The Lua file.
+    pub chunk: lua::Chunk,
+    /// The IR that it was made from.
+    pub program: Program,
+    pub stats: Stats,
+    pub timings: Vec<(Stage, Duration)>,
+}
+
+/// Dropping a term recurses as deeply as it nests, which the caller's stack may not allow.
+impl Drop for Compiled {
+    fn drop(&mut self) {
+        threads::with_deep_stack(|| self.program.bindings.clear());
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Link,
+    Optimize,
+    Emit,
+    Check,
+}
+
+impl Stage {
+    pub const COUNT: u64 = Stage::Check as u64 + 1;
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Link => "link",
+            Stage::Optimize => "optimize",
+            Stage::Emit => "emit",
+            Stage::Check => "check",
+        }
+    }
+}
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum Error {
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Link(Box<link::Error>),
+
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Lint(#[from] LintError),
+
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Optimize(#[from] optimize::Error),
+
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Lua(#[from] lua::Error),
+}
+
+/// Compiles an application (`Module.binding`) or a Lua module (`Module`).
+///
+/// As on the command line, the paths in the CoreFn are taken from the working directory.
+///
+/// ```
+/// std::env::set_current_dir("goldens")?;
+/// let compiled = moonegg::compile("Example.Hello.main".parse()?, &moonegg::Options::default())?;
+///
+/// let ran = moonegg::lua::capture(&compiled.chunk.bytes)?;
+/// assert_eq!(ran.stdout, b"Hello from PureScript, running on Lua!\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn compile(entry: EntryName, options: &Options) -> Result<Compiled, Error> {
+    compile_with_progress(entry, options, &|_| {})
+}
+
+/// Like [`compile`], but calls `on_stage` as each stage begins.
+pub fn compile_with_progress(
+    entry: EntryName,
+    options: &Options,
+    on_stage: &(dyn Fn(Stage) + Sync),
+) -> Result<Compiled, Error> {
+    threads::with_deep_stack(|| {
+        let mut build = Build { options, on_stage, timings: Vec::new() };
+        let program = build.stage(Stage::Link, || link_entry(entry, options))?;
+        build.finish(program)
+    })
+}
+
+/// Compiles a program that is already IR.
+pub fn compile_program(program: Program, options: &Options) -> Result<Compiled, Error> {
+    threads::with_deep_stack(|| Build { options, on_stage: &|_| {}, timings: Vec::new() }.finish(program))
+}
+
+/// The first stage alone. It runs on the caller's stack.
+pub(crate) fn link_entry(entry: EntryName, options: &Options) -> Result<Program, Error> {
+    let request = link::Request {
+        ps_output: options.ps_output.clone(),
+        foreign_path: options.foreign_path.clone(),
+        entry,
+        directives: options.directives.clone(),
+        default_directives: options.default_directives,
+        ints: options.ints,
+        also: options.optimizer.iter().flat_map(|settings| settings.rules.mentioned_globals()).collect(),
+    };
+    link::link(&request).map_err(|error| Error::Link(Box::new(error)))
+}
+
+struct Build<'a> {
+    options: &'a Options,
+    on_stage: &'a (dyn Fn(Stage) + Sync),
+    timings: Vec<(Stage, Duration)>,
+}
+
+impl Build<'_> {
+    fn stage<T>(&mut self, stage: Stage, work: impl FnOnce() -> T) -> T {
+        (self.on_stage)(stage);
+        let start = Instant::now();
+        let result = work();
+        self.timings.push((stage, start.elapsed()));
+        result
+    }
+
+    fn lint(&self, program: &Program) -> Result<(), LintError> {
+        if self.options.lint { lint::program(program) } else { Ok(()) }
+    }
+
+    fn finish(mut self, program: Program) -> Result<Compiled, Error> {
+        let options = self.options;
+        self.lint(&program)?;
+        let Optimized { program, stats } = match &options.optimizer {
+            None => Optimized { program, stats: Stats::default() },
+            Some(settings) => {
+                let settings = optimize::Settings { lint: settings.lint || options.lint, ..settings.clone() };
+                let optimized = self.stage(Stage::Optimize, || optimize::optimize(program, &settings))?;
+                self.lint(&optimized.program)?;
+                optimized
+            }
+        };
+        let chunk = self.stage(Stage::Emit, || lua::emit(&program, &options.lua))?;
+        self.stage(Stage::Check, || lua::check(&chunk))?;
+        Ok(Compiled { chunk, program, stats, timings: self.timings })
+    }
+}

@@ -18,6 +18,7 @@ pub mod ir;
 pub mod link;
 pub mod lua;
 pub mod optimize;
+pub mod rules_check;
 pub mod runtime;
 pub mod threads;
 

@@ -9,6 +9,9 @@
 //! return { concatArray = function(xs) return function(ys) return concat(xs, ys) end end }
 //! ```
 
+#[cfg(test)]
+mod tests;
+
 type Sources = &'static [(&'static str, &'static str)];
 
 macro_rules! embed {
@@ -17,19 +20,36 @@ macro_rules! embed {
     };
 }
 
-/// The source of the built-in FFI of a PureScript module, such as `Data.Array`.
+/// The release of arrays that uncurried its foreign imports, and kept some of their names.
+const UNCURRIED_ARRAYS: [u32; 3] = [7, 2, 1];
+
+/// The source of the built-in FFI of a PureScript module, such as `Data.Array`, for its current release.
 pub fn module(name: &str) -> Option<&'static str> {
     find(MODULES, name)
 }
 
-/// The source of the file that `moonegg.import(name)` reaches.
-pub fn shared(name: &str) -> Option<&'static str> {
-    find(SHARED, name)
+/// Like [`module`], for the release that spago keeps in the folder `package`, such as `arrays-7.1.0` or
+/// `v7.1.0`.
+pub fn module_in(package: &str, name: &str) -> Option<&'static str> {
+    let is_curried = version(package).is_some_and(|version| version < UNCURRIED_ARRAYS);
+    find(CURRIED, name).filter(|_| is_curried).or_else(|| module(name))
 }
 
 /// The names of the modules that have a built-in FFI.
 pub fn modules() -> impl Iterator<Item = &'static str> {
     MODULES.iter().map(|(name, _)| *name)
+}
+
+/// The source of the file that `moonegg.import(name)` reaches: one in `shared/`, or a module's own, which is
+/// spelt as in `data_array`.
+pub fn shared(name: &str) -> Option<&'static str> {
+    let is_named = |module: &str| module.replace('.', "_").eq_ignore_ascii_case(name);
+    find(SHARED, name).or_else(|| MODULES.iter().find(|(module, _)| is_named(module)).map(|entry| entry.1))
+}
+
+fn version(package: &str) -> Option<[u32; 3]> {
+    let numbers = package.rsplit(['-', 'v']).next()?.split('.').map(|number| number.parse().ok());
+    numbers.collect::<Option<Vec<u32>>>()?.try_into().ok()
 }
 
 fn find(sources: Sources, name: &str) -> Option<&'static str> {
@@ -111,4 +131,11 @@ const SHARED: Sources = embed!["shared/";
     "unicode_data",
     "units",
     "utf8",
+];
+
+const CURRIED: Sources = embed!["curried/";
+    "Data.Array",
+    "Data.Array.NonEmpty.Internal",
+    "Data.Array.ST",
+    "Data.Array.ST.Partial",
 ];

@@ -1,20 +1,23 @@
 -- Array functions that several modules need. No element of an array is nil.
 
-local floor = math.floor
+local unpack = table.unpack or unpack
+
+-- Up to this many elements, `unpack` fills a table of the right size at once. LuaJIT cannot compile it.
+local unpackLimit = jit and 0 or 2000
 
 -- The elements from `first` to `last`, counted from 1.
 -- @opaque @total
 local function copyRange(xs, first, last)
-  local result, shift = {}, first - 1
+  local shift = first - 1
+  if last - shift < unpackLimit then return { unpack(xs, first, last) } end
+  local result = {}
   for i = 1, last - shift do result[i] = xs[i + shift] end
   return result
 end
 
 -- @opaque @total
 local function copy(xs)
-  local result = {}
-  for i = 1, #xs do result[i] = xs[i] end
-  return result
+  return copyRange(xs, 1, #xs)
 end
 
 -- Appends `ys`, which may be `xs` itself, to `xs` in place, and returns the new length.
@@ -30,8 +33,8 @@ local function concat(xs, ys)
   local length, added = #xs, #ys
   if length == 0 then return ys end
   if added == 0 then return xs end
-  local result = {}
-  for i = 1, length do result[i] = xs[i] end
+  if length == 1 and added < unpackLimit then return { xs[1], unpack(ys) } end
+  local result = copyRange(xs, 1, length)
   for i = 1, added do result[length + i] = ys[i] end
   return result
 end
@@ -44,9 +47,8 @@ local function clampOffset(offset, length)
   return offset < length and offset or length
 end
 
--- @opaque @cheap @range 0 2147483647
 local function midpoint(first, last)
-  return floor((first + last + 1) / 2)
+  return moonegg.int_floordiv(moonegg.int_add(moonegg.int_add(first, last), 1), 2)
 end
 
 -- Sorts `target[first..last]`, two elements or more. `scratch` starts with the same elements.
@@ -55,13 +57,24 @@ local function mergeSort(compare, toInt, target, scratch, first, last)
   if middle - first > 1 then mergeSort(compare, toInt, scratch, target, first, middle - 1) end
   if last > middle then mergeSort(compare, toInt, scratch, target, middle, last) end
   local left, right = first, middle
+  local x, y = scratch[left], scratch[right]
   for i = first, last do
-    if left == middle or right <= last and moonegg.int_lt(0, toInt(compare(scratch[left])(scratch[right]))) then
-      target[i] = scratch[right]
+    if moonegg.int_lt(0, toInt(compare(x)(y))) then
+      target[i] = y
       right = right + 1
+      if right > last then
+        for j = i + 1, last do target[j] = scratch[left + j - i - 1] end
+        break
+      end
+      y = scratch[right]
     else
-      target[i] = scratch[left]
+      target[i] = x
       left = left + 1
+      if left == middle then
+        for j = right, last do target[j] = scratch[j] end
+        break
+      end
+      x = scratch[left]
     end
   end
 end
@@ -84,7 +97,7 @@ local function traverse(apply, map, f, xs, first, last)
   if first == last then return map(singleton)(f(xs[first])) end
   if first + 1 == last then return apply(map(pair)(f(xs[first])))(f(xs[last])) end
   local middle = midpoint(first, last)
-  if (middle - first) % 2 == 1 then middle = middle + 1 end
+  if moonegg.int_floormod(moonegg.int_sub(middle, first), 2) == 1 then middle = middle + 1 end
   local left = traverse(apply, map, f, xs, first, middle - 1)
   return apply(map(join)(left))(traverse(apply, map, f, xs, middle, last))
 end

@@ -7,7 +7,21 @@ local mappingOf = moonegg.import("unicode").mappingOf
 local decompositions = moonegg.import("unicode_data").decompositions
 local decode = moonegg.import("utf8").decode
 
+local byte = string.byte
+
 local asciiOrder = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"
+
+-- @opaque @total
+local function weighAscii()
+  local weights = {}
+  for weight = 1, #asciiOrder do
+    weights[byte(asciiOrder, weight)], weights[byte(string.upper(asciiOrder), weight)] = weight, weight
+  end
+  return weights
+end
+
+-- By code. Control characters have none, and are ignored.
+local asciiWeights = weighAscii()
 
 local accentRanks = {
   [0x301] = 1, [0x300] = 2, [0x306] = 3, [0x302] = 4, [0x30C] = 5, [0x30A] = 6, [0x308] = 7, [0x30B] = 8,
@@ -32,7 +46,7 @@ local function sortKey(s)
       if code >= 0x300 and code < 0x370 then
         accents[#accents + 1] = 1 + (accentRanks[code] or code)
       else
-        local weight = code >= 0x80 and code or string.find(asciiOrder, string.char(code), 1, true)
+        local weight = code >= 0x80 and code or asciiWeights[code]
         if weight then
           letters[#letters + 1], accents[#accents + 1], cases[#cases + 1] = weight, 1, lower[character] and 2 or 1
         end
@@ -50,6 +64,12 @@ end
 -- Negative, zero or positive, as `a` sorts before, with or after `b`.
 -- @opaque @total
 local function collate(a, b)
+  if a == b then return 0 end
+  for i = 1, #a do
+    local left, right = asciiWeights[byte(a, i)], asciiWeights[byte(b, i)]
+    if not (left and right) then break end
+    if left ~= right then return left - right end
+  end
   local left, right = sortKey(a), sortKey(b)
   for i = 1, math.min(#left, #right) do
     if left[i] ~= right[i] then return left[i] - right[i] end

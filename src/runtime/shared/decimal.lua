@@ -67,6 +67,11 @@ local function toString(x)
   if x >= 1e-4 and x < 1e15 then
     local text = format("%.15g", x)
     if tonumber(text) == x then return text end
+    -- With so many binary places it is neither a tie nor a power of two, where the nearest digits may not do.
+    if x * 2 ^ 22 % 1 ~= 0 then
+      text = format("%.16g", x)
+      return tonumber(text) == x and text or format("%.17g", x)
+    end
   end
   local digits, point = shortestDigits(x)
   if point > 21 or point < -5 then return exponential(digits, point) end

@@ -16,8 +16,8 @@ local byte, find, floor, sub = string.byte, string.find, math.floor, string.sub
 -- Layouts of long strings, most recently used first. Short strings share one place, so they never evict these.
 local recent, recentShort = {}, false
 
--- The string last indexed, and how much of it is known to be ASCII.
-local hotText, hotPlain = "", 0
+-- The string last indexed, how much of it is known to be ASCII, and its layout if it needed one.
+local hotText, hotPlain, hotLayout = "", 0, false
 
 -- @opaque @total
 local function asciiPrefix(s)
@@ -92,13 +92,13 @@ local function positionOf(s, offset)
   if offset >= size then return size + 1 end
   if s == hotText and offset <= hotPlain then return offset + 1 end
   if size <= 64 and asciiPrefix(s) == size then
-    hotText, hotPlain = s, size
+    hotText, hotPlain, hotLayout = s, size, false
     return offset + 1
   end
   local layout = layoutOf(s)
   if offset > layout.known then grow(layout, offset) end
   local plain = layout.plain
-  hotText, hotPlain = s, plain
+  hotText, hotPlain, hotLayout = s, plain, layout
   return offset <= plain and offset + 1 or layout[offset - plain] or size + 1
 end
 
@@ -131,13 +131,15 @@ end
 -- @opaque @total
 local function charAt(s, offset)
   if offset < 0 then return nil end
-  if s == hotText and offset < hotPlain then
+  local position
+  if s == hotText then
     hotText = s -- The same object next time, for the reason given in `layoutOf`.
-    return ascii[byte(s, offset + 1)]
+    if offset < hotPlain then return ascii[byte(s, offset + 1)] end
+    position = hotLayout and hotLayout[offset - hotLayout.plain]
   end
-  local position = positionOf(s, offset)
-  if position > #s then return nil end
-  return (characterAt(s, position))
+  position = position or positionOf(s, offset)
+  local lead = byte(s, position)
+  return ascii[lead] or lead and (characterAt(s, position))
 end
 
 -- @opaque @total
@@ -150,7 +152,12 @@ end
 -- @opaque @total
 local function drop(s, count)
   if count <= 0 then return s end
-  local rest = cut(s, positionOf(s, count), #s + 1)
+  local position = positionOf(s, count)
+  if #s <= 64 and #s == hotPlain and s == hotText then
+    hotText, hotPlain, hotLayout = sub(s, position), #s + 1 - position, false
+    return hotText
+  end
+  local rest = cut(s, position, #s + 1)
   if #rest > 64 then
     local whole = layoutOf(s)
     local layout = layoutOf(rest)

@@ -118,8 +118,9 @@ local ascii = asciiCharacters()
 local function characterAt(s, position)
   local character = ascii[byte(s, position)]
   if character then return character, position + 1 end
-  local _, after = decodeUnit(s, position)
-  return cut(s, position, after), after
+  local code, after = decodeUnit(s, position)
+  if code < 0xD800 or code > 0xDFFF then return sub(s, position, after - 1), after end
+  return encode(code), after
 end
 
 -- @opaque @total

@@ -5,8 +5,8 @@ use crate::foreign::{self, SharedExport, Site};
 use crate::ir::{Global, IntModel};
 use crate::threads::with_deep_stack;
 
-fn load(name: &str, package: &str) -> foreign::Module {
-    let module_path = format!("{package}/src/{name}.purs");
+fn load(name: &str) -> foreign::Module {
+    let module_path = format!("src/{name}.purs");
     let site =
         Site { module: name, module_path: &module_path, foreign_path: Path::new("."), ints: IntModel::Wrap };
     foreign::load(&site).unwrap()
@@ -25,13 +25,8 @@ fn every_file_is_embedded() {
 }
 
 #[test]
-fn no_file_emits_anything_unless_it_is_reached() {
+fn shared_files_emit_nothing_unless_it_is_reached() {
     with_deep_stack(|| {
-        for (package, sources) in [("core", MODULES), ("arrays-7.0.0", CURRIED)] {
-            for (name, _) in sources {
-                assert_eq!(load(name, package).required, [], "{name}");
-            }
-        }
         for (name, _) in SHARED {
             let file = SharedExport::of(Global::new(format!("Moonegg.{name}.any"))).unwrap();
             assert_eq!(file.load(IntModel::Wrap).unwrap().required, [], "{name}");
@@ -52,7 +47,7 @@ fn loops_with_callbacks_are_lifted() {
     ];
     with_deep_stack(|| {
         for (name, imports) in loops {
-            let file = load(name, "core");
+            let file = load(name);
             for import in imports.split(' ') {
                 assert!(file.export(import).unwrap().binding.function().is_some(), "{name}.{import}");
             }

@@ -1,6 +1,6 @@
 -- Gives scripts the built-in runtime as the compiler emits it. `MOONEGG` is the path of the compiler.
 
-local support = {}
+local support = { compiler = os.getenv("MOONEGG") or "moonegg" }
 
 local function quoted(word)
   return "'" .. word:gsub("'", "'\\''") .. "'"
@@ -26,7 +26,7 @@ function support.import(module, names, package)
   file:write(corefn)
   file:close()
   shell(("%s --ps-output %s --entry %s --lua-output-file %s >/dev/null"):format(
-    quoted(os.getenv("MOONEGG") or "moonegg"), quoted(output), module, quoted(chunk)))
+    quoted(support.compiler), quoted(output), module, quoted(chunk)))
   local exports = dofile(chunk)
   shell("rm -r " .. quoted(chunk) .. " " .. quoted(output))
   return exports

@@ -1,6 +1,6 @@
 //! Gathers the FFI bindings that the reached foreign imports need, in their order of initialisation.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use rustc_hash::FxHashMap;
 
@@ -11,7 +11,7 @@ use super::reach::in_parallel;
 use super::{Bindings, Error, Placed};
 use crate::directives::Subject;
 use crate::foreign::{self, Origin, SharedExport};
-use crate::ir::{Binding, Global, IntModel};
+use crate::ir::{Binding, Directive, Global, IntModel};
 
 pub struct Linked {
     pub bindings: Bindings,
@@ -41,11 +41,8 @@ pub fn link(mut imports: Vec<Placed>, ranks: &ModuleRanks, modules: &Modules) ->
                 }
                 _ => {}
             }
-            let binding = selection.export(file, &name.item.to_string(), name.global())?;
             let directives = modules.directives(unit, name, Subject::Foreign);
-            if !directives.is_empty() {
-                binding.directives = directives;
-            }
+            selection.export(file, &name.item.to_string(), name.global(), directives)?;
         }
     }
     Ok(Linked { bindings: selection.into_bindings(), exposure, ints })
@@ -78,16 +75,25 @@ impl<'a> Selection<'a> {
         Ok(file)
     }
 
-    fn export(&mut self, file: FileId, name: &str, global: Global) -> Result<&mut Binding, Error> {
+    /// Any `directives` replace those that the file's annotations give.
+    fn export(
+        &mut self,
+        file: FileId,
+        name: &str,
+        global: Global,
+        directives: Vec<Directive>,
+    ) -> Result<(), Error> {
         let export = self.files[file].module.export(name)?;
-        let key = (export.position, global);
-        if !self.files[file].exports.contains_key(&key) {
-            let mut mentions = Vec::new();
-            export.binding.for_each_global(&mut |global| mentions.push(global));
-            self.files[file].exports.insert(key, export.binding.clone());
-            self.need(file, mentions)?;
+        let Entry::Vacant(entry) = self.files[file].exports.entry((export.position, global)) else {
+            return Ok(());
+        };
+        let binding = entry.insert(export.binding.clone());
+        if !directives.is_empty() {
+            binding.directives = directives;
         }
-        Ok(self.files[file].exports.entry(key).or_insert_with(|| export.binding.clone()))
+        let mut mentions = Vec::new();
+        binding.for_each_global(&mut |global| mentions.push(global));
+        self.need(file, mentions)
     }
 
     /// Selects `pending`, which `file` mentions, and whatever they mention in turn.
@@ -107,7 +113,7 @@ impl<'a> Selection<'a> {
                     }
                 };
                 self.files[file].uses.push(shared);
-                self.export(shared, export.name, global)?;
+                self.export(shared, export.name, global, Vec::new())?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use miette::Diagnostic;
 use thiserror::Error;
 
 use crate::ir::lint::{self, LintError};
-use crate::ir::{IntModel, Program};
+use crate::ir::{Global, IntModel, Program};
 use crate::link::{self, DefaultPack, EntryName};
 use crate::optimize::{self, Optimized, Stats};
 use crate::{lua, threads};
@@ -127,7 +127,7 @@ pub fn compile_with_progress(
 ) -> Result<Compiled, Error> {
     threads::with_deep_stack(|| {
         let mut build = Build { options, on_stage, timings: Vec::new() };
-        let program = build.stage(Stage::Link, || link_entry(entry, options))?;
+        let program = build.stage(Stage::Link, || link_entry(entry, &[], options))?;
         build.finish(program)
     })
 }
@@ -137,8 +137,9 @@ pub fn compile_program(program: Program, options: &Options) -> Result<Compiled, 
     threads::with_deep_stack(|| Build { options, on_stage: &|_| {}, timings: Vec::new() }.finish(program))
 }
 
-/// The first stage alone. It runs on the caller's stack.
-pub(crate) fn link_entry(entry: EntryName, options: &Options) -> Result<Program, Error> {
+/// The first stage alone, with `also` as further roots. It runs on the caller's stack.
+pub(crate) fn link_entry(entry: EntryName, also: &[Global], options: &Options) -> Result<Program, Error> {
+    let for_rules = options.optimizer.iter().flat_map(|settings| settings.rules.mentioned_globals());
     let request = link::Request {
         ps_output: options.ps_output.clone(),
         foreign_path: options.foreign_path.clone(),
@@ -146,7 +147,7 @@ pub(crate) fn link_entry(entry: EntryName, options: &Options) -> Result<Program,
         directives: options.directives.clone(),
         default_directives: options.default_directives,
         ints: options.ints,
-        also: options.optimizer.iter().flat_map(|settings| settings.rules.mentioned_globals()).collect(),
+        also: for_rules.chain(also.iter().copied()).collect(),
     };
     link::link(&request).map_err(|error| Error::Link(Box::new(error)))
 }

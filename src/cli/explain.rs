@@ -47,7 +47,7 @@ fn explain(args: &Args) -> Result<String> {
     };
     settings.explain = Some(global);
 
-    let mut program = link_entry(args.entry.unwrap_or(args.binding), &options)?;
+    let mut program = link_entry(args.entry.unwrap_or(args.binding), &[], &options)?;
     if args.entry.is_none() {
         program.entry = Entry::Module(vec![(Text::new("explained"), global)]);
     }

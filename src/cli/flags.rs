@@ -17,9 +17,9 @@ use crate::optimize::{Growth, Settings};
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct CompileFlags {
     #[command(flatten)]
-    pub input: InputFlags,
+    input: InputFlags,
     #[command(flatten)]
-    pub code: CodeFlags,
+    code: CodeFlags,
 }
 
 /// From CoreFn to IR.
@@ -100,20 +100,24 @@ fn with_default(help: &str, default: usize) -> String {
 
 impl CompileFlags {
     pub fn options(&self) -> Result<Options> {
-        let input = self.input.clone();
-        let options = self.code.options()?;
-        Ok(Options {
-            ps_output: input.ps_output.unwrap_or(options.ps_output),
-            foreign_path: input.foreign_path.unwrap_or(options.foreign_path),
-            directives: input.directives,
-            default_directives: if input.no_default_directives {
+        Ok(self.input.applied_to(self.code.options()?))
+    }
+}
+
+impl InputFlags {
+    pub fn applied_to(&self, options: Options) -> Options {
+        Options {
+            ps_output: self.ps_output.clone().unwrap_or(options.ps_output),
+            foreign_path: self.foreign_path.clone().unwrap_or(options.foreign_path),
+            directives: self.directives.clone(),
+            default_directives: if self.no_default_directives {
                 DefaultPack::Disabled
             } else {
                 DefaultPack::Enabled
             },
-            ints: input.ints.unwrap_or_default(),
+            ints: self.ints.unwrap_or_default(),
             ..options
-        })
+        }
     }
 }
 

@@ -4,10 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use miette::{Report, Result, bail};
+use rayon::prelude::*;
 
-use super::{files, terminal};
-use crate::optimize::RuleSet;
-use crate::threads;
+use super::flags::InputFlags;
+use super::{files, status, terminal};
+use crate::compile::link_entry;
+use crate::optimize::{PatternRule, Rule, RuleSet};
+use crate::rules_check::{self, Verdict};
+use crate::{Options, threads};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -17,11 +21,23 @@ pub enum Command {
         #[arg(long, value_name = "PATH")]
         rules: Vec<PathBuf>,
     },
+    /// Test pattern rules on generated values, and exit 1 if one is unsound
+    ///
+    /// The functions that a rule names are taken from the project's CoreFn.
+    Check {
+        /// Rule files, or folders of them [default: the shipped rules]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+
+        #[command(flatten)]
+        input: InputFlags,
+    },
 }
 
 pub fn main(command: Command) -> Result<ExitCode> {
     match command {
         Command::List { rules } => list(&load(&rules)?),
+        Command::Check { paths, input } => threads::with_deep_stack(|| check(&paths, &input)),
     }
 }
 
@@ -47,7 +63,7 @@ pub fn load(paths: &[PathBuf]) -> Result<RuleSet> {
 }
 
 fn list(rules: &RuleSet) -> Result<ExitCode> {
-    let row = |rule: &crate::optimize::Rule| {
+    let row = |rule: &Rule| {
         let kind = if rule.pattern.is_some() { "pattern" } else { "native" };
         [rule.name.clone(), rule.group.clone(), kind.to_owned(), rule.doc.clone()]
     };
@@ -55,4 +71,41 @@ fn list(rules: &RuleSet) -> Result<ExitCode> {
     rows.sort_by(|a, b| a[1].cmp(&b[1]));
     terminal::print(terminal::table(["rule", "group", "kind", "what it does"], &rows))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn check(paths: &[PathBuf], input: &InputFlags) -> Result<ExitCode> {
+    let options = input.applied_to(Options { optimizer: None, ..Options::default() });
+    let all = load(paths)?;
+    let chosen = &all.rules()[if paths.is_empty() { 0 } else { RuleSet::default().rules().len() }..];
+    let verdicts: Vec<(&Rule, Verdict)> = chosen
+        .par_iter()
+        .filter_map(|rule| Some((rule, verdict(rule.pattern.as_ref()?, &options))))
+        .collect();
+
+    let (mut passed, mut unsound, mut untested) = (0, 0, 0);
+    for (rule, verdict) in &verdicts {
+        terminal::print(format!("{}: {verdict}\n", rule.name))?;
+        match verdict {
+            Verdict::Passed { .. } => passed += 1,
+            Verdict::Refuted(_) => unsound += 1,
+            Verdict::NotExercised(_) => untested += 1,
+        }
+    }
+    terminal::print(format!("\n{passed} passed, {unsound} unsound, {untested} not exercised\n"))?;
+    Ok(status(unsound == 0))
+}
+
+/// Tests a rule in a program of the functions that it names.
+fn verdict(rule: &PatternRule, options: &Options) -> Verdict {
+    let mut named = Vec::new();
+    for side in [&rule.left, &rule.right] {
+        side.body.for_each_global(&mut |global| named.push(global));
+    }
+    let entry = named.iter().find_map(|global| global.to_string().parse().ok());
+    match entry.map(|entry| link_entry(entry, &named, options)).transpose() {
+        Ok(program) => rules_check::check(rule, program.as_ref()),
+        Err(error) => {
+            Verdict::NotExercised(format!("it needs the CoreFn of the functions that it names, but {error}"))
+        }
+    }
 }

@@ -63,7 +63,7 @@ pub fn check(rule: &PatternRule, program: Option<&Program>) -> Verdict {
     let program = match needed_by(rule, program) {
         Ok(program) => program,
         Err(name) => {
-            return Verdict::NotExercised(format!("it names {name}; give an entry whose program has that"));
+            return Verdict::NotExercised(format!("it names {name}; the CoreFn does not define that"));
         }
     };
     let mut checker = Checker { rule, program: &program, sampler: Sampler::new(rule), obstacle: None };

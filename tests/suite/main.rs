@@ -3,8 +3,14 @@
 
 mod agreement;
 mod blow_ups;
+mod command_line;
 mod folding;
 mod fuzz;
 mod generated;
 mod generator;
+mod optimizer;
+mod programs;
 mod rules_check;
+mod snapshots;
+mod subcommands;
+mod support;

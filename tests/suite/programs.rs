@@ -1,0 +1,96 @@
+//! Every example and corpus program prints what it prints on the JavaScript backend, within its budgets.
+
+use std::collections::BTreeSet;
+
+use moonegg::optimize::RuleSet;
+
+use crate::support::{Project, Vm, check_all, names_in};
+
+fn check(project: Option<Project>, flags: &[&str], vms: &[Vm]) {
+    if let Some(project) = project {
+        project.check_programs(&project.programs(), flags, vms);
+    }
+}
+
+pub fn rule_groups() -> Vec<String> {
+    let groups: BTreeSet<String> = RuleSet::default().rules().iter().map(|rule| rule.group.clone()).collect();
+    groups.into_iter().collect()
+}
+
+#[test]
+fn examples_on_every_vm_and_target() {
+    let examples = || Some(Project::examples());
+    check(examples(), &[], &Vm::ALL);
+    check(examples(), &["-O0"], &Vm::ALL);
+    check(examples(), &["--target", "luajit"], &[Vm::Luajit]);
+    check(examples(), &["--target", "lua54"], &[Vm::Lua54]);
+}
+
+#[test]
+fn examples_with_each_rule_group_off() {
+    for group in rule_groups() {
+        check(Some(Project::examples()), &["--no-rule", &group], &Vm::ALL);
+    }
+}
+
+#[test]
+fn examples_at_every_budget() {
+    for growth in ["0", "25", "400"] {
+        check(Some(Project::examples()), &["--growth", growth], &[Vm::Lua51]);
+        check(Some(Project::examples()), &["--growth", growth, "--growth-floor", "0"], &[Vm::Lua51]);
+    }
+}
+
+#[test]
+fn examples_under_other_settings() {
+    check(Some(Project::examples()), &["--no-default-directives"], &[Vm::Lua51]);
+    check(Some(Project::examples()), &["--max-locals", "40", "--max-upvalues", "20"], &[Vm::Lua51]);
+}
+
+#[test]
+fn corpus_on_every_vm() {
+    check(Project::corpus(), &[], &Vm::ALL);
+}
+
+#[test]
+fn corpus_without_the_optimizer() {
+    check(Project::corpus(), &["-O0"], &Vm::ALL);
+}
+
+#[test]
+fn corpus_for_luajit() {
+    check(Project::corpus(), &["--target", "luajit"], &[Vm::Luajit]);
+}
+
+#[test]
+fn corpus_for_lua54() {
+    check(Project::corpus(), &["--target", "lua54"], &[Vm::Lua54]);
+}
+
+#[test]
+fn corpus_at_the_extreme_budgets() {
+    let Some(corpus) = Project::corpus() else { return };
+    let mut programs = corpus.programs();
+    programs.retain(|program| ["Bench.", "Chain.", "Opt."].iter().any(|kind| program.starts_with(kind)));
+    corpus.check_programs(&programs, &["--growth", "0", "--growth-floor", "0"], &[Vm::Lua51]);
+    corpus.check_programs(&programs, &["--growth", "400"], &[Vm::Lua51]);
+}
+
+#[test]
+fn every_module_of_the_corpus_and_its_libraries_loads() {
+    // These packages have foreign imports that the built-in runtime does not cover.
+    const WITHOUT_RUNTIME: [&str; 4] = ["Effect.Aff", "Data.Argonaut", "Data.Date", "Foreign"];
+
+    let Some(corpus) = Project::corpus() else { return };
+    let mut modules = names_in(&corpus.corefn, "");
+    modules.retain(|module| corpus.corefn.join(module).join("corefn.json").exists());
+    check_all(&modules, |module| match corpus.try_build(module, &["--lint-ir"]) {
+        Ok(build) => Vm::ALL.iter().try_for_each(|&vm| build.prints(vm, "")).and(build.keeps_its_budgets()),
+        Err(error) => {
+            let lacking = error.split_once(" has foreign imports, but no Lua file").map(|(before, _)| before);
+            let lacking = lacking.and_then(|before| before.rsplit(' ').next()).unwrap_or_default();
+            let is_excused = WITHOUT_RUNTIME.iter().any(|prefix| lacking.starts_with(prefix));
+            if is_excused && !lacking.starts_with("Foreign.Object") { Ok(()) } else { Err(error) }
+        }
+    });
+}

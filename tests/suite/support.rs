@@ -1,0 +1,297 @@
+//! Running the binary on the example projects, and its output on the Lua VMs.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::Mutex;
+use std::{env, fs};
+
+use moonegg::golden::Listing;
+use rayon::prelude::*;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_moonegg");
+
+/// A path in the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Says once that something was skipped. Unlike `eprintln!`, this shows although the test passes.
+pub fn skipped(what: &str) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().expect("no test panics here").insert(what.into()) {
+        writeln!(std::io::stderr(), "SKIPPED: {what}").expect("stderr is open");
+    }
+}
+
+pub fn read(path: impl AsRef<Path>) -> String {
+    let bytes = fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()));
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The names in a folder that end in `suffix`, without it, sorted.
+pub fn names_in(folder: &Path, suffix: &str) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let names =
+        entries.flatten().filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(suffix)?.into()));
+    names.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Checks every item in parallel, and reports all the failures together.
+pub fn check_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Result<(), String> + Sync) {
+    assert!(!items.is_empty());
+    let failures: Vec<String> = items.par_iter().filter_map(|item| check(item).err()).collect();
+    assert!(failures.is_empty(), "{} of {} failed:\n{}", failures.len(), items.len(), failures.join("\n"));
+}
+
+/// How a process ended.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Ran {
+        let Output { status, stdout, stderr } = command.output().expect("the command starts");
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ran { code: status.code(), stdout, stderr }
+    }
+
+    /// The stdout of a success, or the stderr of a failure.
+    pub fn result(self) -> Result<String, String> {
+        if self.code == Some(0) { Ok(self.stdout) } else { Err(self.stderr + &self.stdout) }
+    }
+
+    #[track_caller]
+    pub fn succeeds(self) -> String {
+        self.result().unwrap_or_else(|stderr| panic!("{stderr}"))
+    }
+
+    /// Asserts the exit code 1, and an orderly error that holds each of `phrases`.
+    #[track_caller]
+    pub fn fails_with(self, phrases: &[&str]) {
+        assert_eq!(self.code, Some(1), "{self:?}");
+        assert!(!self.stderr.contains("internal error"), "{}", self.stderr);
+        assert_holds(&self.stderr, phrases);
+    }
+}
+
+#[track_caller]
+pub fn assert_holds(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no `{phrase}` in:\n{text}");
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vm {
+    /// The embedded Lua stands in for it where it is not installed.
+    Lua51,
+    Luajit,
+    Lua54,
+}
+
+impl Vm {
+    pub const ALL: [Vm; 3] = [Vm::Lua51, Vm::Luajit, Vm::Lua54];
+
+    /// Runs a file, if this VM is there.
+    pub fn run(self, file: &Path) -> Option<Ran> {
+        let name = ["lua5.1", "luajit", "lua5.4"][self as usize];
+        let path = env::var_os("PATH").unwrap_or_default();
+        if env::split_paths(&path).any(|folder| folder.join(name).is_file()) {
+            Some(Ran::of(Command::new(name).arg(file)))
+        } else if self == Vm::Lua51 {
+            skipped("lua5.1 is not installed; the embedded Lua 5.1 runs its tests");
+            Some(Ran::of(Command::new(BINARY).arg("lua").arg(file)))
+        } else {
+            skipped(&format!("the runs on {name}, which is not installed"));
+            None
+        }
+    }
+}
+
+/// A folder with `src/`, and `expected/` for its programs.
+pub struct Project {
+    pub root: PathBuf,
+    pub corefn: PathBuf,
+    _scratch: Option<TempDir>,
+}
+
+impl Project {
+    /// A copy of `goldens/` that a test may change, at a path with a space and a non-ASCII letter.
+    pub fn examples() -> Project {
+        let scratch = TempDir::new().expect("a temporary folder");
+        let root = scratch.path().join("mön egg");
+        copy(&repository("goldens"), &root);
+        Project { corefn: root.join("output"), root, _scratch: Some(scratch) }
+    }
+
+    /// `corpus/`, if MOONEGG_CORPUS names its CoreFn.
+    pub fn corpus() -> Option<Project> {
+        let Some(corefn) = env::var_os("MOONEGG_CORPUS") else {
+            skipped(
+                "the corpus tests, because MOONEGG_CORPUS does not name its CoreFn (see corpus/README.md)",
+            );
+            return None;
+        };
+        let corefn = fs::canonicalize(corefn).expect("MOONEGG_CORPUS names a folder");
+        let scratch = TempDir::new().expect("a temporary folder");
+        copy(&repository("corpus"), scratch.path());
+        Some(Project { root: scratch.path().into(), corefn, _scratch: Some(scratch) })
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path(path);
+        fs::create_dir_all(path.with_file_name(""))
+            .and_then(|()| fs::write(path, contents))
+            .expect("a writable copy");
+    }
+
+    /// Replaces `old`, which has to be there.
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = read(self.path(path));
+        assert_holds(&text, &[old]);
+        self.write(path, text.replace(old, new));
+    }
+
+    /// The modules that have an expected output.
+    pub fn programs(&self) -> Vec<String> {
+        names_in(&self.path("expected"), ".txt")
+    }
+
+    pub fn expected(&self, program: &str) -> String {
+        read(self.path(&format!("expected/{program}.txt")))
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(BINARY);
+        command
+            .current_dir(&self.root)
+            .args(arguments)
+            .env("MOONEGG_LUA", "embedded")
+            .env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    pub fn moonegg(&self, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    pub fn try_build(&self, entry: &str, flags: &[&str]) -> Result<Build, String> {
+        let folder = TempDir::new().expect("a temporary folder");
+        let mut command = self.command(&["--entry", entry]);
+        command.arg("--ps-output").arg(&self.corefn).arg("--stats").arg(folder.path().join("stats.json"));
+        command.arg("--lua-output-file").arg(folder.path().join("main.lua"));
+        if self.path("directives.txt").exists() {
+            command.args(["--directives", "directives.txt"]);
+        }
+        let name = format!("{entry} {}", flags.join(" "));
+        Ran::of(command.args(flags)).result().map_err(|stderr| format!("{name}: {stderr}"))?;
+        Ok(Build { name, folder })
+    }
+
+    #[track_caller]
+    pub fn build(&self, entry: &str, flags: &[&str]) -> Build {
+        self.try_build(entry, flags).unwrap_or_else(|stderr| panic!("{stderr}"))
+    }
+
+    /// Builds each program with `flags`, and checks its budgets and what it prints on each of `vms`.
+    pub fn check_programs(&self, programs: &[String], flags: &[&str], vms: &[Vm]) {
+        check_all(programs, |program| {
+            let build = self.try_build(&format!("{program}.main"), &[flags, &["--lint-ir"]].concat())?;
+            vms.iter().try_for_each(|&vm| build.prints(vm, &self.expected(program)))?;
+            build.keeps_its_budgets()
+        });
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).expect("a writable folder");
+    for name in names_in(from, "").iter().filter(|name| !name.starts_with('.')) {
+        if from.join(name).is_dir() {
+            copy(&from.join(name), &to.join(name));
+        } else {
+            fs::copy(from.join(name), to.join(name)).expect("a readable file");
+        }
+    }
+}
+
+/// The files of one build.
+pub struct Build {
+    name: String,
+    folder: TempDir,
+}
+
+impl Build {
+    pub fn file(&self) -> PathBuf {
+        self.folder.path().join("main.lua")
+    }
+
+    pub fn lua(&self) -> String {
+        read(self.file())
+    }
+
+    /// The IR of a build with `--output-ir`.
+    pub fn ir(&self) -> String {
+        read(self.file().with_extension("ir"))
+    }
+
+    /// The IR of a binding, with its workers and copies. It is empty if the binding is gone.
+    pub fn ir_of(&self, binding: &str) -> String {
+        let ir = self.ir();
+        let sections = Listing::Ir.sections(&ir).into_iter();
+        sections.filter(|(name, _)| name.split('$').next() == Some(binding)).map(|(_, text)| text).collect()
+    }
+
+    pub fn stats(&self) -> Value {
+        serde_json::from_str(&read(self.folder.path().join("stats.json"))).expect("the stats are JSON")
+    }
+
+    /// The sum of one figure of `--stats` over all bindings.
+    pub fn total(&self, figure: &str) -> u64 {
+        let stats = self.stats();
+        stats["bindings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|binding| binding[figure].as_u64())
+            .sum()
+    }
+
+    pub fn keeps_its_budgets(&self) -> Result<(), String> {
+        let stats = self.stats();
+        let is_over = |binding: &&Value| {
+            binding["fallback"] != false || binding["output_size"].as_u64() > binding["budget"].as_u64()
+        };
+        let over = stats["bindings"].as_array().expect("a list of bindings").iter().find(is_over);
+        over.map_or(Ok(()), |binding| Err(format!("{}: over budget: {binding}", self.name)))
+    }
+
+    pub fn prints(&self, vm: Vm, expected: &str) -> Result<(), String> {
+        let Some(ran) = vm.run(&self.file()) else { return Ok(()) };
+        let stdout = ran.result().map_err(|stderr| format!("{} on {vm:?}: {stderr:.400}", self.name))?;
+        if stdout == expected {
+            return Ok(());
+        }
+        let diff =
+            similar::TextDiff::from_lines(expected, &stdout).unified_diff().context_radius(0).to_string();
+        Err(format!("{} on {vm:?}:\n{diff:.400}", self.name))
+    }
+
+    /// What `script` prints on Lua 5.1, with this build, a module, in the local `m`.
+    pub fn use_from_lua(&self, script: &str) -> String {
+        let driver = self.folder.path().join("driver.lua");
+        let source = format!("local m = dofile([==[{}]==])\n{script}", self.file().display());
+        fs::write(&driver, source).expect("a writable folder");
+        Vm::Lua51.run(&driver).expect("Lua 5.1 is embedded").succeeds()
+    }
+}

@@ -4,6 +4,8 @@
 //! here, since names have to be resolved. The rest is left to [`super::lint`].
 
 mod term;
+#[cfg(test)]
+mod tests;
 
 use std::str::FromStr;
 

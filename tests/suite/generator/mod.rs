@@ -33,8 +33,11 @@ pub struct Case {
     pub settings: Settings,
 }
 
+/// A case, and the edits that would make it smaller.
+type Generated = (Case, Vec<(Seed, Edit)>);
+
 impl Case {
-    fn generate(seed: Seed, edits: &Edits) -> (Case, Vec<(Seed, Edit)>) {
+    fn generate(seed: Seed, edits: &Edits) -> Generated {
         let mut generator = Generator::new(Choices::new(seed, edits));
         let mut program = LIBRARY.link(&generator.program());
         let mut choices = generator.choices;
@@ -102,9 +105,9 @@ impl Strategy for Cases {
 /// Tries each edit that a case offers, and keeps those after which it still fails.
 pub struct Shrinker {
     edits: Edits,
-    current: (Case, Vec<(Seed, Edit)>),
+    current: Generated,
     /// The last edit's place, and what it replaced.
-    undo: Option<(Seed, (Case, Vec<(Seed, Edit)>))>,
+    undo: Option<(Seed, Generated)>,
     tried: FxHashSet<(Seed, Option<Seed>)>,
     progressed: bool,
 }

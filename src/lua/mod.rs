@@ -1,12 +1,37 @@
 //! The back end: from a [`Program`] to one Lua file.
+//!
+//! Each binding goes on its own through [`prepare`], [`hoist`], [`limits`], [`lower`] and [`tidy`]. Then
+//! [`placement`] gives the top-level variables their places, and [`print`] writes the text.
 
+mod ast;
+mod bindings;
 mod embedded;
+mod facts;
+mod helpers;
+mod hoist;
+mod limits;
+mod lower;
+mod names;
+mod parts;
+mod placement;
+mod prepare;
+mod print;
+mod tidy;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use rayon::prelude::*;
 
 pub use embedded::{Captured, capture, check, run};
 
-use crate::ir::{Global, Program};
+use self::ast::Symbol;
+use self::bindings::Group;
+use self::facts::Facts;
+use self::limits::Limits;
+use self::lower::Setting;
+use self::placement::Placement;
+use crate::ir::{Body, Entry, Global, Labels, Prim, Program, Term, Value};
 
 /// The VMs that the output has to run on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -43,12 +68,16 @@ pub struct Chunk {
     pub bindings: Vec<(Global, Range<usize>)>,
     /// Lua 5.1 cannot run it, because of the target or of a project's FFI.
     pub needs_newer_lua: bool,
+    groups: Vec<Group>,
 }
 
 impl Chunk {
     /// The syntax tree, for people to read.
     pub fn dump_ast(&self) -> String {
-        String::new()
+        let definitions = self.groups.iter().flat_map(|group| &group.definitions);
+        definitions
+            .map(|definition| format!("{:?} = {:#?}\n", definition.symbol, definition.source))
+            .collect()
     }
 }
 
@@ -57,6 +86,10 @@ pub enum Error {
     #[error("{flag} {given} is too low: generated code needs at least {least}")]
     #[diagnostic(help("raise it, or leave it out"))]
     LimitTooLow { flag: &'static str, given: usize, least: usize },
+
+    #[error("{name} is used, but the program does not define it")]
+    #[diagnostic(help("--lint-ir says where it is used"))]
+    Undefined { name: Global },
 
     #[error("the Lua generated for {place} does not load: {message}")]
     #[diagnostic(help(
@@ -73,6 +106,59 @@ pub enum Error {
 }
 
 /// Lowers and prints a program.
-pub fn emit(_program: &Program, _options: &Options) -> Result<Chunk, Error> {
-    Err(Error::Embedded { message: "lowering is not written yet".into() })
+pub fn emit(program: &Program, options: &Options) -> Result<Chunk, Error> {
+    let facts = Facts::of(program);
+    let setting = Setting { facts: &facts, target: options.target, limits: Limits::new(options)? };
+    let mut groups = lower_bindings(setting);
+    groups.push(Group::entry(setting, entry_term(&program.entry)));
+    groups.splice(..0, support(setting, &groups)?);
+
+    let placement = Placement::of(&groups, setting.limits);
+    let (bytes, bindings) = print::chunk(&facts, &groups, &placement);
+    let mut foreign = groups.iter().flat_map(|group| &group.definitions).filter_map(|each| each.raw());
+    let needs_newer_lua = options.target != Target::Portable || foreign.any(|raw| raw.needs_newer_lua);
+    Ok(Chunk { bytes, bindings, needs_newer_lua, groups })
+}
+
+/// All the initialisers of a run of lazy bindings are defined before the first is forced.
+fn lower_bindings(setting: Setting) -> Vec<Group> {
+    let is_lazy = |body: &Body| matches!(body, Body::Lazy(_));
+    let bindings: Vec<_> = (setting.facts.program.bindings.iter().enumerate())
+        .map(|(index, (&name, binding))| (index, name, &binding.body))
+        .collect();
+    let runs = bindings.par_chunk_by(|first, second| is_lazy(first.2) && is_lazy(second.2));
+    runs.flat_map_iter(|run| {
+        let defined = run.iter().map(|&(_, name, body)| Group::lower(setting, name, body, run[0].0));
+        defined.chain(run.iter().filter(|each| is_lazy(each.2)).map(|each| Group::force(setting, each.1)))
+    })
+    .filter(|group| !group.definitions.is_empty())
+    .collect()
+}
+
+fn entry_term(entry: &Entry) -> Term {
+    match entry {
+        Entry::Application(main) => Term::Call(Value::Global(*main), Vec::new()),
+        Entry::Module(exports) => {
+            let (labels, values) =
+                Labels::split(exports.iter().map(|&(key, name)| (key, Value::Global(name))).collect());
+            Term::value(Value::Prim(Prim::Record(labels), values))
+        }
+    }
+}
+
+/// The helpers and singletons that the groups mention.
+fn support(setting: Setting, groups: &[Group]) -> Result<Vec<Group>, Error> {
+    let definitions = groups.iter().flat_map(|group| &group.definitions);
+    let defined: rustc_hash::FxHashSet<Symbol> = definitions.clone().filter_map(|each| each.symbol).collect();
+    let missing: BTreeSet<Symbol> = definitions
+        .flat_map(|each| each.mentions.keys())
+        .filter(|symbol| !defined.contains(symbol))
+        .copied()
+        .collect();
+    let groups = missing.into_iter().map(|symbol| match symbol {
+        Symbol::Helper(helper) => Ok(Group::helper(helper)),
+        Symbol::Singleton(ctor) => Ok(Group::singleton(setting, ctor)),
+        Symbol::Global(name) | Symbol::Force(name) => Err(Error::Undefined { name }),
+    });
+    groups.collect()
 }

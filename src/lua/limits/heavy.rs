@@ -1,0 +1,110 @@
+//! Splits any one term that is too large for a function into a sequence that can be cut.
+
+use super::precede;
+use crate::ir::{Literal, Op, Prim, Term, Value, Var, VarSupply};
+
+/// Operands that together weigh more than this are computed beforehand...
+const HEAVY: u32 = 1000;
+/// ...except for those that weigh no more than this.
+const LIGHT: u32 = 15;
+/// A table that still weighs more than this is filled one field at a time.
+const WIDEST_TABLE: u32 = 6000;
+/// A wider `case` goes on in its default branch.
+const MOST_ARMS: usize = 100;
+
+/// Estimates the instructions of one node, without its operands, in units of at most three.
+pub fn weight(value: &Value) -> u32 {
+    use Prim::{BitAnd, BitOr, BitShl, BitShr, BitXor, BitZshr, IntMulWrap, IntWrap};
+    match value {
+        Value::Prim(IntWrap | IntMulWrap | BitAnd | BitOr | BitXor | BitShl | BitShr | BitZshr, _) => 5,
+        Value::Prim(Prim::Is(_) | Prim::NonNil | Prim::Construct(_) | Prim::Set(_), _) | Value::Lambda(_) => {
+            3
+        }
+        _ => 1,
+    }
+}
+
+pub fn split(term: &mut Term, supply: &mut VarSupply) {
+    term.walk_mut(&mut |term| {
+        let mut splitter = Splitter { lets: Vec::new(), supply };
+        splitter.term(term);
+        precede(term, splitter.lets);
+    });
+}
+
+struct Splitter<'a> {
+    lets: Vec<(Option<Var>, Term)>,
+    supply: &'a mut VarSupply,
+}
+
+impl Splitter<'_> {
+    fn term(&mut self, term: &mut Term) {
+        let weight = self.operands(term.operands_mut());
+        match term {
+            Term::Op(op @ (Op::NewArray | Op::NewTable(_)), operands) if weight > WIDEST_TABLE => {
+                let prim = if let Op::NewTable(labels) = op { Prim::Record(*labels) } else { Prim::Array };
+                *term = Term::value(self.fill(prim, std::mem::take(operands)));
+            }
+            Term::Case(subject, arms, default) if arms.len() > MOST_ARMS => {
+                self.name(subject);
+                while arms.len() > MOST_ARMS {
+                    let last = arms.split_off(arms.len() - MOST_ARMS);
+                    *default = Some(Box::new(Term::Case(subject.clone(), last, default.take())));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Returns the weight that is left in place.
+    fn value(&mut self, value: &mut Value) -> u32 {
+        let own = weight(value);
+        let Value::Prim(prim, operands) = value else { return own };
+        let weight = self.operands(operands.iter_mut());
+        if weight <= WIDEST_TABLE {
+            return own + weight;
+        }
+        *value = self.fill(*prim, std::mem::take(operands));
+        1
+    }
+
+    fn operands<'v>(&mut self, operands: impl Iterator<Item = &'v mut Value>) -> u32 {
+        let mut large = Vec::new();
+        let mut total = 0;
+        for operand in operands {
+            let weight = self.value(operand);
+            total += weight;
+            if weight > LIGHT {
+                large.push((operand, weight));
+            }
+        }
+        if total > HEAVY {
+            for (operand, weight) in large {
+                self.name(operand);
+                total -= weight - 1;
+            }
+        }
+        total
+    }
+
+    fn name(&mut self, value: &mut Value) {
+        let var = self.supply.var(None);
+        self.lets.push((Some(var), Term::value(std::mem::replace(value, Value::Var(var)))));
+    }
+
+    /// Builds a table without its fields, and then assigns them.
+    fn fill(&mut self, prim: Prim, mut operands: Vec<Value>) -> Value {
+        let fields = operands.split_off(usize::from(matches!(prim, Prim::Set(_))));
+        let mut table = Value::Prim(prim, operands);
+        self.name(&mut table);
+        for (index, field) in fields.into_iter().enumerate() {
+            let key = match prim {
+                Prim::Record(labels) | Prim::Set(labels) => Literal::String(labels.as_slice()[index]),
+                Prim::Construct(ctor) if !ctor.is_product() => Literal::Int(index as i64 + 2),
+                _ => Literal::Int(index as i64 + 1),
+            };
+            self.lets.push((None, Term::Op(Op::Write, vec![table.clone(), Value::Literal(key), field])));
+        }
+        table
+    }
+}

@@ -1,0 +1,190 @@
+//! Arithmetic and bit operations, in each target's best form. On Lua 5.4 an Int stays an integer.
+
+use super::Lowerer;
+use super::code::Code;
+use crate::ir::{Literal, Number, Prim, Value};
+use crate::lua::Target;
+use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
+use crate::lua::helpers::Helper;
+use crate::lua::limits::extent::Extent;
+
+const SIGN: i64 = 1 << 31;
+const RANGE: i64 = 1 << 32;
+/// An Int times a smaller factor is exact, and small enough for `IntWrap`.
+const SMALL_FACTOR: i64 = 1 << 19;
+
+impl Lowerer<'_> {
+    pub(super) fn numeric(&mut self, prim: Prim, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
+        let target = self.setting.target;
+        let binary = match prim {
+            Prim::IntAdd | Prim::Add => Binary::Add,
+            Prim::IntSub | Prim::Sub => Binary::Sub,
+            Prim::IntMul | Prim::Mul => Binary::Mul,
+            Prim::Div => Binary::Div,
+            Prim::Pow => Binary::Pow,
+            Prim::IntFloorDiv if target == Target::Lua54 => Binary::FloorDiv,
+            Prim::IntFloorMod => Binary::Mod,
+            Prim::IntLt => Binary::IntLt,
+            Prim::IntLe => Binary::IntLe,
+            Prim::Lt => Binary::Lt,
+            Prim::Le => Binary::Le,
+            Prim::Neg => return self.apply(Operator::Negate, operands, around, out),
+            Prim::IntWrap => {
+                let [value] = self.operands(operands, around, out);
+                return self.wrap(value, out);
+            }
+            Prim::IntToNumber => {
+                let [value] = self.operands(operands, around, out);
+                return value.binary(Binary::Add, Expr::Literal(Literal::Number(Number::new(0.0))));
+            }
+            _ => {
+                let [left, right] = self.operands(operands, around, out);
+                return match (prim, target) {
+                    (Prim::IntFloorDiv, _) => floor(left.binary(Binary::Div, right)),
+                    (Prim::IntMulWrap, _) => self.wrap_product(left, right, out),
+                    (_, Target::Portable) => portable_bits(prim, left, right),
+                    (_, Target::Luajit) => luajit_bits(prim, left, right),
+                    (_, Target::Lua54) => lua54_bits(prim, left, right),
+                };
+            }
+        };
+        self.apply(Operator::Binary(binary), operands, around, out)
+    }
+
+    /// Testing the range is twice as fast as `%` on Lua 5.1, and six times on LuaJIT, when nothing overflows.
+    fn wrap(&mut self, value: Expr, out: &mut Code) -> Expr {
+        match self.setting.target {
+            Target::Luajit => pure(Helper::Bit("tobit"), [value]),
+            Target::Lua54 => masked(value),
+            Target::Portable if self.functions.is_empty() && self.loops == 0 => pure(Helper::Wrap, [value]),
+            // A hash overflows every time, so it is spared the call.
+            Target::Portable if has_product(&value) => self.unless_in_range(value, modular, out),
+            Target::Portable => self.unless_in_range(value, |value| pure(Helper::Wrap, [value]), out),
+        }
+    }
+
+    fn wrap_product(&mut self, left: Expr, right: Expr, out: &mut Code) -> Expr {
+        let is_exact = [&left, &right].into_iter().filter_map(int).any(|factor| factor.abs() < SMALL_FACTOR);
+        let product = left.binary(Binary::Mul, right);
+        if is_exact {
+            self.wrap(product, out)
+        } else if self.setting.target == Target::Luajit {
+            self.wrap(product.binary(Binary::Mod, Expr::int(RANGE)), out)
+        } else {
+            self.unless_in_range(product, |value| pure(Helper::WrapProduct, [value]), out)
+        }
+    }
+
+    fn unless_in_range(&mut self, value: Expr, wrap: impl FnOnce(Expr) -> Expr, out: &mut Code) -> Expr {
+        let local = self.hold(value, out);
+        let above = self.mention(local).binary(Binary::IntGt, Expr::int(SIGN - 1));
+        let below = self.mention(local).binary(Binary::IntLt, Expr::int(-SIGN));
+        let repair = Stmt::assign(self.mention(local), wrap(self.mention(local)));
+        out.push(Stmt::If(above.binary(Binary::Or, below), vec![repair], Vec::new()));
+        self.mention(local)
+    }
+}
+
+/// Adds a constant to an Int, merging it with one that is there.
+pub fn plus(value: Expr, amount: i64) -> Expr {
+    match value {
+        value if amount == 0 => value,
+        Expr::Literal(Literal::Int(n)) => Expr::int(n + amount),
+        Expr::Apply(Operator::Binary(op @ (Binary::Add | Binary::Sub)), mut operands) => {
+            match int(&operands[1]) {
+                Some(n) => {
+                    plus(operands.swap_remove(0), if op == Binary::Add { amount + n } else { amount - n })
+                }
+                None => Expr::Apply(Operator::Binary(op), operands).binary(Binary::Add, Expr::int(amount)),
+            }
+        }
+        value => value.binary(Binary::Add, Expr::int(amount)),
+    }
+}
+
+fn int(expr: &Expr) -> Option<i64> {
+    if let Expr::Literal(Literal::Int(n)) = expr { Some(*n) } else { None }
+}
+
+fn has_product(expr: &Expr) -> bool {
+    match expr {
+        Expr::Apply(Operator::Binary(Binary::Add | Binary::Sub), terms) => terms.iter().any(has_product),
+        _ => matches!(expr, Expr::Apply(Operator::Binary(Binary::Mul), _)),
+    }
+}
+
+fn pure<const N: usize>(helper: Helper, arguments: [Expr; N]) -> Expr {
+    Expr::helper(helper).call(CallKind::Pure, arguments)
+}
+
+fn floor(value: Expr) -> Expr {
+    pure(Helper::Floor, [value])
+}
+
+fn modulo(value: Expr, divisor: i64) -> Expr {
+    value.binary(Binary::Mod, Expr::int(divisor))
+}
+
+fn modular(value: Expr) -> Expr {
+    plus(modulo(plus(value, SIGN), RANGE), -SIGN)
+}
+
+fn masked(value: Expr) -> Expr {
+    plus(plus(value, SIGN).binary(Binary::BitAnd, Expr::int(RANGE - 1)), -SIGN)
+}
+
+fn portable_bits(prim: Prim, left: Expr, right: Expr) -> Expr {
+    let commutes = matches!(prim, Prim::BitAnd | Prim::BitOr | Prim::BitXor);
+    let (left, right) = if commutes && int(&left).is_some() { (right, left) } else { (left, right) };
+    let power = |count: i64| Expr::int(1 << (count & 31));
+    match (prim, int(&right)) {
+        (Prim::BitAnd, Some(mask @ 0..SIGN)) if mask & (mask + 1) == 0 => modulo(left, mask + 1),
+        (Prim::BitOr | Prim::BitXor | Prim::BitShl | Prim::BitShr, Some(0)) => modular(left),
+        (Prim::BitXor, Some(-1)) => modular(Expr::int(-1).binary(Binary::Sub, left)),
+        (Prim::BitZshr, Some(0)) => modulo(left, RANGE),
+        (Prim::BitShl, Some(count)) => {
+            let kept = RANGE >> (count & 31);
+            plus(modulo(plus(left, kept / 2), kept).binary(Binary::Mul, power(count)), -SIGN)
+        }
+        (Prim::BitShr, Some(count)) => floor(modular(left).binary(Binary::Div, power(count))),
+        (Prim::BitZshr, Some(count)) => floor(modulo(left, RANGE).binary(Binary::Div, power(count))),
+        (Prim::BitAnd, _) => pure(Helper::BitAnd, [left, right]),
+        (Prim::BitOr, _) => pure(Helper::BitOr, [left, right]),
+        (Prim::BitXor, _) => pure(Helper::BitXor, [left, right]),
+        (Prim::BitShl, _) => pure(Helper::BitShl, [left, right]),
+        (Prim::BitShr, _) => pure(Helper::BitShr, [left, right]),
+        _ => pure(Helper::BitZshr, [left, right]),
+    }
+}
+
+fn luajit_bits(prim: Prim, left: Expr, right: Expr) -> Expr {
+    let name = match prim {
+        Prim::BitAnd => "band",
+        Prim::BitOr => "bor",
+        Prim::BitXor => "bxor",
+        Prim::BitShl => "lshift",
+        Prim::BitShr => "arshift",
+        _ => "rshift",
+    };
+    let may_look_negative = prim == Prim::BitZshr && int(&right).is_none_or(|count| count & 31 == 0);
+    let result = pure(Helper::Bit(name), [left, right]);
+    if may_look_negative { modulo(result, RANGE) } else { result }
+}
+
+fn lua54_bits(prim: Prim, left: Expr, right: Expr) -> Expr {
+    let count = |right: Expr| match int(&right) {
+        Some(count) => Expr::int(count & 31),
+        None => right.binary(Binary::BitAnd, Expr::int(31)),
+    };
+    match prim {
+        Prim::BitAnd if [&left, &right].into_iter().filter_map(int).any(|mask| (0..SIGN).contains(&mask)) => {
+            left.binary(Binary::BitAnd, right)
+        }
+        Prim::BitAnd => masked(left.binary(Binary::BitAnd, right)),
+        Prim::BitOr => masked(left.binary(Binary::BitOr, right)),
+        Prim::BitXor => masked(left.binary(Binary::BitXor, right)),
+        Prim::BitShl => masked(left.binary(Binary::Shl, count(right))),
+        Prim::BitShr => masked(left).binary(Binary::FloorDiv, Expr::int(1).binary(Binary::Shl, count(right))),
+        _ => left.binary(Binary::BitAnd, Expr::int(RANGE - 1)).binary(Binary::Shr, count(right)),
+    }
+}

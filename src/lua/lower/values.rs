@@ -1,0 +1,245 @@
+//! Values: variables, data and strings. A value is total, so whatever statements it needs can run early.
+
+use super::code::Code;
+use super::{Home, Lowerer};
+use crate::ir::{Body, Ctor, Effect, Global, Lambda, Literal, Prim, Value};
+use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt, Symbol};
+use crate::lua::helpers::Helper;
+use crate::lua::limits::extent::Extent;
+
+/// The most that one primitive adds around its operands, when it is more than one operator.
+pub const FORMULA: Extent = Extent { depth: 6, registers: 3 };
+
+/// A longer chain of `..` is computed in stages, since each operand takes a syntax level.
+const LONGEST_CHAIN: usize = 24;
+
+impl Lowerer<'_> {
+    /// `around` is what the enclosing expression takes already.
+    pub(super) fn value(&mut self, value: &Value, around: Extent, out: &mut Code) -> Expr {
+        let expr = match value {
+            Value::Var(var) => {
+                return match self.homes[var.id as usize] {
+                    Home::Local(local) => self.mention(local),
+                    Home::Slot(subject, slot) => self.mention(subject).field(Expr::int(slot)),
+                    Home::Unbound => unreachable!("variable {} is used outside its scope", var.id),
+                };
+            }
+            Value::Literal(Literal::Unit) => return Expr::helper(Helper::Unit),
+            Value::Literal(literal) => return Expr::Literal(*literal),
+            Value::Global(global) => return self.global(*global),
+            Value::Lambda(lambda) => {
+                let function = self.lambda(lambda, out);
+                if around.depth == 0 || around.plus(Extent::of(&function)).fits() {
+                    return function;
+                }
+                function
+            }
+            Value::Prim(prim, operands) => {
+                if around.plus(Extent::before(Operator::List, operands.len())).plus(FORMULA).fits() {
+                    return self.prim(*prim, operands, around, out);
+                }
+                self.prim(*prim, operands, Extent::default(), out)
+            }
+        };
+        let local = self.in_local(expr, out);
+        self.mention(local)
+    }
+
+    pub(super) fn lambda(&mut self, lambda: &Lambda, out: &mut Code) -> Expr {
+        let function = self.function(lambda);
+        out.depth = out.depth.max(function.depth);
+        Expr::Function(Box::new(function))
+    }
+
+    pub(super) fn global(&self, global: Global) -> Expr {
+        let value = Expr::Symbol(self.setting.facts.symbol(global));
+        match self.setting.facts.body(global) {
+            Some(Body::Lazy(_)) => {
+                value.binary(Binary::Or, Expr::Symbol(Symbol::Force(global)).call(CallKind::Single, []))
+            }
+            Some(Body::Slot) => Expr::Slot(global),
+            _ => value,
+        }
+    }
+
+    pub(super) fn tag(&mut self, ctor: Ctor) -> Expr {
+        Expr::string(*self.tags.entry(ctor).or_insert_with(|| self.setting.facts.tag(ctor)))
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        operator: Operator,
+        operands: &[Value],
+        around: Extent,
+        out: &mut Code,
+    ) -> Expr {
+        let each = operands.iter().enumerate();
+        let each =
+            each.map(|(index, value)| self.value(value, around.plus(Extent::before(operator, index)), out));
+        Expr::Apply(operator, each.collect())
+    }
+
+    /// The operands of a formula.
+    pub(super) fn operands<const N: usize>(
+        &mut self,
+        values: &[Value],
+        around: Extent,
+        out: &mut Code,
+    ) -> [Expr; N] {
+        std::array::from_fn(|index| self.value(&values[index], around.plus(FORMULA), out))
+    }
+
+    fn prim(&mut self, prim: Prim, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
+        let operator = match prim {
+            Prim::Record(labels) => Operator::Record(labels),
+            Prim::Array => Operator::List,
+            Prim::RecordGet => Operator::Index(Effect::None),
+            Prim::Not => Operator::Not,
+            Prim::And => Operator::Binary(Binary::And),
+            Prim::Or => Operator::Binary(Binary::Or),
+            Prim::Eq => Operator::Binary(Binary::Eq),
+            Prim::StringLt if self.orders_by_bytes(operands) => Operator::Binary(Binary::Lt),
+            _ => return self.formula(prim, operands, around, out),
+        };
+        self.apply(operator, operands, around, out)
+    }
+
+    fn formula(&mut self, prim: Prim, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
+        let mut call = |this: &mut Self, helper| {
+            Expr::helper(helper).call(CallKind::Pure, this.operands::<2>(operands, around, out))
+        };
+        match prim {
+            Prim::StringLt => call(self, Helper::Precedes),
+            Prim::RecordUnion => call(self, Helper::Union),
+            Prim::StringAppend if !self.is_plain_append(operands) => call(self, Helper::Append),
+            Prim::StringAppend | Prim::Concat => self.concat(operands, around, out),
+            Prim::Construct(ctor) if ctor.arity() == 0 => Expr::Symbol(Symbol::Singleton(ctor)),
+            Prim::Construct(ctor) => {
+                let mut table = self.apply(Operator::List, operands, around.plus(Extent::in_list(1)), out);
+                if let (Expr::Apply(_, slots), false) = (&mut table, ctor.is_product()) {
+                    slots.insert(0, self.tag(ctor));
+                }
+                table
+            }
+            Prim::Is(ctor) if ctor.is_product() => Expr::TRUE,
+            Prim::Is(ctor) => {
+                self.read(operands, Expr::int(1), around, out).binary(Binary::Eq, self.tag(ctor))
+            }
+            Prim::Field(ctor, index) => {
+                self.read(operands, Expr::int(first_slot(ctor) + i64::from(index)), around, out)
+            }
+            Prim::Get(label) => self.read(operands, Expr::string(label), around, out),
+            Prim::RecordHas => {
+                let [record, label] = self.operands(operands, around, out);
+                record.field(label).binary(Binary::Ne, Expr::NIL)
+            }
+            Prim::Set(labels) => {
+                let values: Vec<Expr> =
+                    operands[1..].iter().map(|value| self.value(value, FORMULA, out)).collect();
+                self.update(operands, labels.as_slice().iter().copied().map(Expr::string).zip(values), out)
+            }
+            Prim::Delete(label) => self.update(operands, [(Expr::string(label), Expr::NIL)], out),
+            Prim::RecordSet => {
+                let [label, value] = self.operands(&operands[1..], Extent::default(), out);
+                self.update(operands, [(label, value)], out)
+            }
+            Prim::RecordDelete => {
+                let [label] = self.operands(&operands[1..], Extent::default(), out);
+                self.update(operands, [(label, Expr::NIL)], out)
+            }
+            Prim::Truthy => {
+                let [value] = self.operands(operands, around, out);
+                value.under(Operator::Not).under(Operator::Not)
+            }
+            Prim::Select => {
+                let [condition, yes, no] = self.operands(operands, around, out);
+                condition.binary(Binary::And, yes).binary(Binary::Or, no)
+            }
+            Prim::NonNil => {
+                let [value] = self.operands(operands, Extent::default(), out);
+                let value = self.in_local(value, out);
+                let is_nil = self.mention(value).binary(Binary::Eq, Expr::NIL);
+                is_nil.binary(Binary::And, Expr::helper(Helper::Unit)).binary(Binary::Or, self.mention(value))
+            }
+            _ => self.numeric(prim, operands, around, out),
+        }
+    }
+
+    fn read(&mut self, operands: &[Value], key: Expr, around: Extent, out: &mut Code) -> Expr {
+        self.value(&operands[0], around.plus(Extent { depth: 2, registers: 0 }), out).field(key)
+    }
+
+    /// Copies the first operand, and assigns fields of the copy.
+    fn update(
+        &mut self,
+        operands: &[Value],
+        fields: impl IntoIterator<Item = (Expr, Expr)>,
+        out: &mut Code,
+    ) -> Expr {
+        let record = self.operands::<1>(operands, Extent::default(), out);
+        let copy = self.hold(Expr::helper(Helper::Copy).call(CallKind::Pure, record), out);
+        for (label, value) in fields {
+            out.push(Stmt::assign(self.mention(copy).field(label), value));
+        }
+        self.mention(copy)
+    }
+
+    fn concat(&mut self, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
+        let mut pieces = Vec::new();
+        operands.iter().for_each(|operand| self.pieces(operand, &mut pieces));
+        let whole = around.plus(Extent::before(Operator::Concat, pieces.len())).fits();
+        let around = if whole { around } else { Extent::default() };
+        let mut chain = Vec::new();
+        for piece in pieces {
+            if chain.len() == LONGEST_CHAIN {
+                let prefix = self.hold(Expr::Apply(Operator::Concat, std::mem::take(&mut chain)), out);
+                chain.push(self.mention(prefix));
+            }
+            chain.push(self.value(piece, around.plus(Extent::before(Operator::Concat, chain.len())), out));
+        }
+        let chain = Expr::Apply(Operator::Concat, chain);
+        if whole {
+            return chain;
+        }
+        let local = self.hold(chain, out);
+        self.mention(local)
+    }
+
+    fn pieces<'v>(&self, value: &'v Value, pieces: &mut Vec<&'v Value>) {
+        match value {
+            Value::Prim(prim @ (Prim::Concat | Prim::StringAppend), operands)
+                if *prim == Prim::Concat || self.is_plain_append(operands) =>
+            {
+                operands.iter().for_each(|operand| self.pieces(operand, pieces));
+            }
+            _ => pieces.push(value),
+        }
+    }
+
+    /// Whether no halves of a surrogate pair can meet between the operands.
+    fn is_plain_append(&self, operands: &[Value]) -> bool {
+        !self.setting.facts.has_surrogates()
+            || matches!(edge(&operands[0], 1), Some(end @ [_, ..]) if !matches!(end, [.., 0xED, 0xA0..=0xAF, _]))
+            || matches!(edge(&operands[1], 0), Some(start @ [_, ..]) if !matches!(start, [0xED, 0xB0..=0xFF, ..]))
+    }
+
+    /// The two orders differ only between characters that are both beyond U+CFFF.
+    fn orders_by_bytes(&self, operands: &[Value]) -> bool {
+        let is_low = |value: &Value| matches!(value, Value::Literal(Literal::String(text)) if text.as_bytes().iter().all(|&byte| byte < 0xED));
+        self.setting.facts.orders_by_bytes() || operands.iter().any(is_low)
+    }
+}
+
+/// The literal at one side of a chain of appends.
+fn edge(value: &Value, side: usize) -> Option<&'static [u8]> {
+    match value {
+        Value::Literal(Literal::String(text)) => Some(text.as_bytes()),
+        Value::Prim(Prim::StringAppend | Prim::Concat, operands) => edge(&operands[side], side),
+        _ => None,
+    }
+}
+
+/// Where a constructor's fields start.
+pub fn first_slot(ctor: Ctor) -> i64 {
+    if ctor.is_product() { 1 } else { 2 }
+}

@@ -1,0 +1,75 @@
+//! Removes the temporaries and jumps that lowering leaves in a function's statements.
+
+mod coalesce;
+mod jumps;
+mod substitute;
+
+use super::Target;
+use super::ast::{Block, Exit, Expr, Locals, Operator, Stmt};
+
+/// Inner functions are tidy already.
+pub fn function(mut body: Block, target: Target, at_top_level: bool, locals: &mut Locals) -> Block {
+    block(&mut body, at_top_level, locals);
+    jumps::resolve(body, target, locals)
+}
+
+fn block(stmts: &mut Block, at_top_level: bool, locals: &mut Locals) {
+    for inner in stmts.iter_mut().flat_map(Stmt::blocks_mut) {
+        block(inner, at_top_level, locals);
+    }
+    coalesce::moves(stmts, locals);
+    substitute::temporaries(stmts, at_top_level, locals);
+    if stmts.iter().any(|stmt| matches!(stmt, Stmt::While(..) | Stmt::Labelled(..))) {
+        *stmts = std::mem::take(stmts).into_iter().flat_map(lift_loop_test).collect();
+    }
+}
+
+/// `while true do if c then X end B end` is `while not c do B end X`, if `X` is the only way out.
+fn lift_loop_test(mut stmt: Stmt) -> Block {
+    if matches!(stmt, Stmt::While(..)) && !has_goto(&stmt) {
+        let after = take_exit(&mut stmt).unwrap_or_default();
+        return std::iter::once(stmt).chain(after).collect();
+    }
+    if let Stmt::Labelled(exit, inner) = &mut stmt
+        && let [only] = &mut inner[..]
+        && ends_loop_once(only, *exit)
+        && let Some(mut after) = take_exit(only)
+    {
+        after.pop();
+        inner.append(&mut after);
+        return std::mem::take(inner);
+    }
+    vec![stmt]
+}
+
+/// Whether it jumps to a label that is not inside it.
+fn has_goto(stmt: &Stmt) -> bool {
+    fn leaves(stmt: &Stmt, inner: &mut Vec<Exit>) -> bool {
+        match stmt {
+            Stmt::Goto(exit) => return !inner.contains(exit),
+            Stmt::Labelled(exit, _) => inner.push(*exit),
+            _ => {}
+        }
+        stmt.blocks().flatten().any(|stmt| leaves(stmt, inner))
+    }
+    leaves(stmt, &mut Vec::new())
+}
+
+fn ends_loop_once(stmt: &Stmt, exit: Exit) -> bool {
+    matches!(stmt, Stmt::While(_, body)
+        if matches!(body.first(), Some(Stmt::If(_, yes, _)) if yes.last() == Some(&Stmt::Goto(exit))))
+        && stmt.gotos(exit) == 1
+}
+
+/// Makes a first test that ends the loop its condition, and returns what that test guarded.
+fn take_exit(stmt: &mut Stmt) -> Option<Block> {
+    let Stmt::While(condition @ Expr::Literal(_), body) = stmt else { return None };
+    let Some(Stmt::If(test, yes, no)) = body.first_mut() else { return None };
+    if !no.is_empty() || !matches!(yes.last(), Some(Stmt::Return(_) | Stmt::Goto(_))) {
+        return None;
+    }
+    *condition = std::mem::replace(test, Expr::NIL).under(Operator::Not);
+    let after = std::mem::take(yes);
+    body.remove(0);
+    Some(after)
+}

@@ -20,7 +20,7 @@ pub fn moves(block: &mut Block, locals: &mut Locals) {
             && (Trial { source, target }).block(&block[start..index], false).is_some()
         {
             block.remove(index);
-            locals[target].mentions += locals[source].mentions - 2;
+            locals[target].mentions = locals[target].mentions + locals[source].mentions - 2;
             if locals[target].name.is_none() {
                 locals[target].name = locals[source].name;
             }

@@ -100,14 +100,16 @@ pub struct Export {
 /// Loads the project's file for the module or, if it has none, the built-in one.
 pub fn load(site: &Site) -> Result<Module, Error> {
     let candidates = locate::candidates(site);
-    let module = match (candidates.iter().find(|path| path.exists()), runtime::module(site.module)) {
+    let package = locate::package(site);
+    let built_in = runtime::module_in(&package, site.module);
+    let module = match (candidates.iter().find(|path| path.exists()), built_in) {
         (Some(path), _) => {
             Module::new(site.module, Origin::Project(path.clone()), Source::read(path)?, site.ints)
         }
         (None, Some(text)) => Module::built_in(site.module, text, site.ints),
         (None, None) => return Err(Error::NotFound { module: site.module.to_owned(), candidates }),
     };
-    Ok(Module { package: locate::package(site), candidates, ..module? })
+    Ok(Module { package, candidates, ..module? })
 }
 
 impl Module {

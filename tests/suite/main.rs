@@ -13,6 +13,7 @@ mod optimizer;
 mod pitfalls;
 mod programs;
 mod rules_check;
+mod runtime;
 mod snapshots;
 mod subcommands;
 mod support;

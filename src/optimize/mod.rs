@@ -1,16 +1,46 @@
-//! The optimizer.
-#![allow(dead_code)]
+//! The optimizer: rounds of one e-graph per binding, with whole-program plans between them.
+//!
+//! ```text
+//! (define Main.half (lambda (n) (Control.Bind.bind Data.Maybe.bindMaybe (new Data.Maybe.Just n) Main.split)))
+//! =>
+//! (define Main.half (lambda (n) (call Main.split n)))
+//! ```
+//!
+//! The first round dissolves dictionaries and combinators, and leaves calls of workers and specialised copies.
+//! Further rounds take in what the plans expose, until nothing changes. The last one spends the growth budget.
 
+mod analysis;
+mod build;
+mod code;
+mod cost;
+mod extract;
 mod language;
+mod library;
+mod names;
+mod plan;
+mod range;
+mod round;
 mod rules;
+mod saturate;
 mod settings;
 mod stats;
+
+use rustc_hash::FxHashSet;
 
 pub use rules::{Condition, PatternRule, Rule, RuleSet, UnknownRule};
 pub use settings::{Growth, Settings};
 pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats};
 
-use crate::ir::Program;
+use crate::ir::{Accessor, Binding, Body, Directive, Global, Mode, Program, lint};
+use library::Library;
+use plan::{CallGraph, Plan};
+use stats::Ledger;
+
+/// The most rounds of each stage between the first and the last.
+const STRUCTURE_ROUNDS: u32 = 7;
+const RANGE_ROUNDS: u32 = 2;
+/// Specialised copies may add up to the size of the linked program, and this many nodes besides.
+const COPY_ALLOWANCE_FLOOR: usize = 20_000;
 
 #[derive(Debug)]
 pub struct Optimized {
@@ -19,10 +49,143 @@ pub struct Optimized {
 }
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
-#[error("internal error: the optimizer made ill-formed IR: {0}")]
+#[error("internal error: round {round} of the optimizer made ill-formed IR")]
 #[diagnostic(help("please report this; -O0 compiles without the optimizer"))]
-pub struct Error(String);
+pub struct Error {
+    round: u32,
+    source: lint::LintError,
+}
 
-pub fn optimize(program: Program, _settings: &Settings) -> Result<Optimized, Error> {
-    Ok(Optimized { program, stats: Stats::default() })
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Round {
+    number: u32,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Stage {
+    Source,
+    Structure,
+    Ranges,
+    Budget,
+}
+
+impl Round {
+    fn is_first(self) -> bool {
+        self.stage == Stage::Source
+    }
+
+    fn is_last(self) -> bool {
+        self.stage == Stage::Budget
+    }
+}
+
+pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, Error> {
+    keep_text_promises(&mut program);
+    let mut optimizer = Optimizer {
+        program,
+        settings,
+        ledger: Ledger::new(settings),
+        changed: FxHashSet::default(),
+        allowance: 0,
+        rounds: 0,
+    };
+    for (stage, rounds) in [
+        (Stage::Source, 1),
+        (Stage::Structure, STRUCTURE_ROUNDS),
+        (Stage::Ranges, RANGE_ROUNDS),
+        (Stage::Budget, 1),
+    ] {
+        for index in 0..rounds {
+            if !optimizer.round(stage, index == 0)? {
+                break;
+            }
+        }
+    }
+    let Optimizer { mut program, ledger, .. } = optimizer;
+    let renamed = names::shorten(&mut program);
+    plan::order(&mut program);
+    Ok(Optimized { stats: ledger.finish(&program, &renamed), program })
+}
+
+/// Inlining dissolves a lifted binding, but not the kind of text that its code can make.
+fn keep_text_promises(program: &mut Program) {
+    let lifted = program.bindings.values().filter(|binding| binding.term().is_some());
+    let hardest = lifted.map(|binding| binding.promises.text).max().unwrap_or_default();
+    if let Some(entry) = program.entry.globals().first().and_then(|entry| program.bindings.get_mut(entry)) {
+        entry.promises.text = entry.promises.text.max(hardest);
+    }
+}
+
+struct Optimizer<'s> {
+    program: Program,
+    settings: &'s Settings,
+    ledger: Ledger<'s>,
+    /// The bindings whose terms differ from what the last round read.
+    changed: FxHashSet<Global>,
+    /// The nodes that specialised copies may still take.
+    allowance: usize,
+    rounds: u32,
+}
+
+impl Optimizer<'_> {
+    /// Runs a round, unless it would have nothing to do. Returns whether it ran.
+    fn round(&mut self, stage: Stage, opens_stage: bool) -> Result<bool, Error> {
+        let (round, rules) = (Round { number: self.rounds, stage }, &self.settings.rules);
+        if !round.is_first() {
+            for (name, rule) in plan::restructure(&mut self.program, rules, &self.changed, round) {
+                self.ledger.count(name, rule as usize, 1);
+                self.changed.insert(name);
+            }
+        }
+        let is_all_due = opens_stage && stage != Stage::Structure;
+        if !is_all_due && self.changed.is_empty() {
+            return Ok(false);
+        }
+        let program = &self.program;
+        let graph = CallGraph::new(program, rules);
+        if round.is_first() {
+            self.allowance = COPY_ALLOWANCE_FLOOR + graph.nodes.iter().map(|node| node.size).sum::<usize>();
+        }
+        let plan = Plan::new(program, &graph, rules, round, self.allowance);
+        let library = Library::new(program, &plan, self.settings, round);
+
+        let name_of =
+            |index: u32| *program.bindings.get_index(index as usize).expect("the index is a binding's").0;
+        let targets = |index: u32| graph.nodes[index as usize].mentions.iter().map(|mention| mention.target);
+        let has_changed: Vec<bool> =
+            program.bindings.keys().map(|name| self.changed.contains(name)).collect();
+        let is_due = |index: u32| {
+            is_all_due
+                || has_changed[index as usize]
+                || targets(index).any(|target| {
+                    has_changed[target as usize] || plan.summaries[target as usize].sole_caller.is_some()
+                })
+        };
+        let outcomes =
+            round::run(&library, |index| targets(index).map(name_of).collect(), is_due, &mut self.allowance);
+        drop(library);
+
+        self.changed.clear();
+        self.program.bindings.retain(|name, _| outcomes.reached.contains(name));
+        for mut outcome in outcomes.optimized {
+            let term = outcome.extracted.term.take();
+            let binding = self.program.bindings.entry(outcome.name).or_insert_with(|| {
+                let directive = Directive { accessor: Accessor::Whole, mode: outcome.mode };
+                let directives = Vec::from_iter((outcome.mode != Mode::Default).then_some(directive));
+                Binding { directives, ..Binding::new(Body::Term(outcome.extracted.term.take())) }
+            });
+            if let Some(old) = binding.term_mut().filter(|old| round.is_first() || **old != term) {
+                *old = term;
+                self.changed.insert(outcome.name);
+            }
+            self.ledger.record(outcome);
+        }
+        self.rounds += 1;
+        if self.settings.lint {
+            plan::order(&mut self.program);
+            lint::program(&self.program).map_err(|source| Error { round: self.rounds, source })?;
+        }
+        Ok(true)
+    }
 }

@@ -3,7 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
+
+use super::extract::Extracted;
+use super::round::Outcome;
+use super::{Settings, names};
+use crate::ir::{Global, Program};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Stats {
@@ -69,6 +75,82 @@ impl fmt::Display for Reason {
             Reason::NotWorthIt => f.write_str("not worth it: the call runs too rarely for its size"),
             Reason::RuleOff => f.write_str("the rule that would inline it is switched off"),
             Reason::OutOfFuel => f.write_str("the binding ran out of fuel"),
+        }
+    }
+}
+
+/// Gathers the figures of all rounds.
+pub(super) struct Ledger<'s> {
+    settings: &'s Settings,
+    fired: Vec<u64>,
+    /// The firings in the bindings being explained.
+    explained: FxHashMap<Global, BTreeMap<String, u64>>,
+    enodes: FxHashMap<Global, usize>,
+    latest: FxHashMap<Global, Extracted>,
+}
+
+impl<'s> Ledger<'s> {
+    pub fn new(settings: &'s Settings) -> Self {
+        let fired = vec![0; settings.rules.rules().len()];
+        Ledger {
+            settings,
+            fired,
+            explained: FxHashMap::default(),
+            enodes: FxHashMap::default(),
+            latest: FxHashMap::default(),
+        }
+    }
+
+    pub fn count(&mut self, binding: Global, rule: usize, times: u32) {
+        self.fired[rule] += u64::from(times);
+        if let Some(explained) = self.settings.explain.filter(|it| it.to_string() == names::source(binding)) {
+            let name = self.settings.rules.rules()[rule].name.clone();
+            *self.explained.entry(explained).or_default().entry(name).or_default() += u64::from(times);
+        }
+    }
+
+    pub fn record(&mut self, outcome: Outcome) {
+        for (rule, &times) in outcome.fired.iter().enumerate().filter(|entry| *entry.1 > 0) {
+            self.count(outcome.name, rule, times);
+        }
+        *self.enodes.entry(outcome.name).or_default() += outcome.enodes;
+        self.latest.insert(outcome.name, outcome.extracted);
+    }
+
+    /// `renamed` gives the final names of the generated bindings.
+    pub fn finish(mut self, program: &Program, renamed: &FxHashMap<Global, Global>) -> Stats {
+        let rules = self.settings.rules.rules().iter().zip(&self.fired).filter(|entry| entry.0.enabled);
+        let former: FxHashMap<Global, Global> = renamed.iter().map(|(&old, &new)| (new, old)).collect();
+        let current: FxHashMap<String, Global> =
+            renamed.iter().map(|(old, &new)| (old.to_string(), new)).collect();
+        let mut explained = self.explained.into_values().next();
+        let bindings = program.bindings.iter().filter_map(|(name, binding)| {
+            let former = former.get(name).unwrap_or(name);
+            let Extracted { input_size, mut calls_left, dot, .. } = self.latest.remove(former)?;
+            for call in &mut calls_left {
+                call.callee = current
+                    .get(&call.callee)
+                    .map_or_else(|| names::stem(&call.callee).to_owned(), Global::to_string);
+            }
+            let (output_size, budget) = (binding.term()?.size(), self.settings.growth.budget(input_size));
+            Some(BindingStats {
+                name: name.to_string(),
+                origin: names::source(*name),
+                input_size,
+                output_size,
+                budget,
+                enodes: self.enodes[former],
+                fallback: output_size > budget,
+                explanation: dot.map(|dot| Explanation {
+                    rules: explained.take().unwrap_or_default(),
+                    calls_left,
+                    dot,
+                }),
+            })
+        });
+        Stats {
+            bindings: bindings.collect(),
+            rules: rules.map(|(rule, &fired)| (rule.name.clone(), fired)).collect(),
         }
     }
 }

@@ -110,8 +110,11 @@ impl RuleSet {
 
     /// Switches off a rule, or every rule of a group.
     pub fn disable(&mut self, name_or_group: &str) -> Result<(), UnknownRule> {
-        let mut named =
-            self.rules.iter_mut().filter(|rule| rule.name == name_or_group || rule.group == name_or_group).peekable();
+        let mut named = self
+            .rules
+            .iter_mut()
+            .filter(|rule| rule.name == name_or_group || rule.group == name_or_group)
+            .peekable();
         if named.peek().is_none() {
             return Err(UnknownRule(name_or_group.into()));
         }
@@ -147,6 +150,11 @@ impl RuleSet {
         let enabled = self.rules.iter().enumerate().rev().filter(|(_, rule)| rule.enabled);
         enabled.filter_map(|(index, rule)| Some((index, rule.pattern.as_deref()?)))
     }
+}
+
+/// The pattern variable for a rule's parameter.
+pub(super) fn variable(position: usize) -> egg::Var {
+    egg::Var::from_u32(position as u32)
 }
 
 /// The pattern rules by what they match first.

@@ -42,6 +42,7 @@ native_rules! {
     FoldRange "compare-ranges" "constant" "Decide an Int comparison from the ranges of its operands.",
     Uncurry "uncurry" "worker" "Call a worker that takes the arguments of several applications at once.",
     RaiseArity "raise-arity" "worker" "Delay a function's cheap work until it has all its arguments.",
+    DelayChoice "delay-choice" "worker" "Choose among lambdas when the chosen one is called, so that none is built.",
     Unbox "unbox" "worker" "Pass and return records and constructors as their fields.",
     SpecialiseConstant "specialise-constant" "specialise" "Copy a function for constant dictionaries and functions.",
     SpecialiseLambda "specialise-lambda" "specialise" "Copy a function for the lambda that it is given, hottest first.",

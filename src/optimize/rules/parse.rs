@@ -8,13 +8,14 @@
 use egg::{ENodeOrVar, Id, PatternAst};
 use rustc_hash::FxHashMap;
 
-use super::{Condition, PatternRule, Replacement, Rule};
+use super::{Condition, PatternRule, Replacement, Rule, variable};
 use crate::ir::read::{self, Types};
 use crate::ir::sexp::{self, Kind, Sexp, SyntaxError};
 use crate::ir::{Global, Lambda, Term, Value, Var};
 use crate::optimize::language::{Ids, Node, Operator};
 
-const SHAPE: &str = "a rule is (rule NAME GROUP \"what it does\" LEFT => RIGHT), then optionally `when` and conditions";
+const SHAPE: &str =
+    "a rule is (rule NAME GROUP \"what it does\" LEFT => RIGHT), then optionally `when` and conditions";
 
 pub fn rules(text: &str, earlier: &[Rule]) -> Result<Vec<Rule>, SyntaxError> {
     let mut types = Types::default();
@@ -37,7 +38,8 @@ pub fn rules(text: &str, earlier: &[Rule]) -> Result<Vec<Rule>, SyntaxError> {
 
 fn rule(form: &Sexp, parts: &[Sexp], types: &Types) -> Result<Rule, SyntaxError> {
     let [name, group, doc, left, arrow, right, rest @ ..] = parts else { return Err(error(form, SHAPE)) };
-    let (Some(name), Some(group), Kind::String(doc), Some("=>")) = (atom(name), atom(group), &doc.kind, atom(arrow))
+    let (Some(name), Some(group), Kind::String(doc), Some("=>")) =
+        (atom(name), atom(group), &doc.kind, atom(arrow))
     else {
         return Err(error(form, SHAPE));
     };
@@ -48,9 +50,13 @@ fn rule(form: &Sexp, parts: &[Sexp], types: &Types) -> Result<Rule, SyntaxError>
     };
     let mut variables = Vec::new();
     collect_variables(left, &mut variables);
-    let (left_side, right_side) = (read::lambda(&variables, left, types)?, read::lambda(&variables, right, types)?);
+    let (left_side, right_side) =
+        (read::lambda(&variables, left, types)?, read::lambda(&variables, right, types)?);
     let search = pattern(&left_side).ok_or_else(|| {
-        error(left, "a left side is made of variables, literals, primitives, `if` and calls of top-level functions")
+        error(
+            left,
+            "a left side is made of variables, literals, primitives, `if` and calls of top-level functions",
+        )
     })?;
     let replacement = match root(&search) {
         Some(Operator::Apply) => {
@@ -58,15 +64,22 @@ fn rule(form: &Sexp, parts: &[Sexp], types: &Types) -> Result<Rule, SyntaxError>
                 .ok_or_else(|| error(left, "a left side can only call a top-level function by its name"))?;
             Replacement::Code { head, arity }
         }
-        Some(root @ (Operator::Prim(_) | Operator::If)) => Replacement::Pattern(
-            plain_replacement(&search, &right_side, root)
-                .ok_or_else(|| error(right, "unless its left side is a call, a rule can hold no call, let or lambda"))?,
-        ),
+        Some(root @ (Operator::Prim(_) | Operator::If)) => {
+            Replacement::Pattern(plain_replacement(&search, &right_side, root).ok_or_else(|| {
+                error(right, "unless its left side is a call, a rule can hold no call, let or lambda")
+            })?)
+        }
         _ => return Err(error(left, "a left side starts with a primitive, an `if` or a call")),
     };
     let conditions = conditions.iter().map(|form| condition(form, &variables)).collect::<Result<_, _>>()?;
     let pattern = PatternRule { left: left_side, right: right_side, conditions, search, replacement };
-    Ok(Rule { name: name.into(), group: group.into(), doc: doc.to_string(), enabled: true, pattern: Some(pattern.into()) })
+    Ok(Rule {
+        name: name.into(),
+        group: group.into(),
+        doc: doc.to_string(),
+        enabled: true,
+        pattern: Some(pattern.into()),
+    })
 }
 
 fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> {
@@ -78,7 +91,8 @@ fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> 
         atom(form).and_then(|text| text.parse().ok()).ok_or_else(|| error(form, "expected a whole number"))
     }
     let count = |form: &Sexp| number::<u8>(form).map(usize::from);
-    let (head, operands) = list(form).split_first().map_or((None, &[][..]), |(head, rest)| (atom(head), rest));
+    let (head, operands) =
+        list(form).split_first().map_or((None, &[][..]), |(head, rest)| (atom(head), rest));
     Ok(match (head, operands) {
         (Some("constant"), [x]) => Condition::Constant(variable(x)?),
         (Some("in-range"), [x, low, high]) => Condition::InRange(variable(x)?, number(low)?, number(high)?),
@@ -103,8 +117,9 @@ fn plain_replacement(search: &PatternAst<Node>, right: &Lambda, root: Operator) 
     let replacement = pattern(right)?;
     let mut roles = FxHashMap::default();
     let is_term = root == Operator::If;
-    (sorted(search, search.root(), is_term, &mut roles) && sorted(&replacement, replacement.root(), is_term, &mut roles))
-        .then_some(replacement)
+    (sorted(search, search.root(), is_term, &mut roles)
+        && sorted(&replacement, replacement.root(), is_term, &mut roles))
+    .then_some(replacement)
 }
 
 /// Whether `if` stands only where a term does, nothing is called, and no term is used as a value.
@@ -157,7 +172,7 @@ impl<'a> Tree<'a> {
         let node = match value {
             Value::Var(var) => {
                 return match self.params.iter().position(|param| param.id == var.id) {
-                    Some(position) => Some(self.pattern.add(ENodeOrVar::Var(egg::Var::from_u32(position as u32)))),
+                    Some(position) => Some(self.pattern.add(ENodeOrVar::Var(variable(position)))),
                     None => self.bound.remove(&var.id).and_then(|term| self.term(term)),
                 };
             }

@@ -1,0 +1,183 @@
+//! Pattern rules about calls, such as `(Data.Array.reverse (Data.Array.reverse ?xs)) => ?xs`.
+//!
+//! An inner call sits behind a binder. The matcher sees through it when the call is the statement just before,
+//! and its result has no other use. In the first round, a function that some rule matches as an inner call is
+//! held back from inlining, so that the rule has its chance.
+
+use egg::{ENodeOrVar, Id, PatternAst, Subst};
+
+use super::draft::Position;
+use super::patterns::REWRITE_DEPTH;
+use super::terms::{Context, Want};
+use super::{Builder, Flow};
+use crate::optimize::language::{Ids, Node, Operator};
+use crate::optimize::rules::{Replacement, variable};
+
+pub enum Verdict {
+    /// The call has been dealt with.
+    Done,
+    /// A rule may match once there are more arguments, so the callee is not to be inlined yet.
+    Wait,
+    Free,
+}
+
+/// The held calls that the current path ends with.
+#[derive(Default)]
+pub struct Trailing {
+    calls: Vec<HeldCall>,
+    end: Position,
+}
+
+struct HeldCall {
+    callee: Id,
+    arguments: Ids,
+    /// One for each application. The last is the call's result.
+    results: Ids,
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn is_held(&self, root: Id) -> bool {
+        self.library.round.is_first()
+            && self.as_global(root).is_some_and(|global| self.library.patterns.nested.contains_key(&global))
+    }
+
+    /// These values have a further use, so the calls that made them must stay.
+    pub(super) fn keep_calls(&mut self, values: &[Id]) {
+        let calls = &mut self.trailing.calls;
+        if let Some(kept) =
+            calls.iter().rposition(|call| call.results.iter().any(|result| values.contains(result)))
+        {
+            calls.drain(..=kept);
+        }
+    }
+
+    pub(super) fn consult_call_rules(&mut self, callee: Id, context: Context) -> Flow<Verdict> {
+        let (root, applied) = self.spine_root(callee);
+        let patterns = &self.library.patterns;
+        let Some(global) = self.as_global(root).filter(|global| patterns.named.contains(global)) else {
+            return Ok(Verdict::Free);
+        };
+        let (_, groups) = self.spine(callee, context.arguments);
+        let arguments: Ids =
+            groups.iter().take_while(|group| group.len() == 1).map(|group| group[0]).collect();
+        let mut verdict = Verdict::Free;
+        for &(position, rule) in patterns.by_callee.get(&global).into_iter().flatten() {
+            let Replacement::Code { arity, .. } = rule.replacement else { continue };
+            if arity > arguments.len() && self.library.round.is_first() {
+                verdict = Verdict::Wait;
+            }
+            if !(applied + 1..=arguments.len()).contains(&arity)
+                || self.nesting.rewrites >= REWRITE_DEPTH
+                || !self.has_fuel()
+            {
+                continue;
+            }
+            let mut subst = Subst::default();
+            let available = if self.trailing.end == self.position { self.trailing.calls.len() } else { 0 };
+            let mut left = available;
+            if !self.match_call(
+                &rule.search,
+                rule.search.root(),
+                root,
+                &arguments[..arity],
+                &mut subst,
+                &mut left,
+            ) {
+                continue;
+            }
+            // The conditions may probe, which must not disturb the calls matched.
+            let calls = std::mem::take(&mut self.trailing.calls);
+            let holds = self.conditions_hold(rule, &subst);
+            self.trailing.calls = calls;
+            if !holds {
+                continue;
+            }
+            if left < available {
+                self.built.consumed.extend(self.trailing.calls.drain(left..).flat_map(|call| call.results));
+            }
+            self.built.fired[position] += 1;
+            let values: Ids =
+                (0..rule.right.params.len()).map(|position| subst[variable(position)]).collect();
+            let rest = Context { arguments: &context.arguments[arity - applied..], ..context };
+            self.nesting.rewrites += 1;
+            let flow = self.run_code(self.library.rule_code(position), Ids::new(), &values, rest);
+            self.nesting.rewrites -= 1;
+            return flow.map(|()| Verdict::Done);
+        }
+        match patterns.nested.get(&global).filter(|_| self.is_held(root)) {
+            Some(&arity) if (applied + 1..=arguments.len()).contains(&arity) => {
+                let held =
+                    HeldCall { callee: root, arguments: arguments[..arity].into(), results: Ids::new() };
+                self.hold(held, callee, arity - applied, context).map(|()| Verdict::Done)
+            }
+            Some(_) => Ok(Verdict::Wait),
+            None => Ok(verdict),
+        }
+    }
+
+    /// Makes the call's last `count` applications as they are written.
+    fn hold(&mut self, mut held: HeldCall, mut callee: Id, count: usize, context: Context) -> Flow {
+        self.refuse_in_probe()?;
+        if self.trailing.end != self.position {
+            self.trailing.calls.clear();
+        }
+        for (index, group) in context.arguments[..count].iter().enumerate() {
+            let name = match context.want {
+                Want::Return if index + 1 == context.arguments.len() => {
+                    self.write(Operator::Call, &[], &[callee, group[0]]);
+                    return Ok(());
+                }
+                Want::Values([var]) if index + 1 == context.arguments.len() => var.name,
+                _ => None,
+            };
+            let result = self.fresh_var(name);
+            self.write_statement(Operator::Call, &[callee, group[0]], &[result]);
+            held.results.push(result);
+            callee = result;
+        }
+        self.trailing.calls.push(held);
+        self.trailing.end = self.position;
+        self.finish_with(callee, Context { arguments: &context.arguments[count..], ..context })
+    }
+
+    /// Matches a curried call, last argument first. `left` counts the trailing calls not yet matched.
+    fn match_call(
+        &self,
+        pattern: &PatternAst<Node>,
+        at: Id,
+        callee: Id,
+        arguments: &[Id],
+        subst: &mut Subst,
+        left: &mut usize,
+    ) -> bool {
+        match (&pattern[at], arguments.split_last()) {
+            (_, None) => self.matches(pattern, at, callee, subst),
+            (ENodeOrVar::ENode(Node { op: Operator::Apply, children }), Some((&last, earlier))) => {
+                self.match_argument(pattern, children[1], last, subst, left)
+                    && self.match_call(pattern, children[0], callee, earlier, subst, left)
+            }
+            _ => false,
+        }
+    }
+
+    fn match_argument(
+        &self,
+        pattern: &PatternAst<Node>,
+        at: Id,
+        class: Id,
+        subst: &mut Subst,
+        left: &mut usize,
+    ) -> bool {
+        let is_call = matches!(pattern[at], ENodeOrVar::ENode(Node { op: Operator::Apply, .. }));
+        match self.trailing.calls[..*left]
+            .last()
+            .filter(|call| is_call && call.results.last() == Some(&class))
+        {
+            Some(call) => {
+                *left -= 1;
+                self.match_call(pattern, at, call.callee, &call.arguments, subst, left)
+            }
+            None => self.matches(pattern, at, class, subst),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Commits a finished draft to the e-graph, and opens the closures that escape from it.
+
+use egg::Id;
+
+use super::draft::{Draft, Position};
+use super::scope::Scopes;
+use super::terms::{Context, Want};
+use super::{Builder, Flow, Standing};
+use crate::ir::Var;
+use crate::optimize::language::{Ids, Operator};
+use crate::optimize::rules::Native;
+
+/// A closure this light is opened wherever it escapes; a heavier one that is shared calls an instance.
+const OPENED_WEIGHT: u32 = 32;
+
+/// How far a value is on its way to a run-time form.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Opening {
+    #[default]
+    Closed,
+    UnderWay,
+    /// Its own body needs it, so that body must be an instance.
+    Circular,
+    Done,
+}
+
+impl Builder<'_, '_> {
+    /// Drafts a term with `work`, outside any branch, and commits it.
+    pub(super) fn complete(&mut self, work: impl FnOnce(&mut Self) -> Flow) -> Id {
+        let position = self.open_end();
+        self.position = position;
+        self.enter_scope(Scopes::OUTERMOST);
+        self.scopes.push_branch();
+        let flow = work(self);
+        debug_assert!(flow.is_ok(), "only a probe stops");
+        self.enter_scope(Scopes::OUTERMOST);
+        let term = self.commit(position);
+        self.discard_drafts_since(position);
+        term
+    }
+
+    /// A lambda whose body `work` drafts. The parameters take their names and ranges from `params` of `unit`.
+    pub(super) fn lambda(
+        &mut self,
+        params: &[Var],
+        unit: u32,
+        work: impl FnOnce(&mut Self, &Ids) -> Flow,
+    ) -> Id {
+        let mark = self.mark();
+        let mut children: Ids = params.iter().map(|&param| self.inferred_var(param, unit)).collect();
+        self.nesting.lambdas += 1;
+        let body = self.complete(|builder| work(builder, &children));
+        self.nesting.lambdas -= 1;
+        children.insert(0, body);
+        self.add(Operator::Lambda(mark), &children)
+    }
+
+    fn commit(&mut self, position: Position) -> Id {
+        match std::mem::take(self.draft_mut(position)) {
+            Draft::Open => unreachable!("every path ends"),
+            Draft::Node { op, terms, values } => {
+                values.iter().for_each(|&value| self.open(value));
+                let mut children: Ids = terms.into_iter().map(|term| self.commit(term)).collect();
+                children.extend(values);
+                self.rewritten(op, &children).unwrap_or_else(|| self.add(op, &children))
+            }
+            Draft::Either(site, alternatives) => {
+                let [called, inlined] = alternatives.map(|(choice, term)| {
+                    let term = self.commit(term);
+                    self.add(Operator::Alternative(site, choice), &[term])
+                });
+                self.built.graph.union(called, inlined);
+                called
+            }
+        }
+    }
+
+    /// Gives a run-time form to every closure and total call in `value`.
+    fn open(&mut self, value: Id) {
+        let op = self.node(value).op;
+        match self.notes(value).opening {
+            Opening::Closed if !op.is_leaf() && self.facts(value).has_code => {}
+            Opening::UnderWay => return self.notes_mut(value).opening = Opening::Circular,
+            _ => return,
+        }
+        if let Operator::Prim(_) = op {
+            // A cycle runs through a function, and is found there.
+            let operands: Ids =
+                self.built.graph[value].iter().flat_map(|node| node.children.clone()).collect();
+            operands.into_iter().filter(|&operand| operand != value).for_each(|operand| self.open(operand));
+        } else {
+            self.notes_mut(value).opening = Opening::UnderWay;
+            let mut form = self.run_time_form(value, true);
+            if self.notes(value).opening == Opening::Circular {
+                form = self.run_time_form(value, false);
+            }
+            self.built.graph[value].data.opened = Some(form);
+        }
+        self.notes_mut(value).opening = Opening::Done;
+    }
+
+    fn run_time_form(&mut self, value: Id, may_inline: bool) -> Id {
+        let node = self.node(value).clone();
+        let is_closure = node.op != Operator::Apply;
+        let is_expanded = self.library.allows(Native::Uncurry) && !self.is_held(self.spine_root(value).0);
+        if let Some((params, unit)) = self.parameters(value).filter(|_| is_closure || is_expanded) {
+            let is_own = matches!(self.notes(value).standing, Standing::Unspent | Standing::Multiple);
+            let is_opened = is_closure && (is_own || self.has_fuel() && self.weight(value) <= OPENED_WEIGHT);
+            return self.lambda(&params, unit, |builder, params| {
+                let context = Context { arguments: std::slice::from_ref(params), want: Want::Return };
+                match (may_inline, is_opened) {
+                    (true, true) => builder.enter(value, context),
+                    (true, false) if !is_closure => builder.apply(value, context),
+                    _ => builder.call(value, context),
+                }
+            });
+        }
+        let (operands, _) = self.call_operands(node.children[0], &[node.children[1..].into()]);
+        operands.iter().for_each(|&operand| self.open(operand));
+        self.add(Operator::Apply, &operands)
+    }
+
+    /// The parameters of a known function, and the unit whose inferred ranges they have.
+    pub(super) fn parameters(&mut self, function: Id) -> Option<(Vec<Var>, u32)> {
+        let value = self.unfolded(function);
+        match self.node(value).op {
+            Operator::Closure(code) => Some((self.library.code(code).params.to_vec(), code.unit)),
+            _ => Some((vec![Var { id: 0, name: None }; self.arity(value)? as usize], NO_UNIT)),
+        }
+    }
+}
+
+pub const NO_UNIT: u32 = u32::MAX;

@@ -1,0 +1,116 @@
+//! Terms under construction.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::Builder;
+use super::scope::ScopeId;
+use crate::optimize::language::{Choice, Ids, Operator, SiteId};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Position(u32);
+
+/// A term whose subterms may still be open.
+#[derive(Clone, Default)]
+pub enum Draft {
+    #[default]
+    Open,
+    Node {
+        op: Operator,
+        terms: SmallVec<[Position; 4]>,
+        values: Ids,
+    },
+    /// Two forms of one call, in the order of [`Choice`].
+    Either(SiteId, [(Choice, Position); 2]),
+}
+
+/// An open end, and the results that its path has produced.
+#[derive(Clone)]
+pub struct Exit {
+    pub position: Position,
+    pub scope: ScopeId,
+    pub values: Ids,
+}
+
+/// Where a term began.
+#[derive(Clone, Copy)]
+pub struct Start {
+    pub position: Position,
+    pub scope: ScopeId,
+    pub vars: u32,
+    /// The exits of enclosing terms that were waiting then.
+    pub waiting: usize,
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn open_end(&mut self) -> Position {
+        self.drafts.push(Draft::Open);
+        Position(self.drafts.len() as u32 - 1)
+    }
+
+    pub(super) fn draft_mut(&mut self, position: Position) -> &mut Draft {
+        &mut self.drafts[position.0 as usize]
+    }
+
+    pub(super) fn write_at(&mut self, position: Position, op: Operator, terms: &[Position], values: &[Id]) {
+        *self.draft_mut(position) = Draft::Node { op, terms: terms.into(), values: values.into() };
+    }
+
+    /// Fills the current open end.
+    pub(super) fn write(&mut self, op: Operator, terms: &[Position], values: &[Id]) {
+        self.write_at(self.position, op, terms, values);
+    }
+
+    /// Appends `LetValues(results, op(operands), ...)`, and goes on in its rest.
+    pub(super) fn write_statement(&mut self, op: Operator, operands: &[Id], results: &[Id]) {
+        let (first, rest) = (self.open_end(), self.open_end());
+        self.write_at(first, op, &[], operands);
+        self.write(Operator::LetValues, &[first, rest], results);
+        self.position = rest;
+    }
+
+    pub(super) fn start(&self) -> Start {
+        Start {
+            position: self.position,
+            scope: self.scopes.current(),
+            vars: self.vars,
+            waiting: self.exits.len(),
+        }
+    }
+
+    pub(super) fn exit_here(&self, values: Ids) -> Exit {
+        Exit { position: self.position, scope: self.scopes.current(), values }
+    }
+
+    /// Takes the exits of the term that began at `start`.
+    pub(super) fn exits_since(&mut self, start: Start) -> Exits {
+        self.exits.drain(start.waiting..).collect()
+    }
+
+    pub(super) fn resume(&mut self, exit: &Exit) {
+        self.position = exit.position;
+        self.enter_scope(exit.scope);
+    }
+
+    /// Skips the statements that open the term at `start`: they dominate all its exits.
+    pub(super) fn first_branch(&self, mut start: Start) -> Start {
+        while let Draft::Node { op: Operator::LetValues, terms, values } =
+            &self.drafts[start.position.0 as usize]
+        {
+            start.position = terms[1];
+            start.vars = values.iter().map(|&var| self.facts(var).level).fold(start.vars, u32::max);
+        }
+        start
+    }
+
+    /// The nodes drafted since `position` was made.
+    pub(super) fn drafts_since(&self, position: Position) -> &[Draft] {
+        &self.drafts[position.0 as usize..]
+    }
+
+    pub(super) fn discard_drafts_since(&mut self, position: Position) {
+        self.drafts.truncate(position.0 as usize);
+    }
+}
+
+pub type Exits = SmallVec<[Exit; 2]>;

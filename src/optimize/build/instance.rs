@@ -1,0 +1,289 @@
+//! Instances: the workers and the specialised copies that calls are left to.
+//!
+//! An instance is a call with holes. Its functions and dictionaries are fixed, and the holes are its parameters:
+//!
+//! ```text
+//! (Data.Map.insert Data.Ord.ordInt k v m)   =>   (call Data.Map.insert$ordInt k v m)
+//! ```
+//!
+//! Its name follows from the call alone, so callers share it, whatever order they are built in.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use egg::Id;
+use rustc_hash::FxHashMap;
+
+use super::calls::Groups;
+use super::probe::SPINE_GROUPS;
+use super::{Builder, Standing, Unfolding};
+use crate::ir::{Global, Mode, Prim, Text};
+use crate::optimize::language::{Ids, Node, Operator};
+use crate::optimize::names;
+use crate::optimize::rules::Native;
+
+/// The most nodes that an instance fixes.
+const FIXED_NODES: usize = 2_000;
+/// How often a function may be specialised again, inside its own copies, on arguments that are no smaller.
+const RESPECIALISATIONS: usize = 3;
+const REMEMBERED_ANCESTORS: usize = 64;
+
+/// The operator of a hole among an instance's nodes.
+pub const HOLE: Operator = Operator::Var(0);
+
+#[derive(Clone)]
+pub struct Instance {
+    /// Children come first, and are positions in this list.
+    pub(super) nodes: Vec<Node>,
+    pub(super) callee: Id,
+    pub(super) groups: Groups,
+    pub(super) parameter_names: Vec<Option<Text>>,
+    /// The binding whose code it runs.
+    pub origin: Global,
+    pub mode: Mode,
+    pub lineage: Lineage,
+    /// It fixes an argument, and so counts against the allowance for copies.
+    pub is_copy: bool,
+}
+
+/// The specialised copies through which an instance was first requested, latest first.
+#[derive(Clone, Default)]
+pub struct Lineage(Option<Arc<Ancestor>>);
+
+struct Ancestor {
+    callee: Operator,
+    name: Global,
+    nodes: usize,
+    earlier: Lineage,
+}
+
+impl Lineage {
+    /// Whether a copy of `callee` may be one of an endless series, as under polymorphic recursion.
+    fn is_outgrown_by(&self, callee: Operator, name: Global, nodes: usize) -> bool {
+        let ancestors = std::iter::successors(self.0.as_deref(), |ancestor| ancestor.earlier.0.as_deref());
+        let same: Vec<_> =
+            ancestors.take(REMEMBERED_ANCESTORS).filter(|ancestor| ancestor.callee == callee).collect();
+        same.iter().all(|ancestor| ancestor.name != name)
+            && same.iter().filter(|ancestor| ancestor.nodes <= nodes).count() >= RESPECIALISATIONS
+    }
+}
+
+/// An instance being made from a call.
+#[derive(Default)]
+struct Outline {
+    nodes: Vec<Node>,
+    holes: Ids,
+    fixed: FxHashMap<Id, Id>,
+}
+
+impl Outline {
+    fn push(&mut self, op: Operator, children: Ids) -> Id {
+        self.nodes.push(Node { op, children });
+        Id::from(self.nodes.len() - 1)
+    }
+
+    fn hole(&mut self, value: Id) -> Id {
+        self.holes.push(value);
+        self.push(HOLE, Ids::new())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    Specialised,
+    General,
+}
+
+impl Builder<'_, '_> {
+    /// The callee and the arguments of the one Lua call that stands for the first groups of `arguments`, and
+    /// the groups that are left.
+    pub(super) fn call_operands<'a>(&mut self, callee: Id, arguments: &'a [Ids]) -> (Ids, &'a [Ids]) {
+        let plain =
+            || (std::iter::once(callee).chain(arguments[0].iter().copied()).collect(), &arguments[1..]);
+        let (mut root, applied) = self.spine_root(callee);
+        if !self.is_function(callee) || self.is_held(root) || self.is_probing() {
+            return plain();
+        }
+        if self.as_global(root).is_none() {
+            root = self.unfolded(root);
+        }
+        let is_closure = matches!(self.node(root).op, Operator::Closure(_));
+        let may_uncurry = self.library.allows(Native::Uncurry);
+        if !is_closure && self.as_global(root).is_none() || applied > 0 && !may_uncurry {
+            return plain();
+        }
+        let taken = if may_uncurry && self.may_return_function(callee) {
+            arguments.len().min(SPINE_GROUPS)
+        } else {
+            1
+        };
+        let (_, groups) = self.spine(callee, &arguments[..taken]);
+
+        let details = [Detail::Specialised, Detail::General];
+        for &detail in &details[usize::from(!self.may_specialise)..] {
+            let mut outline = Outline::default();
+            let position = self.fix(root, false, detail, &mut outline);
+            let own_nodes = outline.fixed.len();
+            let outlined = self.outline_arguments(root, &groups, detail, &mut outline);
+            let is_copy = outline.fixed.len() > own_nodes;
+            if !is_closure && !is_copy && groups.len() == 1 {
+                break;
+            }
+            let (origin, op) = (self.origin_of(root), self.node(root).op);
+            let name = self.instance_name(origin, root, &outline, &outlined);
+            if detail == Detail::Specialised && self.lineage.is_outgrown_by(op, name, outline.nodes.len()) {
+                continue;
+            }
+            if groups.len() > 1 {
+                self.fire(Native::Uncurry);
+            }
+            outline.fixed.keys().for_each(|&value| self.spend(value));
+            let ancestor =
+                Ancestor { callee: op, name, nodes: outline.nodes.len(), earlier: self.lineage.clone() };
+            let instance = Instance {
+                parameter_names: outline
+                    .holes
+                    .iter()
+                    .map(|hole| self.built.names.get(hole).copied())
+                    .collect(),
+                lineage: if outline.fixed.len() > 1 {
+                    Lineage(Some(ancestor.into()))
+                } else {
+                    self.lineage.clone()
+                },
+                nodes: outline.nodes,
+                callee: position,
+                groups: outlined,
+                origin,
+                // Below its arity a function is shared, and so is its worker.
+                mode: if let Mode::Arity(_) = self.notes(root).mode { Mode::Never } else { Mode::Default },
+                is_copy,
+            };
+            self.built.instances.entry(name).or_insert(instance);
+            let worker = self.add(Operator::Global(name), &[]);
+            return (std::iter::once(worker).chain(outline.holes).collect(), &arguments[taken..]);
+        }
+        plain()
+    }
+
+    /// Whether a worker gains by also taking the arguments that the callee's result is called with.
+    fn may_return_function(&mut self, callee: Id) -> bool {
+        let value = self.unfolded(callee);
+        match self.node(value).op {
+            Operator::Closure(code) => {
+                self.library.round.is_first() || self.library.code(code).ends_in_lambda
+            }
+            _ => true,
+        }
+    }
+
+    fn outline_arguments(
+        &mut self,
+        root: Id,
+        groups: &Groups,
+        detail: Detail,
+        outline: &mut Outline,
+    ) -> Groups {
+        let mut position = 0;
+        let mut argument = |builder: &mut Self, value: Id| {
+            position += 1;
+            match builder.specialisation(root, position - 1, value).filter(|_| detail == Detail::Specialised)
+            {
+                Some(rule) if builder.fire(rule) => builder.fix(value, false, detail, outline),
+                _ => outline.hole(value),
+            }
+        };
+        groups.iter().map(|group| group.iter().map(|&value| argument(self, value)).collect()).collect()
+    }
+
+    /// The rule under which the callee is copied for this argument.
+    fn specialisation(&mut self, root: Id, position: usize, value: Id) -> Option<Native> {
+        let uses =
+            self.as_global(root).and_then(|global| self.library.summary(global)).map(|it| it.function_params);
+        let is_first = self.library.round.is_first();
+        if matches!(self.notes(root).mode, Mode::Arity(_))
+            || !is_first && uses.is_some_and(|uses| !uses.calls(position))
+            || !(self.is_function(value) || self.is_dictionary(value))
+        {
+            return None;
+        }
+        let is_lambda = matches!(self.node(value).op, Operator::Closure(_))
+            && self.notes(value).standing != Standing::Shared;
+        if self.facts(value).level == 0 && (!is_lambda || self.specialised_on.contains(&value)) {
+            return Some(Native::SpecialiseConstant);
+        }
+        let is_permitted = uses.is_some_and(|uses| uses.is_permitted) || self.specialised_on.contains(&value);
+        is_permitted.then_some(Native::SpecialiseLambda)
+    }
+
+    /// Copies a function or a dictionary into the outline. Inside a constant, data is copied too.
+    fn fix(&mut self, mut value: Id, in_constant: bool, detail: Detail, outline: &mut Outline) -> Id {
+        // Modules name the same dictionary differently, and should share its instances.
+        while let Some((_, binding, _)) = self.as_global(value).and_then(|global| self.library.find(global))
+            && let Unfolding::To(target) = self.unfolding(value)
+            && !outline.nodes.is_empty()
+            && binding.directives.is_empty()
+            && matches!(self.node(target).op, Operator::Apply | Operator::Global(_))
+        {
+            value = target;
+        }
+        if let Some(&position) = outline.fixed.get(&value) {
+            return position;
+        }
+        let node = self.node(value).clone();
+        let in_constant = in_constant || self.facts(value).level == 0;
+        let children = node.children.iter().enumerate().map(|(index, &child)| {
+            let is_callee = node.op == Operator::Apply && index == 0;
+            let is_fixed = detail == Detail::Specialised
+                && outline.nodes.len() < FIXED_NODES
+                && match self.node(child).op {
+                    Operator::Prim(prim) if !prim.is_constant_time() => false,
+                    _ => in_constant || self.is_function(child) || self.is_dictionary(child),
+                };
+            if is_callee || is_fixed {
+                self.fix(child, in_constant, detail, outline)
+            } else {
+                outline.hole(child)
+            }
+        });
+        let children = children.collect();
+        let position = outline.push(node.op, children);
+        outline.fixed.insert(value, position);
+        position
+    }
+
+    fn origin_of(&self, root: Id) -> Global {
+        match self.node(root).op {
+            Operator::Closure(code) => self.library.owner(code.unit),
+            _ => self.as_global(root),
+        }
+        .unwrap_or(self.origin)
+    }
+
+    fn instance_name(&self, origin: Global, root: Id, outline: &Outline, groups: &Groups) -> Global {
+        let mut hasher = DefaultHasher::new();
+        (self.library.round, groups).hash(&mut hasher);
+        for node in &outline.nodes {
+            match node.op {
+                // A unit's number shifts with unrelated edits, but its owner's name does not.
+                Operator::Closure(code) => {
+                    (self.library.owner(code.unit).ok_or(code.unit), code.index).hash(&mut hasher)
+                }
+                Operator::Prim(Prim::Construct(ctor)) => (ctor.data.module, ctor).hash(&mut hasher),
+                op => op.hash(&mut hasher),
+            }
+            node.children.hash(&mut hasher);
+        }
+        let fixed_global = outline.nodes.iter().find_map(|node| match node.op {
+            Operator::Global(global) | Operator::Forced(global) if global != origin => {
+                Some(names::last_part(global))
+            }
+            _ => None,
+        });
+        let hint = match self.node(root).op {
+            Operator::Closure(_) => self.built.names.get(&root).copied().or(Some(Text::new("fn"))),
+            _ => fixed_global,
+        };
+        names::provisional(origin, hint, hasher.finish())
+    }
+}

@@ -1,0 +1,107 @@
+//! Applies the pattern rules about values and branches as a node is made. egg can only search a rebuilt graph,
+//! so this small matcher follows each class's defining node instead.
+
+use egg::{ENodeOrVar, Id, Language, PatternAst, Subst};
+
+use super::Builder;
+use crate::ir::Purity;
+use crate::optimize::language::{Ids, Node, Operator};
+use crate::optimize::range::Range;
+use crate::optimize::rules::{Condition, PatternRule, Replacement, variable};
+
+/// How deeply rewrites may follow from one another. It stops rules that go in circles or grow for ever.
+pub const REWRITE_DEPTH: u32 = 48;
+
+impl Builder<'_, '_> {
+    /// The class of the first matching rule's right side. The left side joins it if that is sound everywhere.
+    pub(super) fn rewritten(&mut self, op: Operator, children: &[Id]) -> Option<Id> {
+        let rules = self.library.patterns.by_operator.get(&op)?;
+        if self.nesting.rewrites >= REWRITE_DEPTH || self.fuel <= 0 {
+            return None;
+        }
+        let consulted = self.scopes.consulted;
+        let (position, rule, subst) = rules.iter().find_map(|&(position, rule)| {
+            let ENodeOrVar::ENode(root) = rule.search.last()? else { return None };
+            let mut subst = Subst::default();
+            (root.children.len() == children.len()
+                && self.match_all(&rule.search, &root.children, children, &mut subst)
+                && self.conditions_hold(rule, &subst))
+            .then_some((position, rule, subst))
+        })?;
+        let Replacement::Pattern(right) = &rule.replacement else { return None };
+        self.built.fired[position] += 1;
+        self.fuel -= 1;
+        self.nesting.rewrites += 1;
+        let result = self.instantiate(right, right.root(), &subst, op == Operator::If);
+        self.nesting.rewrites -= 1;
+
+        // A variable or a literal is its own best form, so beside one the left side would be dead weight.
+        let level = children.iter().map(|&child| self.facts(child).level).max();
+        if matches!(right.last(), Some(ENodeOrVar::ENode(_)))
+            && matches!(self.node(result).op, Operator::Prim(_))
+            && self.scopes.consulted == consulted
+            && level == Some(self.facts(result).level)
+            && self.built.graph.lookup(Node::new(op, children)).is_none()
+        {
+            let left = self.add(op, children);
+            self.built.graph.union(result, left);
+        }
+        Some(result)
+    }
+
+    fn match_all(&self, pattern: &PatternAst<Node>, parts: &[Id], classes: &[Id], subst: &mut Subst) -> bool {
+        parts.iter().zip(classes).all(|(&part, &class)| self.matches(pattern, part, class, subst))
+    }
+
+    pub(super) fn matches(&self, pattern: &PatternAst<Node>, at: Id, class: Id, subst: &mut Subst) -> bool {
+        let wanted = match &pattern[at] {
+            ENodeOrVar::Var(var) => return subst.insert(*var, class).is_none_or(|earlier| earlier == class),
+            ENodeOrVar::ENode(wanted) => wanted,
+        };
+        let node = self.node(class);
+        match (wanted.op, node.op, node.children.as_slice()) {
+            (Operator::Global(global), ..) => self.as_global(class) == Some(global),
+            (Operator::Literal(_) | Operator::Prim(_), Operator::Values, &[value]) => {
+                self.matches(pattern, at, value, subst)
+            }
+            _ => wanted.matches(node) && self.match_all(pattern, &wanted.children, &node.children, subst),
+        }
+    }
+
+    pub(super) fn conditions_hold(&mut self, rule: &PatternRule, subst: &Subst) -> bool {
+        let class = |position| subst[variable(position)];
+        rule.conditions.iter().all(|&condition| match condition {
+            Condition::Constant(x) => self.as_literal(class(x)).is_some(),
+            Condition::InRange(x, low, high) => Range::is_known_within(
+                self.range(class(x)),
+                Range::new(low, high),
+                self.library.plan.unknown_int,
+            ),
+            Condition::ExactProduct(a, b) => {
+                let [a, b] = [a, b].map(|x| self.range(class(x)).unwrap_or(self.library.plan.unknown_int));
+                a.has_exact_product(b)
+            }
+            Condition::Pure(f, arity) => self.has_purity(class(f), arity, Purity::Pure),
+            Condition::Total(f, arity) => self.has_purity(class(f), arity, Purity::Total),
+            Condition::Late => self.library.round.is_last(),
+        })
+    }
+
+    fn instantiate(&mut self, pattern: &PatternAst<Node>, at: Id, subst: &Subst, as_term: bool) -> Id {
+        let class = match &pattern[at] {
+            ENodeOrVar::Var(var) => subst[*var],
+            ENodeOrVar::ENode(node) => {
+                let terms = node.split().0.len();
+                let children = node.children.iter().enumerate();
+                let children: Ids =
+                    children.map(|(i, &child)| self.instantiate(pattern, child, subst, i < terms)).collect();
+                match node.op {
+                    Operator::Prim(prim) => self.prim(prim, &children),
+                    Operator::Global(global) => self.global(global),
+                    op => self.rewritten(op, &children).unwrap_or_else(|| self.add(op, &children)),
+                }
+            }
+        };
+        if as_term && self.node(class).op.is_value() { self.add(Operator::Values, &[class]) } else { class }
+    }
+}

@@ -1,0 +1,329 @@
+//! Proves calls and constants total by instantiating them aside, up to the first real work.
+//!
+//! Dictionaries and monadic actions dissolve here: `(call bindStateT monadIdentity)` becomes a value that
+//! unfolds to a record of closures.
+
+use egg::Id;
+use rustc_hash::FxHashSet;
+
+use super::draft::{Draft, Exits, Position};
+use super::terms::{Context, Want};
+use super::{Builder, Flow, Stop, Unfolding};
+use crate::ir::{Effect, Global, Mode, Op, Purity};
+use crate::optimize::language::{CodeId, Ids, Node, Operator};
+use crate::optimize::rules::Native;
+
+/// The terms that one probe may instantiate.
+const PROBE_STEPS: isize = 8_000;
+/// How deeply constants may be defined by other constants and still be seen through.
+const CONSTANT_DEPTH: u32 = 64;
+/// The most argument groups that a total call gathers. Only recursive types allow many.
+pub const SPINE_GROUPS: usize = 24;
+/// A result of at most this many nodes is about as small as the call.
+const SMALL_RESULT_NODES: usize = 14;
+
+#[derive(Default)]
+pub struct Probes {
+    /// What the innermost probe allows: `Cheap` if it is to become a value.
+    goal: Option<Purity>,
+    steps: isize,
+    pub fuel: isize,
+    constants: u32,
+    /// The recursive code being instantiated, and how much of it began before the probe did.
+    pub running: Vec<CodeId>,
+    running_outside: usize,
+    /// Counts the values made whose time is not constant.
+    pub slow_values: u32,
+    failed: FxHashSet<Node>,
+}
+
+/// A term instantiated aside.
+struct Aside {
+    position: Position,
+    exits: Exits,
+    first_class: u32,
+    is_constant_time: bool,
+}
+
+impl Aside {
+    fn value(&self) -> Option<Id> {
+        match self.exits.as_slice() {
+            [exit] if exit.position == self.position && self.is_constant_time => Some(exit.values[0]),
+            _ => None,
+        }
+    }
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn is_probing(&self) -> bool {
+        self.probes.goal.is_some()
+    }
+
+    pub(super) fn is_proving_purity(&self) -> bool {
+        self.probes.goal.is_some_and(|goal| goal != Purity::Cheap)
+    }
+
+    pub(super) fn take_step(&mut self) -> Flow {
+        if !self.is_probing() {
+            self.fuel -= 1;
+            return Ok(());
+        }
+        self.probes.steps -= 1;
+        self.probes.fuel -= 1;
+        if self.probes.steps > 0 && self.probes.fuel > 0 { Ok(()) } else { Err(Stop) }
+    }
+
+    /// Stops a probe that does not allow work of this kind.
+    fn require(&self, purity: Purity) -> Flow {
+        if self.probes.goal.is_none_or(|goal| purity <= goal) { Ok(()) } else { Err(Stop) }
+    }
+
+    pub(super) fn refuse_in_probe(&self) -> Flow {
+        self.require(Purity::Unknown)
+    }
+
+    pub(super) fn raise_in_probe(&self) -> Flow {
+        self.require(Purity::Pure)
+    }
+
+    pub(super) fn allow_in_probe(&self, op: Op) -> Flow {
+        self.require(match op.effect() {
+            Effect::None => Purity::Cheap,
+            Effect::Ordered => Purity::Total,
+            Effect::Any => Purity::Unknown,
+        })
+    }
+
+    pub(super) fn call_in_probe(&self, callee: Id) -> Flow {
+        let found = self.as_global(callee).and_then(|global| self.library.find(global));
+        self.require(found.map_or(Purity::Unknown, |found| found.1.promises.purity))
+    }
+
+    fn aside(&mut self, goal: Purity, work: impl FnOnce(&mut Self) -> Flow) -> Option<Aside> {
+        let (outer, start) = (self.probes.goal.replace(goal), self.start());
+        if outer.is_none() {
+            self.probes.steps = PROBE_STEPS;
+            self.probes.running_outside = self.probes.running.len();
+        }
+        let (position, first_class, slow_values) =
+            (self.open_end(), self.mark().classes, self.probes.slow_values);
+        self.position = position;
+        self.scopes.push_branch();
+        let flow = work(self);
+        let exits = self.exits_since(start);
+        self.probes.goal = outer;
+        self.position = start.position;
+        self.enter_scope(start.scope);
+        if flow.is_err() {
+            self.discard_drafts_since(position);
+        }
+        flow.ok().map(|()| Aside {
+            position,
+            exits,
+            first_class,
+            is_constant_time: self.probes.slow_values == slow_values,
+        })
+    }
+
+    /// The value of a binding whose term is total.
+    pub(super) fn constant(&mut self, global: Global) -> Option<Id> {
+        let (unit, binding, summary) = self.library.find(global)?;
+        if binding.function().is_some() {
+            return Some(self.add(Operator::Closure(CodeId { unit, index: 1 }), &[]));
+        }
+        if !summary.may_be_constant
+            || self.probes.constants >= CONSTANT_DEPTH
+            || !self.library.allows(Native::UnfoldConstant)
+        {
+            return None;
+        }
+        // A constant is the same wherever it is first met, so it gets a probe of its own.
+        let outer = (
+            self.probes.goal.take(),
+            self.probes.steps,
+            self.probes.running_outside,
+            self.probes.slow_values,
+        );
+        self.probes.constants += 1;
+        let aside = self.aside(Purity::Cheap, |builder| {
+            builder.run_code(CodeId { unit, index: 0 }, Ids::new(), &[], Context::plain(Want::ONE))
+        });
+        self.probes.constants -= 1;
+        (self.probes.goal, self.probes.steps, self.probes.running_outside, self.probes.slow_values) = outer;
+        let aside = aside?;
+        self.discard_drafts_since(aside.position);
+        aside
+            .value()
+            .filter(|&value| self.as_global(value) != Some(global) && self.fire(Native::UnfoldConstant))
+    }
+
+    /// Whether calling `function` with `arity` unknown arguments, one at a time, is at least this pure.
+    pub(super) fn has_purity(&mut self, function: Id, arity: usize, purity: Purity) -> bool {
+        let arguments: Vec<Ids> = (0..arity).map(|_| Ids::from_elem(self.fresh_var(None), 1)).collect();
+        let slow_values = self.probes.slow_values;
+        let aside = self.aside(purity, |builder| {
+            builder.finish_with(function, Context { arguments: &arguments, want: Want::ONE })
+        });
+        self.probes.slow_values = slow_values;
+        aside.map(|aside| self.discard_drafts_since(aside.position)).is_some()
+    }
+
+    /// Replaces a call by its result, if that is a function or a dictionary built in constant time, or is small.
+    pub(super) fn total_call(&mut self, callee: Id, context: Context) -> Option<Flow> {
+        let (arguments, rest) =
+            (&context.arguments[0], Context { arguments: &context.arguments[1..], ..context });
+        let aside = match self.probe_call(callee, arguments)? {
+            Probed::Named(value) => return Some(self.finish_with(value, rest)),
+            Probed::Data(aside) => aside,
+        };
+        let root = self.spine_root(callee).0;
+        let is_recursive = self
+            .as_global(root)
+            .and_then(|global| self.library.summary(global))
+            .is_some_and(|it| it.cycle.is_some());
+        if !self.is_probing() {
+            let is_wanted = !is_recursive
+                && self.notes(root).mode == Mode::Default
+                && !self.is_held(root)
+                && self.has_fuel()
+                && self.is_small(&aside, arguments.len());
+            self.discard_drafts_since(aside.position);
+            return (is_wanted && self.fire(Native::TotalCall)).then(|| self.unfold(callee, context));
+        }
+        // The enclosing probe judges the size of the whole.
+        let here = self.position;
+        *self.draft_mut(here) = std::mem::take(self.draft_mut(aside.position));
+        Some(aside.exits.into_iter().try_for_each(|mut exit| {
+            if exit.position == aside.position {
+                exit.position = here;
+            }
+            self.resume(&exit);
+            self.finish(exit.values, rest)
+        }))
+    }
+
+    /// The call as a value, if it gives a function or a dictionary.
+    pub(super) fn partial_application(&mut self, callee: Id, arguments: &Ids) -> Option<Id> {
+        match self.probe_call(callee, arguments)? {
+            Probed::Named(value) => Some(value),
+            Probed::Data(_) => None,
+        }
+    }
+
+    fn probe_call(&mut self, callee: Id, arguments: &Ids) -> Option<Probed> {
+        let (root, applied) = self.spine_root(callee);
+        if !self.is_function(callee) || applied >= SPINE_GROUPS || !self.library.allows(Native::TotalCall) {
+            return None;
+        }
+        let call = Node {
+            op: Operator::Apply,
+            children: std::iter::once(callee).chain(arguments.iter().copied()).collect(),
+        };
+        let known =
+            self.built.graph.lookup(call.clone()).filter(|&id| self.notes(id).unfolding != Unfolding::Opaque);
+        let unfolding = match known {
+            Some(known) => self.notes(known).unfolding,
+            None => {
+                let summary = self.as_global(root).and_then(|global| self.library.summary(global));
+                match summary
+                    .filter(|_| applied == 0)
+                    .map(|summary| (summary.delays, summary.may_be_constant))
+                {
+                    Some((Some(arity), _)) if self.fire(Native::RaiseArity) => Unfolding::Choice(arity),
+                    Some((_, false)) => return None,
+                    _ => match self.run_call(callee, &call)? {
+                        Ok(unfolding) => unfolding,
+                        Err(aside) => return Some(Probed::Data(aside)),
+                    },
+                }
+            }
+        };
+        self.keep_calls(arguments);
+        self.fire(Native::TotalCall);
+        let value = self.add(Operator::Apply, &call.children);
+        self.notes_mut(value).unfolding = unfolding;
+        Some(Probed::Named(value))
+    }
+
+    /// Instantiates the call aside. Its result is what a named call would unfold to, or else plain data.
+    fn run_call(&mut self, callee: Id, call: &Node) -> Option<Result<Unfolding, Aside>> {
+        let arguments = [Ids::from_slice(&call.children[1..])];
+        let context = Context { arguments: &arguments, want: Want::ONE };
+        let value = self.unfolded(callee);
+        let root = self.spine_root(callee).0;
+        let entered =
+            if self.notes(value).unfolding == Unfolding::Opaque { value } else { self.unfolded(root) };
+        let Operator::Closure(code) = self.node(entered).op else { return None };
+        if self.library.code(code).returns_several {
+            return None;
+        }
+        // A function may be met again only on its way down a constant dictionary.
+        if self.is_probing() && self.probes.running[self.probes.running_outside..].contains(&code) {
+            let is_closed = call.children.iter().all(|&child| self.facts(child).level == 0);
+            if !is_closed || !arguments[0].iter().all(|&argument| self.is_dictionary(argument)) {
+                return None;
+            }
+        }
+        if !self.probes.failed.insert(call.clone()) {
+            return None;
+        }
+        let aside = self.aside(Purity::Cheap, |builder| {
+            if entered == value { builder.enter(value, context) } else { builder.unfold(callee, context) }
+        })?;
+        self.probes.failed.remove(call);
+
+        let unfolding = match aside.value() {
+            Some(result) if self.is_function(result) || self.is_dictionary(result) => Unfolding::To(result),
+            None if aside.is_constant_time
+                && aside.exits.iter().any(|exit| self.is_function(exit.values[0])) =>
+            {
+                let arities: Vec<_> = aside.exits.iter().map(|exit| self.arity(exit.values[0])).collect();
+                Unfolding::Choice(arities[0].filter(|_| arities.iter().all(|&arity| arity == arities[0])))
+            }
+            _ => return Some(Err(aside)),
+        };
+        self.discard_drafts_since(aside.position);
+        Some(Ok(unfolding))
+    }
+
+    /// The number of a known function's parameters.
+    pub(super) fn arity(&mut self, function: Id) -> Option<u32> {
+        let value = self.unfolded(function);
+        match (self.node(value).op, self.notes(value).unfolding) {
+            (Operator::Closure(code), _) => Some(self.library.code(code).params.len() as u32),
+            (_, Unfolding::Choice(arity)) => arity,
+            _ => None,
+        }
+    }
+
+    fn is_small(&self, aside: &Aside, arguments: usize) -> bool {
+        let limit = SMALL_RESULT_NODES + arguments;
+        let mut nodes = aside.exits.len();
+        let mut pending: Vec<Id> = aside.exits.iter().map(|exit| exit.values[0]).collect();
+        for draft in self.drafts_since(aside.position) {
+            if let Draft::Node { values, .. } = draft {
+                nodes += 1;
+                pending.extend(values);
+            }
+        }
+        let mut seen = FxHashSet::default();
+        while let Some(id) = pending.pop().filter(|_| nodes <= limit) {
+            let node = self.node(id);
+            if usize::from(id) < aside.first_class as usize || node.op.is_leaf() || !seen.insert(id) {
+                continue;
+            }
+            nodes += if let Operator::Closure(code) = node.op {
+                self.library.code(code).size
+            } else {
+                node.children.len()
+            };
+            pending.extend(&node.children);
+        }
+        nodes <= limit
+    }
+}
+
+enum Probed {
+    Named(Id),
+    Data(Aside),
+}

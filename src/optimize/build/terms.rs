@@ -1,0 +1,321 @@
+//! Instantiates terms. A term is given what its results are wanted for, and leaves an exit for each path that
+//! produces them.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::draft::Exits;
+use super::merge::Meeting;
+use super::{Builder, Flow, Standing, Unfolding};
+use crate::ir::{Global, Label, Literal, Op, Prim, Term, Value, Var};
+use crate::optimize::code::Unit;
+use crate::optimize::language::{CodeId, Ids, Operator};
+use crate::optimize::range::Range;
+use crate::optimize::rules::Native;
+
+/// One instantiation of some code.
+pub struct Frame<'l, 'p> {
+    pub unit: &'l Unit<'p>,
+    pub code: CodeId,
+    /// Where its slots start in the builder's stack.
+    base: usize,
+    captures: Ids,
+}
+
+#[derive(Clone, Copy)]
+pub enum Want<'a> {
+    /// The function returns the results.
+    Return,
+    /// Results for these variables.
+    Values(&'a [Var]),
+}
+
+impl Want<'_> {
+    pub const ONE: Want<'static> = Want::Values(&[Var { id: 0, name: None }]);
+}
+
+/// What happens to a term's result: it is called with each group of `arguments` in turn, and then wanted.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub arguments: &'a [Ids],
+    pub want: Want<'a>,
+}
+
+impl<'a> Context<'a> {
+    pub fn plain(want: Want<'a>) -> Self {
+        Context { arguments: &[], want }
+    }
+}
+
+/// Where the jumps to a label of the source go.
+pub enum Target {
+    Join(Exits),
+    Loop(Label),
+}
+
+/// A local function this small is applied in place at each of its uses.
+const REPEATABLE_WEIGHT: u32 = 16;
+
+impl<'l, 'p> Builder<'l, 'p> {
+    /// Instantiates `code` on its captured values and its arguments.
+    pub(super) fn run_code(
+        &mut self,
+        code: CodeId,
+        captures: Ids,
+        arguments: &[Id],
+        context: Context,
+    ) -> Flow {
+        let unit = self.library.unit(code.unit);
+        let source = &unit.codes[code.index as usize];
+        let frame = Frame { unit, code, base: self.stack.len(), captures };
+        self.stack.resize(frame.base + source.slots as usize + 1, Id::default());
+        self.assign(source.params, arguments, &frame);
+        self.nesting.frames += 1;
+        let flow = self.term(source.body, &frame, context);
+        self.nesting.frames -= 1;
+        self.stack.truncate(frame.base);
+        flow
+    }
+
+    pub(super) fn variable(&self, id: u32, frame: &Frame) -> Id {
+        let usage = frame.unit.var_by_id(id);
+        if usage.code == frame.code.index {
+            return self.stack[frame.base + usage.slot as usize];
+        }
+        let captures = &frame.unit.codes[frame.code.index as usize].captures;
+        frame.captures[captures.partition_point(|&captured| captured < id)]
+    }
+
+    pub(super) fn assign(&mut self, vars: &[Var], values: &[Id], frame: &Frame) {
+        for (index, &var) in vars.iter().enumerate() {
+            let value = values.get(index).copied().unwrap_or_else(|| self.literal(Literal::Nil));
+            let usage = frame.unit.var(var);
+            self.stack[frame.base + usage.slot as usize] = value;
+            if self.is_probing() {
+                continue;
+            }
+            self.name(value, var.name);
+            if usage.uses > 1 {
+                self.keep_calls(&[value]);
+                if self.notes(value).standing == Standing::Unspent && self.weight(value) > REPEATABLE_WEIGHT {
+                    self.notes_mut(value).standing = Standing::Multiple;
+                }
+            }
+        }
+    }
+
+    pub(super) fn term(&mut self, term: &'p Term, frame: &Frame<'l, 'p>, context: Context) -> Flow {
+        self.take_step()?;
+        match term {
+            Term::Values(values) => match values.as_slice() {
+                // A closure that is applied at once keeps nothing for later.
+                [Value::Lambda(lambda)] if !context.arguments.is_empty() => {
+                    let (code, captures) = self.captures(lambda, frame);
+                    let closure = self.closure(code, &captures);
+                    self.apply(closure, context)
+                }
+                _ => {
+                    let values = self.values(values, frame);
+                    self.finish(values, context)
+                }
+            },
+            Term::Call(callee, arguments) => {
+                let callee = self.value(callee, frame);
+                let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
+                groups.push(self.values(arguments, frame));
+                groups.extend(context.arguments.iter().cloned());
+                self.apply(callee, Context { arguments: &groups, ..context })
+            }
+            Term::Op(op, operands) => {
+                let operands = self.values(operands, frame);
+                self.operation(*op, &operands, context)
+            }
+            Term::LetValues(vars, first, rest) => self.let_values(vars, first, rest, frame, context),
+            Term::If(..) | Term::Case(..) => {
+                let here = Exits::from_elem(self.exit_here(Ids::new()), 1);
+                self.branch(self.start(), here, &[], term, frame, context)
+            }
+            Term::Join(label, params, target, scope) => {
+                let (start, key) = (self.start(), (frame.base, *label));
+                self.targets.insert(key, Target::Join(Exits::new()));
+                let flow = self.term(scope, frame, context);
+                let Some(Target::Join(jumps)) = self.targets.remove(&key) else { return flow };
+                flow?;
+                self.go_on(Meeting::of_jumps(start, jumps), params, target, frame, context)
+            }
+            Term::Loop(label, params, initial, body) => {
+                self.refuse_in_probe()?;
+                let (mark, fresh, inside) = (self.mark(), self.fresh_label(), self.open_end());
+                let initial = self.values(initial, frame);
+                let mut values: Ids =
+                    params.iter().map(|&param| self.inferred_var(param, frame.code.unit)).collect();
+                self.assign(params, &values, frame);
+                values.extend(initial);
+                self.write(Operator::Loop(fresh, mark), &[inside], &values);
+                self.position = inside;
+                self.scopes.push_loop();
+                self.targets.insert((frame.base, *label), Target::Loop(fresh));
+                self.term(body, frame, context)
+            }
+            Term::Jump(label, arguments) => {
+                let arguments = self.values(arguments, frame);
+                let exit = self.exit_here(arguments);
+                match self.targets.get_mut(&(frame.base, *label)) {
+                    Some(Target::Join(jumps)) => jumps.push(exit),
+                    Some(&mut Target::Loop(label)) => self.write(Operator::Jump(label), &[], &exit.values),
+                    None => unreachable!("a jump stands in its label's scope"),
+                }
+                Ok(())
+            }
+            Term::Fail(value) => {
+                self.raise_in_probe()?;
+                let value = self.value(value, frame);
+                self.write(Operator::Fail, &[], &[value]);
+                Ok(())
+            }
+        }
+    }
+
+    /// A variable for a parameter, with the range that was inferred for it.
+    pub(super) fn inferred_var(&mut self, param: Var, unit: u32) -> Id {
+        let var = self.fresh_var(param.name);
+        let summary = self.library.plan.summaries.get(unit as usize);
+        if let Some(&range) = summary.and_then(|summary| summary.ranges.params.get(&param.id)) {
+            self.fire(Native::InferRanges);
+            self.built.graph[var].data.range = Some(range);
+        }
+        var
+    }
+
+    fn let_values(
+        &mut self,
+        mut vars: &'p [Var],
+        first: &'p Term,
+        mut rest: &'p Term,
+        frame: &Frame<'l, 'p>,
+        context: Context,
+    ) -> Flow {
+        // A result that is only called, at once, becomes arguments for each path of `first`.
+        let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
+        while let Some(arguments) = rest.calls_at_once(vars)
+            && frame.unit.var(vars[0]).uses == 1
+            && self.fire(Native::SinkCall)
+        {
+            groups.push(self.values(arguments, frame));
+            let Term::LetValues(results, _, after) = rest else {
+                groups.extend(context.arguments.iter().cloned());
+                return self.term(first, frame, Context { arguments: &groups, ..context });
+            };
+            (vars, rest) = (results, after);
+        }
+        let start = self.start();
+        self.term(first, frame, Context { arguments: &groups, want: Want::Values(vars) })?;
+        let exits = self.exits_since(start);
+        self.go_on(Meeting::of_results(start, exits), vars, rest, frame, context)
+    }
+
+    /// The current path has produced `values`.
+    pub(super) fn finish(&mut self, mut values: Ids, context: Context) -> Flow {
+        let wanted = match context.want {
+            _ if !context.arguments.is_empty() => 1,
+            Want::Values(vars) => vars.len(),
+            Want::Return => {
+                self.write(Operator::Values, &[], &values);
+                return Ok(());
+            }
+        };
+        if values.len() != wanted {
+            values.resize(wanted, self.literal(Literal::Nil));
+        }
+        if context.arguments.is_empty() {
+            self.exits.push(self.exit_here(values));
+            return Ok(());
+        }
+        self.apply(values[0], context)
+    }
+
+    pub(super) fn finish_with(&mut self, value: Id, context: Context) -> Flow {
+        self.finish(Ids::from_elem(value, 1), context)
+    }
+
+    /// Runs a call or an operation as it is. `ranges` are those of its results.
+    pub(super) fn statement(
+        &mut self,
+        op: Operator,
+        operands: &[Id],
+        ranges: &[Option<Range>],
+        context: Context,
+    ) -> Flow {
+        let want = if context.arguments.is_empty() { context.want } else { Want::ONE };
+        let Want::Values(vars) = want else {
+            self.write(op, &[], operands);
+            return Ok(());
+        };
+        let results: Ids = vars.iter().map(|var| self.fresh_var(var.name)).collect();
+        for (&result, &range) in results.iter().zip(ranges) {
+            self.built.graph[result].data.range = range;
+        }
+        self.write_statement(op, operands, &results);
+        self.finish(results, context)
+    }
+
+    fn operation(&mut self, op: Op, operands: &[Id], context: Context) -> Flow {
+        let known = match (op, operands) {
+            (Op::Pin, &[value]) => Some(self.pin(value)),
+            (Op::Coerce, &[value]) => {
+                let is_plain =
+                    self.as_literal(value).is_some() || self.is_allocated(value) || self.is_function(value);
+                (is_plain && self.fire(Native::DropPin)).then_some(value)
+            }
+            (Op::Force(global), _) => self.forced(global),
+            (Op::LuaMod, &[a, b]) => match (self.range(a), self.as_literal(b)) {
+                (Some(_), Some(Literal::Int(1..))) => Some(self.prim(Prim::IntFloorMod, operands)),
+                _ => None,
+            },
+            _ => self.known_element(op, operands),
+        };
+        if let Some(value) = known {
+            return self.finish_with(value, context);
+        }
+        self.allow_in_probe(op)?;
+        self.statement(Operator::Op(op), operands, &[(op == Op::Length).then_some(Range::LENGTH)], context)
+    }
+
+    /// `value`, such that nothing computed from it can leave the current branch.
+    pub(super) fn pin(&mut self, value: Id) -> Id {
+        let (node, scope) = (self.node(value).clone(), self.scopes.current());
+        let is_idle = match node.op {
+            // A zero divisor must stay behind the test that rules it out.
+            Operator::Literal(literal) => !matches!(literal, Literal::Int(0) | Literal::Nil),
+            Operator::Global(_) | Operator::Closure(_) => true,
+            Operator::Prim(Prim::Construct(_) | Prim::Record(_) | Prim::Select)
+                if self.facts(value).level == 0 =>
+            {
+                true
+            }
+            Operator::Prim(prim @ (Prim::Construct(_) | Prim::Record(_) | Prim::Select))
+                if self.nesting.rewrites < 4 =>
+            {
+                self.nesting.rewrites += 1;
+                let parts: Ids = node.children.iter().map(|&part| self.pin(part)).collect();
+                self.nesting.rewrites -= 1;
+                return self.prim(prim, &parts);
+            }
+            _ => self.notes(value).scoped.pinned_in == Some(scope),
+        };
+        if is_idle && self.fire(Native::DropPin) {
+            return value;
+        }
+        let pinned = self.fresh_var(self.built.names.get(&value).copied());
+        self.built.graph[pinned].data.range = self.range(value);
+        self.learn(pinned, |known| known.pinned_in = Some(scope));
+        self.write_statement(Operator::Op(Op::Pin), &[value], &[pinned]);
+        pinned
+    }
+
+    /// A lazy binding as a value, if forcing it can do no harm.
+    fn forced(&mut self, global: Global) -> Option<Id> {
+        let id = self.named(Operator::Forced(global), global);
+        matches!(self.unfolding(id), Unfolding::To(_)).then_some(id)
+    }
+}

@@ -1,0 +1,233 @@
+//! Values: globals, closures and primitives, and what can be seen of them.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::terms::Frame;
+use super::{Builder, Standing, Unfolding};
+use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, Value, fold};
+use crate::optimize::code;
+use crate::optimize::language::{CodeId, Ids, Operator};
+use crate::optimize::range::Range;
+use crate::optimize::rules::Native;
+
+/// A constant this small may be another name for something, so it is examined as soon as it is mentioned.
+const ALIAS_NODES: usize = 40;
+/// A longer string stays behind its name.
+const COPIED_STRING_BYTES: usize = 40;
+/// A function that weighs more than this is not copied for the sake of a known function argument.
+pub const COMBINATOR_WEIGHT: u32 = 240;
+const COMBINATOR_NODES: usize = 80;
+const TINY_WEIGHT: u32 = 48;
+
+impl<'l, 'p> Builder<'l, 'p> {
+    pub(super) fn value(&mut self, value: &'p Value, frame: &Frame<'l, 'p>) -> Id {
+        match value {
+            Value::Var(var) => self.variable(var.id, frame),
+            Value::Literal(literal) => self.literal(*literal),
+            Value::Global(global) => self.global(*global),
+            Value::Prim(prim, operands) => {
+                let operands = self.values(operands, frame);
+                self.keep_calls(&operands);
+                self.prim(*prim, &operands)
+            }
+            Value::Lambda(lambda) => {
+                let (code, captures) = self.captures(lambda, frame);
+                self.keep_calls(&captures);
+                self.closure(code, &captures)
+            }
+        }
+    }
+
+    pub(super) fn values(&mut self, values: &'p [Value], frame: &Frame<'l, 'p>) -> Ids {
+        values.iter().map(|value| self.value(value, frame)).collect()
+    }
+
+    pub(super) fn captures(&mut self, lambda: &Lambda, frame: &Frame<'l, 'p>) -> (CodeId, Ids) {
+        let index = frame.unit.index_of(lambda);
+        let captures = frame.unit.codes[index as usize].captures.iter().map(|&id| self.variable(id, frame));
+        (CodeId { unit: frame.code.unit, index }, captures.collect())
+    }
+
+    pub(super) fn literal(&mut self, literal: Literal) -> Id {
+        self.add(Operator::Literal(literal), &[])
+    }
+
+    pub(super) fn boolean(&mut self, value: bool) -> Id {
+        self.literal(Literal::Boolean(value))
+    }
+
+    pub(super) fn as_literal(&self, id: Id) -> Option<Literal> {
+        if let Operator::Literal(literal) = self.node(id).op { Some(literal) } else { None }
+    }
+
+    pub(super) fn closure(&mut self, code: CodeId, captures: &[Id]) -> Id {
+        let id = self.add(Operator::Closure(code), captures);
+        if !self.is_probing() {
+            self.notes_mut(id).standing = Standing::Unspent;
+        }
+        id
+    }
+
+    /// The class of a mention, which for an alias or a short literal is what it stands for.
+    pub(super) fn global(&mut self, global: Global) -> Id {
+        let id = self.named(Operator::Global(global), global);
+        let Some((_, binding, summary)) = self.library.find(global) else { return id };
+        if summary.size > ALIAS_NODES
+            || binding.function().is_some()
+            || self.library.patterns.named.contains(&global)
+        {
+            return id;
+        }
+        let Unfolding::To(value) = self.unfolding(id) else { return id };
+        let is_plain = summary.mode == Mode::Default && binding.directives.is_empty();
+        let op = self.node(value).op;
+        match op {
+            Operator::Literal(Literal::String(text)) if text.as_bytes().len() > COPIED_STRING_BYTES => id,
+            Operator::Literal(_) => value,
+            Operator::Prim(Prim::Construct(ctor)) if ctor.arity() == 0 => value,
+            Operator::Global(_) if is_plain => value,
+            Operator::Apply if is_plain && self.is_function(value) => value,
+            _ => id,
+        }
+    }
+
+    /// The class of `op`, which stands for the binding `global`.
+    pub(super) fn named(&mut self, op: Operator, global: Global) -> Id {
+        let known_classes = self.notes.len();
+        let id = self.add(op, &[]);
+        if usize::from(id) >= known_classes
+            && let Some((_, binding, summary)) = self.library.find(global)
+        {
+            let is_code = matches!(binding.body, Body::Term(_) | Body::Lazy(_));
+            let notes = self.notes_mut(id);
+            notes.mode = summary.mode;
+            if is_code && summary.mode != Mode::Never {
+                notes.unfolding = Unfolding::Unexamined;
+            }
+            self.built.graph[id].data.reads_early |= summary.cycle.is_some();
+        }
+        id
+    }
+
+    pub(super) fn as_global(&self, id: Id) -> Option<Global> {
+        match self.node(id).op {
+            Operator::Global(global) | Operator::Forced(global) => Some(global),
+            _ => None,
+        }
+    }
+
+    pub(super) fn unfolding(&mut self, id: Id) -> Unfolding {
+        if self.notes(id).unfolding == Unfolding::Unexamined {
+            // A constant that needs itself finds itself opaque.
+            self.notes_mut(id).unfolding = Unfolding::Opaque;
+            if let Some(value) = self.as_global(id).and_then(|global| self.constant(global)) {
+                self.notes_mut(id).unfolding = Unfolding::To(value);
+            }
+        }
+        self.notes(id).unfolding
+    }
+
+    /// The value behind any names.
+    pub(super) fn unfolded(&mut self, mut id: Id) -> Id {
+        while let Unfolding::To(value) = self.unfolding(id) {
+            id = value;
+        }
+        id
+    }
+
+    pub(super) fn is_function(&mut self, id: Id) -> bool {
+        let value = self.unfolded(id);
+        matches!(self.node(value).op, Operator::Closure(_))
+            || matches!(self.notes(value).unfolding, Unfolding::Choice(_))
+    }
+
+    /// A record with a function among its fields, or a class without members.
+    pub(super) fn is_dictionary(&mut self, id: Id) -> bool {
+        let value = self.unfolded(id);
+        let node = self.node(value).clone();
+        matches!(node.op, Operator::Prim(Prim::Record(_)))
+            && (node.children.is_empty() || node.children.iter().any(|&field| self.is_function(field)))
+    }
+
+    /// A function made for this one place, as a lambda or a partial application is.
+    pub(super) fn is_local_function(&mut self, id: Id) -> bool {
+        match self.node(id).op {
+            Operator::Closure(_) => self.notes(id).standing != Standing::Shared,
+            Operator::Apply => self.is_function(id),
+            _ => false,
+        }
+    }
+
+    /// The source nodes that inlining a call of this function could copy, with the functions it holds.
+    pub(super) fn weight(&mut self, id: Id) -> u32 {
+        if let Some(weight) = self.notes(id).weight {
+            return weight;
+        }
+        self.notes_mut(id).weight = Some(0);
+        let value = self.unfolded(id);
+        let node = self.node(value).clone();
+        let mut weight = match node.op {
+            Operator::Closure(code) => match self.library.code(code).size {
+                size if size <= COMBINATOR_NODES => size as u32,
+                _ => COMBINATOR_WEIGHT + 1,
+            },
+            Operator::Apply => COMBINATOR_WEIGHT + 1,
+            _ => return 0,
+        };
+        for held in node.children {
+            // A heavy function behind a name is called, not copied.
+            let is_named = !matches!(self.node(held).op, Operator::Closure(_));
+            let held = self.weight(held);
+            weight = weight.saturating_add(if is_named && held > COMBINATOR_WEIGHT { 0 } else { held });
+        }
+        self.notes_mut(id).weight = Some(weight);
+        weight
+    }
+
+    pub(super) fn is_tiny(&mut self, closure: Id, code: CodeId) -> bool {
+        let code = self.library.code(code);
+        code::is_tiny(code.params, code.body) && self.weight(closure) <= TINY_WEIGHT
+    }
+
+    /// Makes a primitive's node, or what the rules turn it into.
+    pub(super) fn prim(&mut self, prim: Prim, operands: &[Id]) -> Id {
+        if let Some(result) = self.folded(prim, operands).or_else(|| self.projected(prim, operands)) {
+            return result;
+        }
+        let op = Operator::Prim(prim);
+        if let Some(result) = self.rewritten(op, operands) {
+            return result;
+        }
+        let id = self.add(op, operands);
+        self.probes.slow_values += u32::from(!prim.is_constant_time());
+        if self.facts(id).range.is_some() {
+            let ranges: SmallVec<[_; 2]> = operands.iter().map(|&operand| self.range(operand)).collect();
+            let here = Range::of_prim(prim, |index| ranges[index], self.library.plan.unknown_int);
+            if let (Some(here), Some(known)) = (here, self.range(id))
+                && !known.within(here)
+                && !known.meet(here).is_empty()
+            {
+                self.learn(id, |scoped| scoped.range = Some(known.meet(here)));
+            }
+        }
+        match self.known(id).equal {
+            Some(same) if self.as_literal(same).is_some() && self.fire(Native::BranchFacts) => same,
+            Some(same) if matches!(prim, Prim::Construct(_)) && self.fire(Native::ReuseScrutinee) => same,
+            _ => id,
+        }
+    }
+
+    fn folded(&mut self, prim: Prim, operands: &[Id]) -> Option<Id> {
+        let literals: Option<SmallVec<[Literal; 3]>> =
+            operands.iter().map(|&id| self.as_literal(id)).collect();
+        if let Some(result) = literals.and_then(|literals| fold::prim(prim, &literals))
+            && self.fire(Native::FoldConstant)
+        {
+            return Some(self.literal(result));
+        }
+        let (Prim::IntLt | Prim::IntLe | Prim::Eq, &[a, b]) = (prim, operands) else { return None };
+        let outcome = Range::decide(prim, [self.range(a), self.range(b)], self.library.plan.unknown_int)?;
+        self.fire(Native::FoldRange).then(|| self.boolean(outcome))
+    }
+}

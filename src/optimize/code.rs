@@ -1,0 +1,261 @@
+//! A binding's lambdas as closed code: what each captures, and where each variable lives in its frame.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Global, Lambda, Op, Term, Value, Var};
+
+/// The code of one binding or one rule. Its first entry is the whole of it.
+pub struct Unit<'p> {
+    pub codes: Vec<Code<'p>>,
+    vars: Vec<VarUse>,
+    by_address: FxHashMap<usize, u32>,
+}
+
+pub struct Code<'p> {
+    pub params: &'p [Var],
+    pub body: &'p Term,
+    /// The ids of its free variables, sorted.
+    pub captures: Vec<u32>,
+    pub slots: u32,
+    /// In IR nodes, nested lambdas included.
+    pub size: usize,
+    /// It mentions a binding that can lead back to its own.
+    pub is_recursive: bool,
+    /// Some path returns a lambda.
+    pub ends_in_lambda: bool,
+    /// Some path returns several results, or none.
+    pub returns_several: bool,
+}
+
+impl Code<'_> {
+    /// Its body is nothing but another lambda.
+    pub fn is_curried(&self) -> bool {
+        self.ends_in_lambda && matches!(self.body, Term::Values(_))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct VarUse {
+    /// The code that binds it, and its slot there.
+    pub code: u32,
+    pub slot: u32,
+    pub uses: u32,
+    /// Every use is in the first term of the `LetValues` that follows its binder.
+    pub ends_in_next_term: bool,
+}
+
+impl<'p> Unit<'p> {
+    pub fn new(params: &'p [Var], body: &'p Term, in_own_cycle: &dyn Fn(Global) -> bool) -> Self {
+        let unit = Unit { codes: Vec::new(), vars: Vec::new(), by_address: FxHashMap::default() };
+        let mut scan = Scan { unit, current: 0, nodes: 0, cyclic_mentions: 0, in_own_cycle };
+        scan.code(params, body);
+        scan.unit
+    }
+
+    pub fn var(&self, var: Var) -> VarUse {
+        self.vars[var.id as usize]
+    }
+
+    pub fn var_by_id(&self, id: u32) -> VarUse {
+        self.vars[id as usize]
+    }
+
+    pub fn index_of(&self, lambda: &Lambda) -> u32 {
+        self.by_address[&std::ptr::from_ref(lambda).addr()]
+    }
+}
+
+struct Scan<'p, 'a> {
+    unit: Unit<'p>,
+    current: u32,
+    nodes: usize,
+    cyclic_mentions: usize,
+    in_own_cycle: &'a dyn Fn(Global) -> bool,
+}
+
+impl<'p> Scan<'p, '_> {
+    fn code(&mut self, params: &'p [Var], body: &'p Term) -> u32 {
+        let index = self.unit.codes.len() as u32;
+        let outer = std::mem::replace(&mut self.current, index);
+        let (nodes, mentions) = (self.nodes, self.cyclic_mentions);
+        let ends_in_lambda = body.ends_in_lambda();
+        let mut returns_several = false;
+        body.for_each_tail(&mut |tail| {
+            returns_several |= matches!(tail, Term::Values(values) if values.len() != 1)
+        });
+        self.unit.codes.push(Code {
+            params,
+            body,
+            captures: Vec::new(),
+            slots: 0,
+            size: 0,
+            is_recursive: false,
+            ends_in_lambda,
+            returns_several,
+        });
+        self.bind(params);
+        self.term(body);
+        self.current = outer;
+
+        let mut captures = std::mem::take(&mut self.unit.codes[index as usize].captures);
+        captures.sort_unstable();
+        captures.dedup();
+        let passed_through = captures.iter().filter(|&&id| self.unit.vars[id as usize].code != outer);
+        self.unit.codes[outer as usize].captures.extend(passed_through);
+        let code = &mut self.unit.codes[index as usize];
+        code.captures = captures;
+        code.size = self.nodes - nodes;
+        code.is_recursive = self.cyclic_mentions > mentions;
+        index
+    }
+
+    fn bind(&mut self, vars: &[Var]) {
+        for var in vars {
+            let id = var.id as usize;
+            if self.unit.vars.len() <= id {
+                self.unit.vars.resize(id + 1, VarUse::default());
+            }
+            let slots = &mut self.unit.codes[self.current as usize].slots;
+            self.unit.vars[id] = VarUse { code: self.current, slot: *slots, ..VarUse::default() };
+            *slots += 1;
+        }
+    }
+
+    fn term(&mut self, term: &'p Term) {
+        self.continuation(&[], term);
+    }
+
+    /// Scans `term`, which directly follows the binder of `bound`.
+    fn continuation(&mut self, bound: &[Var], term: &'p Term) {
+        self.nodes += 1;
+        term.operands().for_each(|value| self.value(value));
+        match term {
+            Term::LetValues(vars, first, rest) => {
+                self.term(first);
+                // A later use clears the flag again.
+                bound.iter().for_each(|var| self.unit.vars[var.id as usize].ends_in_next_term = true);
+                self.bind(vars);
+                self.continuation(vars, rest);
+            }
+            Term::Join(_, params, target, scope) => {
+                self.term(scope);
+                self.bind(params);
+                self.continuation(params, target);
+            }
+            _ => {
+                if let Term::Op(Op::Force(global), _) = term {
+                    self.mention(*global);
+                }
+                term.for_each_binder(|var| self.bind(&[var]));
+                term.children().for_each(|child| self.term(child));
+            }
+        }
+    }
+
+    fn value(&mut self, value: &'p Value) {
+        self.nodes += 1;
+        match value {
+            Value::Var(var) => {
+                let usage = &mut self.unit.vars[var.id as usize];
+                usage.uses += 1;
+                usage.ends_in_next_term = false;
+                if usage.code != self.current {
+                    self.unit.codes[self.current as usize].captures.push(var.id);
+                }
+            }
+            Value::Literal(_) => {}
+            Value::Global(global) => self.mention(*global),
+            Value::Prim(_, operands) => operands.iter().for_each(|operand| self.value(operand)),
+            Value::Lambda(lambda) => {
+                let index = self.code(&lambda.params, &lambda.body);
+                self.unit.by_address.insert(std::ptr::from_ref(&**lambda).addr(), index);
+            }
+        }
+    }
+
+    fn mention(&mut self, global: Global) {
+        self.cyclic_mentions += usize::from((self.in_own_cycle)(global));
+    }
+}
+
+/// Whether a function is about as small as a call of it, and calls at most one other. Copying such a body
+/// cannot multiply.
+pub fn is_tiny(params: &[Var], body: &Term) -> bool {
+    /// The nodes that a body may have beyond those of its call.
+    const SLACK: isize = 8;
+
+    fn fits(term: &Term, nodes: &mut isize, calls: &mut isize) -> bool {
+        *nodes -= 1;
+        match term {
+            Term::Loop(..) => return false,
+            // Calling a call's result is part of the same curried call.
+            Term::LetValues(vars, first, rest)
+                if matches!(**first, Term::Call(..)) && rest.calls_at_once(vars).is_some() =>
+            {
+                *calls += 1;
+                *nodes += 3;
+            }
+            Term::Call(..) => *calls -= 1,
+            _ => {}
+        }
+        *nodes >= 0
+            && *calls >= 0
+            && term.operands().all(|value| value_fits(value, nodes, calls))
+            && term.children().all(|child| fits(child, nodes, calls))
+    }
+
+    fn value_fits(value: &Value, nodes: &mut isize, calls: &mut isize) -> bool {
+        *nodes -= 1;
+        *nodes >= 0
+            && match value {
+                Value::Prim(_, operands) => operands.iter().all(|operand| value_fits(operand, nodes, calls)),
+                Value::Lambda(lambda) => {
+                    *nodes += 2 + lambda.params.len() as isize;
+                    fits(&lambda.body, nodes, calls)
+                }
+                _ => true,
+            }
+    }
+
+    fits(body, &mut (2 + params.len() as isize + SLACK), &mut 1)
+}
+
+impl Term {
+    /// If this term starts by calling the one variable of `vars`: that call's arguments.
+    pub(super) fn calls_at_once(&self, vars: &[Var]) -> Option<&[Value]> {
+        let head = if let Term::LetValues(_, first, _) = self { first } else { self };
+        match (head, vars) {
+            (Term::Call(Value::Var(callee), arguments), [var]) if callee.id == var.id => Some(arguments),
+            _ => None,
+        }
+    }
+
+    pub(super) fn ends_in_lambda(&self) -> bool {
+        let mut found = false;
+        self.for_each_tail(&mut |tail| {
+            found |= matches!(tail, Term::Values(values) if matches!(values[..], [Value::Lambda(_)]))
+        });
+        found
+    }
+
+    /// Visits the terms in tail position that give this one's results, or jump or fail.
+    pub(super) fn for_each_tail<'a>(&'a self, visit: &mut impl FnMut(&'a Term)) {
+        match self {
+            Term::LetValues(_, _, rest) => rest.for_each_tail(visit),
+            Term::If(..) | Term::Case(..) | Term::Join(..) | Term::Loop(..) => {
+                self.children().for_each(|child| child.for_each_tail(visit));
+            }
+            _ => visit(self),
+        }
+    }
+
+    pub(super) fn for_each_tail_mut(&mut self, visit: &mut impl FnMut(&mut Term)) {
+        match self {
+            Term::LetValues(_, _, rest) => rest.for_each_tail_mut(visit),
+            Term::If(..) | Term::Case(..) | Term::Join(..) | Term::Loop(..) => {
+                self.children_mut().for_each(|child| child.for_each_tail_mut(visit));
+            }
+            _ => visit(self),
+        }
+    }
+}

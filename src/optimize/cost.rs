@@ -1,0 +1,67 @@
+//! What code costs to run. The unit is one simple instruction of Lua 5.1's interpreter, such as a move or an
+//! addition: about 2 ns. LuaJIT's traces make calls cheaper, but allocation no less dear.
+
+use super::language::Operator;
+use crate::ir::{Op, Prim, Term, Value};
+
+/// How many times a loop's body, or a recursive function, is taken to run for each entry.
+pub const ITERATIONS: f32 = 8.0;
+
+/// Entering and leaving a Lua function, and fetching it from an upvalue.
+pub const CALL: f32 = 12.0;
+const TABLE: f32 = 45.0;
+const CLOSURE: f32 = 55.0;
+const READ: f32 = 2.5;
+
+/// The time of one node with this many operands, without theirs.
+pub fn time(op: Operator, operands: usize) -> f32 {
+    let operands = operands as f32;
+    match op {
+        Operator::Var(_) | Operator::Literal(_) | Operator::Alternative(..) | Operator::Arm(_) => 0.0,
+        Operator::LetValues | Operator::Join(_) | Operator::Op(Op::Pin | Op::Coerce) => 0.0,
+        Operator::Global(_) | Operator::Forced(_) | Operator::If | Operator::Fail => 1.0,
+        Operator::Values | Operator::Jump(_) | Operator::Loop(..) => operands.max(1.0),
+        Operator::Case => READ + 2.0,
+        Operator::Call | Operator::Apply | Operator::Op(Op::LuaCall) => CALL + operands,
+        Operator::Closure(_) | Operator::Lambda(_) => CLOSURE,
+        Operator::Op(Op::NewTable(_) | Op::NewArray) => TABLE + operands,
+        Operator::Op(_) => READ,
+        Operator::Prim(prim) => match prim {
+            Prim::Construct(_) if operands == 0.0 => 1.0,
+            Prim::Construct(_) | Prim::Array => TABLE + operands,
+            Prim::Record(_) => TABLE + operands * 6.0,
+            Prim::Set(_) | Prim::Delete(_) | Prim::RecordSet | Prim::RecordDelete | Prim::RecordUnion => {
+                TABLE * 4.0
+            }
+            Prim::Get(_) | Prim::Field(..) | Prim::Is(_) | Prim::RecordGet | Prim::RecordHas => READ,
+            Prim::Concat | Prim::StringAppend => 25.0,
+            Prim::IntFloorMod => 3.0,
+            Prim::IntWrap => 5.0,
+            Prim::IntMulWrap | Prim::IntFloorDiv | Prim::Pow | Prim::StringLt => CALL,
+            Prim::BitAnd | Prim::BitOr | Prim::BitXor | Prim::BitShl | Prim::BitShr | Prim::BitZshr => CALL,
+            _ => 1.0,
+        },
+    }
+}
+
+/// The time of every node of a term, each taken once.
+pub fn total_time(term: &Term) -> f32 {
+    let mut total = 0.0;
+    term.walk(&mut |term| {
+        let op = match term {
+            Term::Values(_) | Term::Jump(..) | Term::Loop(..) => Operator::Values,
+            Term::Call(..) => Operator::Call,
+            Term::Op(op, _) => Operator::Op(*op),
+            Term::LetValues(..) | Term::Join(..) => Operator::LetValues,
+            Term::If(..) | Term::Fail(_) => Operator::If,
+            Term::Case(..) => Operator::Case,
+        };
+        total += time(op, term.operands().count());
+    });
+    term.walk_values(&mut |value| match value {
+        Value::Prim(prim, operands) => total += time(Operator::Prim(*prim), operands.len()),
+        Value::Lambda(_) => total += CLOSURE,
+        _ => {}
+    });
+    total
+}

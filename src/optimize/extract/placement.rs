@@ -1,0 +1,310 @@
+//! Decides where each value of a function is computed.
+//!
+//! A value goes to the common ancestor of its uses, and a small one into each branch that needs it. What was
+//! computed outside a loop or a lambda stays outside.
+
+use egg::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::liveness::Liveness;
+use super::view::View;
+use crate::ir::{Label, Prim};
+use crate::optimize::language::{Ids, Mark, Node, Operator};
+use crate::optimize::range::Range;
+
+/// A small value is computed in at most this many branches.
+const COPIES: usize = 4;
+const COPIED_NODES: usize = 5;
+const COPIED_FIELDS: usize = 8;
+
+/// A live term node. Points are numbered in preorder.
+pub struct Point {
+    pub op: Operator,
+    pub binders: Ids,
+    pub operands: Ids,
+    /// In the order in which they run.
+    pub children: SmallVec<[usize; 2]>,
+    /// The values bound just before it, last first.
+    pub lets: Ids,
+    parent: usize,
+    /// The last point of its subtree.
+    last: usize,
+    enclosing_loop: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Function {
+    pub points: Vec<Point>,
+    /// The values that it takes from the function around it.
+    pub imports: Vec<Id>,
+}
+
+pub struct Placer<'a, 'g, 'p> {
+    view: &'a View<'g>,
+    liveness: &'a Liveness<'a, 'g, 'p>,
+    /// By the class of their body's lambda.
+    pub functions: FxHashMap<Id, Function>,
+    jumped_to: FxHashSet<Label>,
+    /// How many statements and parameters were left out.
+    pub dropped: u32,
+}
+
+type Uses = SmallVec<[usize; 4]>;
+
+impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
+    pub fn new(view: &'a View<'g>, liveness: &'a Liveness<'a, 'g, 'p>) -> Self {
+        Placer {
+            view,
+            liveness,
+            functions: FxHashMap::default(),
+            jumped_to: FxHashSet::default(),
+            dropped: 0,
+        }
+    }
+
+    /// Places the values of a function whose body is `body`, and which began at `mark`.
+    pub fn function(&mut self, body: Id, mark: Mark) -> Function {
+        let mut function = Function::default();
+        self.point(body, None, 0, None, &mut function.points);
+
+        let mut uses: FxHashMap<Id, Uses> = FxHashMap::default();
+        let mut order = Vec::new();
+        for (index, point) in function.points.iter().enumerate() {
+            // A statement's operands are computed before its `LetValues`, not inside.
+            let parent = &function.points[point.parent];
+            let is_statement = parent.op == Operator::LetValues && parent.children[0] == index;
+            for &operand in &point.operands {
+                self.discover(operand, mark, &mut uses, &mut order);
+                if let Some(uses) = uses.get_mut(&operand) {
+                    uses.push(if is_statement { point.parent } else { index });
+                }
+            }
+        }
+        for value in order.into_iter().rev() {
+            if self.is_imported(value, mark) {
+                function.imports.push(value);
+                continue;
+            }
+            let mut points = uses.remove(&value).unwrap_or_default();
+            let mut must_bind = matches!(self.view.node(value).op, Operator::Apply | Operator::Forced(_));
+            for point in &mut points {
+                while let Some(outside) = self.loop_to_leave(value, *point, &function.points) {
+                    (*point, must_bind) = (outside, true);
+                }
+            }
+            points.sort_unstable();
+            let mut places = SmallVec::<[_; COPIES]>::new();
+            if points.len() == 1
+                || !self.is_copied(value)
+                || !split(&points, self.allocates(value), &function.points, &mut places)
+            {
+                places = SmallVec::from_elem((ancestor(&points, &function.points), points.len()), 1);
+            }
+            for (place, count) in places {
+                if must_bind || count > 1 {
+                    function.points[place].lets.push(value);
+                }
+                // A lambda refers to its imports by name, so they count twice.
+                let times = if let Operator::Lambda(_) = self.view.node(value).op { 2 } else { 1 };
+                for operand in self.operands(value) {
+                    uses.get_mut(operand)
+                        .into_iter()
+                        .for_each(|uses| uses.extend(std::iter::repeat_n(place, times)));
+                }
+            }
+        }
+        function
+    }
+
+    /// Adds the live nodes of a term, and returns the first one's number.
+    fn point(
+        &mut self,
+        id: Id,
+        receivers: Option<&[Id]>,
+        parent: usize,
+        enclosing_loop: Option<usize>,
+        points: &mut Vec<Point>,
+    ) -> usize {
+        let id = self.view.term(id);
+        let node = self.view.node(id);
+        let (terms, (binders, operands)) = (node.split().0, node.binders_and_operands());
+        if node.op == Operator::LetValues && !self.liveness.is_needed(id) {
+            self.dropped += 1;
+            return self.point(terms[1], receivers, parent, enclosing_loop, points);
+        }
+        let live = |values: &[Id], receivers: &[Id]| -> Ids {
+            values
+                .iter()
+                .zip(receivers)
+                .filter(|pair| self.liveness.is_needed(*pair.1))
+                .map(|pair| *pair.0)
+                .collect()
+        };
+        let is_positional = matches!(node.op, Operator::Arm(_))
+            || node.op == Operator::LetValues && binders.len() > 1 && self.is_statement(terms[0]);
+        let kept = if is_positional { binders.into() } else { live(binders, binders) };
+        let operands = match (node.op, receivers) {
+            (Operator::Values, Some(receivers)) => live(operands, receivers),
+            (Operator::Loop(..), _) => live(operands, binders),
+            (Operator::Jump(label), _) => {
+                self.jumped_to.insert(label);
+                live(operands, self.liveness.params(label))
+            }
+            _ => operands.into(),
+        };
+        let index = points.len();
+        let (children, lets) = (SmallVec::new(), Ids::new());
+        points.push(Point {
+            op: node.op,
+            binders: kept,
+            operands,
+            children,
+            lets,
+            parent,
+            last: index,
+            enclosing_loop,
+        });
+
+        let inner_loop = if let Operator::Loop(..) = node.op { Some(index) } else { enclosing_loop };
+        let mut child = |placer: &mut Self, term, receivers| {
+            let child = placer.point(term, receivers, index, inner_loop, points);
+            points[index].children.push(child);
+        };
+        match node.op {
+            Operator::LetValues => {
+                child(self, terms[0], Some(binders));
+                child(self, terms[1], receivers);
+            }
+            Operator::Join(label) => {
+                child(self, terms[1], receivers);
+                if self.jumped_to.remove(&label) {
+                    child(self, terms[0], receivers);
+                }
+            }
+            _ => terms.iter().for_each(|&term| child(self, term, receivers)),
+        }
+        points[index].last = points.len() - 1;
+        index
+    }
+
+    fn is_statement(&self, term: Id) -> bool {
+        matches!(self.view.node(term).op, Operator::Call | Operator::Op(_))
+    }
+
+    /// Lists the values that need a place, operands first.
+    fn discover(&mut self, value: Id, mark: Mark, uses: &mut FxHashMap<Id, Uses>, order: &mut Vec<Id>) {
+        let node = self.view.node(value);
+        if is_atom(node) || uses.contains_key(&value) {
+            return;
+        }
+        uses.insert(value, Uses::new());
+        if !self.is_imported(value, mark) {
+            if let Operator::Lambda(inner) = node.op
+                && !self.functions.contains_key(&value)
+            {
+                let function = self.function(node.children[0], inner);
+                self.functions.insert(value, function);
+            }
+            for operand in Ids::from_slice(self.operands(value)) {
+                self.discover(operand, mark, uses, order);
+            }
+        }
+        order.push(value);
+    }
+
+    fn operands(&self, value: Id) -> &[Id] {
+        match self.view.node(value) {
+            Node { op: Operator::Lambda(_), .. } => &self.functions[&value].imports,
+            node => &node.children,
+        }
+    }
+
+    fn is_imported(&self, value: Id, mark: Mark) -> bool {
+        let (facts, op) = (self.view.facts(value), self.view.node(value).op);
+        let is_worth_a_name = match op {
+            // An exact sum may exceed 32 bits, which no captured variable may.
+            Operator::Prim(Prim::IntAdd | Prim::IntSub | Prim::IntMul) => {
+                facts.range.is_some_and(|it| it.within(Range::INT32))
+            }
+            Operator::Prim(prim) => facts.level > 0 || facts.has_code || !prim.is_constant_time(),
+            _ => true,
+        };
+        is_worth_a_name && facts.born < mark.classes && facts.level <= mark.vars && !facts.reads_early
+    }
+
+    /// The innermost loop around `point`, if `value` is better computed before it.
+    fn loop_to_leave(&self, value: Id, point: usize, points: &[Point]) -> Option<usize> {
+        let outside = points[point].enclosing_loop?;
+        let Operator::Loop(_, mark) = points[outside].op else { return None };
+        let (facts, op) = (self.view.facts(value), self.view.node(value).op);
+        let is_cheap_to_waste =
+            matches!(op, Operator::Lambda(_)) || matches!(op, Operator::Prim(_)) && !self.allocates(value);
+        let is_kept_out =
+            facts.born < mark.classes || is_cheap_to_waste && facts.level > 0 && !facts.reads_early;
+        (facts.level <= mark.vars && is_kept_out).then_some(outside)
+    }
+
+    fn allocates(&self, value: Id) -> bool {
+        match self.view.node(value).op {
+            Operator::Prim(
+                Prim::Construct(_)
+                | Prim::Record(_)
+                | Prim::Array
+                | Prim::Set(_)
+                | Prim::Delete(_)
+                | Prim::Select,
+            ) => true,
+            Operator::Prim(Prim::RecordSet | Prim::RecordDelete | Prim::RecordUnion) => true,
+            Operator::Prim(prim) => !prim.is_constant_time(),
+            _ => false,
+        }
+    }
+
+    fn is_copied(&self, value: Id) -> bool {
+        fn fits(view: &View, value: Id, spare: &mut usize) -> bool {
+            let node = view.node(value);
+            let Some(left) = spare.checked_sub(1) else { return false };
+            *spare = left;
+            is_atom(node)
+                || matches!(node.op, Operator::Prim(_))
+                    && node.children.iter().all(|&part| fits(view, part, spare))
+        }
+        self.allocates(value) && self.view.node(value).children.len() <= COPIED_FIELDS
+            || fits(self.view, value, &mut { COPIED_NODES })
+    }
+}
+
+/// A value that needs no place, since naming it would save nothing.
+pub fn is_atom(node: &Node) -> bool {
+    node.op.is_leaf() || matches!(node.op, Operator::Prim(Prim::Construct(_))) && node.children.is_empty()
+}
+
+/// The lowest point above all of `uses`, which are sorted.
+fn ancestor(uses: &[usize], points: &[Point]) -> usize {
+    let mut point = uses[0];
+    while points[point].last < uses[uses.len() - 1] {
+        point = points[point].parent;
+    }
+    point
+}
+
+/// Adds a place, with its number of uses, for each branch that needs the value. Fails if there are too many.
+fn split(
+    uses: &[usize],
+    is_dear: bool,
+    points: &[Point],
+    places: &mut SmallVec<[(usize, usize); COPIES]>,
+) -> bool {
+    let at = ancestor(uses, points);
+    let point = &points[at];
+    if uses[0] != at && matches!(point.op, Operator::If | Operator::Case) {
+        let branch_of = |used: &usize| point.children.partition_point(|child| child <= used);
+        let groups: SmallVec<[_; COPIES]> = uses.chunk_by(|a, b| branch_of(a) == branch_of(b)).collect();
+        if is_dear || groups.len() < point.children.len() {
+            return groups.into_iter().all(|group| split(group, is_dear, points, places));
+        }
+    }
+    places.push((at, uses.len()));
+    places.len() <= COPIES
+}

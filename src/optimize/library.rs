@@ -1,0 +1,79 @@
+//! The frozen program that all e-graphs of one round read.
+
+use std::sync::OnceLock;
+
+use super::code::{Code, Unit};
+use super::language::CodeId;
+use super::plan::{Plan, Summary};
+use super::rules::{Native, RuleIndex};
+use super::{Round, Settings};
+use crate::ir::{Binding, Global, Program};
+
+pub struct Library<'p> {
+    pub program: &'p Program,
+    pub plan: &'p Plan,
+    pub settings: &'p Settings,
+    pub round: Round,
+    pub patterns: RuleIndex<'p>,
+    /// One for each binding, then one for each rule. Each is scanned once, by whichever graph needs it first.
+    units: Vec<OnceLock<Unit<'p>>>,
+}
+
+impl<'p> Library<'p> {
+    pub fn new(program: &'p Program, plan: &'p Plan, settings: &'p Settings, round: Round) -> Self {
+        let patterns = RuleIndex::new(&settings.rules, |global| program.bindings.contains_key(&global));
+        let count = program.bindings.len() + settings.rules.rules().len();
+        Library {
+            program,
+            plan,
+            settings,
+            round,
+            patterns,
+            units: (0..count).map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    pub fn allows(&self, rule: Native) -> bool {
+        self.settings.rules.allows(rule)
+    }
+
+    /// `None` for an instance, which becomes a binding only after this round.
+    pub fn find(&self, global: Global) -> Option<(u32, &'p Binding, &'p Summary)> {
+        let (index, _, binding) = self.program.bindings.get_full(&global)?;
+        Some((index as u32, binding, &self.plan.summaries[index]))
+    }
+
+    pub fn summary(&self, global: Global) -> Option<&'p Summary> {
+        self.find(global).map(|found| found.2)
+    }
+
+    /// The binding that a unit is the code of; `None` for a rule's.
+    pub fn owner(&self, unit: u32) -> Option<Global> {
+        self.program.bindings.get_index(unit as usize).map(|entry| *entry.0)
+    }
+
+    pub fn rule_code(&self, position: usize) -> CodeId {
+        CodeId { unit: (self.program.bindings.len() + position) as u32, index: 0 }
+    }
+
+    pub fn unit(&self, unit: u32) -> &Unit<'p> {
+        let index = unit as usize;
+        self.units[index].get_or_init(|| match self.program.bindings.get_index(index) {
+            Some((_, binding)) => {
+                let cycle = self.plan.summaries[index].cycle;
+                let in_own_cycle =
+                    |global| cycle.is_some() && self.summary(global).is_some_and(|it| it.cycle == cycle);
+                Unit::new(&[], binding.term().expect("only a term has code"), &in_own_cycle)
+            }
+            None => {
+                let rule = &self.settings.rules.rules()[index - self.program.bindings.len()];
+                let right = &rule.pattern.as_ref().expect("only a pattern rule has code").right;
+                Unit::new(&right.params, &right.body, &|_| false)
+            }
+        })
+    }
+
+    pub fn code(&self, code: CodeId) -> &Code<'p> {
+        &self.unit(code.unit).codes[code.index as usize]
+    }
+}

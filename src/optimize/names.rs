@@ -1,0 +1,73 @@
+//! Names of generated bindings. During optimization each ends in a hash of what it stands for. The survivors
+//! then get short names, which depend only on the other bindings made from the same source.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Global, Program, Term, Text, Value};
+
+const HASH_MARK: &str = "$#";
+
+/// A name made from `origin` and a `hint` of what sets the binding apart.
+pub fn provisional(origin: Global, hint: Option<Text>, hash: u64) -> Global {
+    let stem = stem(&origin.to_string()).to_owned();
+    let hint =
+        hint.filter(|_| stem.matches('$').count() < 2).map(|hint| format!("${hint}")).unwrap_or_default();
+    Global::new(format!("{stem}{hint}{HASH_MARK}{hash:016x}"))
+}
+
+pub fn stem(name: &str) -> &str {
+    name.split_once(HASH_MARK).map_or(name, |parts| parts.0)
+}
+
+/// The binding of the source that `global` is, or was made from.
+pub fn source(global: Global) -> String {
+    let name = global.to_string();
+    let suffix = name.match_indices('$').find(|&(at, _)| !name[..at].ends_with('.'));
+    suffix.map_or(name.as_str(), |(at, _)| &name[..at]).to_owned()
+}
+
+/// The source's name without its module.
+pub fn last_part(global: Global) -> Text {
+    let source = source(global);
+    Text::new(source.rsplit('.').next().unwrap_or(&source))
+}
+
+/// Gives the generated bindings their final names, and returns the new name of each.
+pub fn shorten(program: &mut Program) -> FxHashMap<Global, Global> {
+    let mut families: BTreeMap<String, Vec<Global>> = BTreeMap::new();
+    for &global in program.bindings.keys() {
+        let name = global.to_string();
+        if name.contains(HASH_MARK) {
+            families.entry(stem(&name).to_owned()).or_default().push(global);
+        }
+    }
+    let mut taken: FxHashSet<Global> = program.bindings.keys().copied().collect();
+    let mut renamed = FxHashMap::default();
+    for (stem, mut members) in families {
+        members.sort_unstable();
+        let names = [stem.clone(), format!("{stem}$w")]
+            .into_iter()
+            .chain((2..).map(|number| format!("{stem}$w{number}")));
+        renamed.extend(members.into_iter().zip(names.map(Global::new).filter(|&name| taken.insert(name))));
+    }
+
+    let rename = |global: Global| renamed.get(&global).copied().unwrap_or(global);
+    program.bindings = std::mem::take(&mut program.bindings)
+        .into_iter()
+        .map(|(name, binding)| (rename(name), binding))
+        .collect();
+    for term in program.bindings.values_mut().filter_map(|binding| binding.term_mut()) {
+        term.walk_mut(&mut |term: &mut Term| {
+            for operand in term.operands_mut() {
+                operand.walk_mut(&mut |value| {
+                    if let Value::Global(global) = value {
+                        *global = rename(*global);
+                    }
+                });
+            }
+        });
+    }
+    renamed
+}

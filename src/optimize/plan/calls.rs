@@ -1,0 +1,224 @@
+//! Who mentions whom, and how often it runs.
+
+use petgraph::algo::TarjanScc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rayon::prelude::*;
+
+use crate::ir::{Binding, Global, Program, Term, Value};
+use crate::optimize::cost::ITERATIONS;
+use crate::optimize::rules::RuleSet;
+
+pub struct CallGraph {
+    /// In the order of the bindings.
+    pub nodes: Vec<CallNode>,
+    /// Every binding, callees first.
+    pub callees_first: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct CallNode {
+    pub size: usize,
+    pub mentions: Vec<Mention>,
+    /// The binding that holds each mention of this one.
+    pub users: Vec<u32>,
+    /// Something other than a call with the right arguments can reach it.
+    pub escapes: bool,
+    pub cycle: Option<u32>,
+    /// How often it is taken to run, when the entry runs once.
+    pub heat: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Mention {
+    pub target: u32,
+    pub kind: MentionKind,
+    /// How often it runs for each run of its binding.
+    pub frequency: f32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MentionKind {
+    /// A call whose results the binding's own function returns.
+    TailCall,
+    Call,
+    Value,
+}
+
+impl CallGraph {
+    pub fn new(program: &Program, rules: &RuleSet) -> Self {
+        let scan = |index: usize| CallNode::new(program, &program.bindings[index]);
+        let mut nodes: Vec<CallNode> =
+            (0..program.bindings.len()).into_par_iter().with_min_len(32).map(scan).collect();
+        let mut graph = DiGraph::<(), ()>::with_capacity(nodes.len(), nodes.len());
+        for _ in &nodes {
+            graph.add_node(());
+        }
+        for user in 0..nodes.len() {
+            for index in 0..nodes[user].mentions.len() {
+                let Mention { target, kind, .. } = nodes[user].mentions[index];
+                let node = &mut nodes[target as usize];
+                if node.users.last() != Some(&(user as u32)) {
+                    graph.add_edge(NodeIndex::new(user), target.into(), ());
+                }
+                node.users.push(user as u32);
+                node.escapes |= kind == MentionKind::Value;
+            }
+        }
+        // A rule can make a new call of any function that it names.
+        for outside in program.entry.globals().into_iter().chain(rules.mentioned_globals()) {
+            if let Some(index) = program.bindings.get_index_of(&outside) {
+                (nodes[index].escapes, nodes[index].heat) = (true, 1.0);
+            }
+        }
+
+        let mut callees_first = Vec::with_capacity(nodes.len());
+        TarjanScc::new().run(&graph, |group| {
+            let is_cycle =
+                group.len() > 1 || nodes[group[0].index()].users.contains(&(group[0].index() as u32));
+            let cycle = is_cycle.then_some(callees_first.len() as u32);
+            for member in group {
+                nodes[member.index()].cycle = cycle;
+                callees_first.push(member.index() as u32);
+            }
+        });
+        let mut graph = CallGraph { nodes, callees_first };
+        graph.spread_heat();
+        graph
+    }
+
+    fn spread_heat(&mut self) {
+        let nodes = &mut self.nodes;
+        let cycles: Vec<_> = nodes.iter().map(|node| node.cycle).collect();
+        for group in self
+            .callees_first
+            .chunk_by(|&a, &b| cycles[a as usize].is_some() && cycles[a as usize] == cycles[b as usize])
+            .rev()
+        {
+            let cycle = cycles[group[0] as usize];
+            let entered: f32 = group.iter().map(|&member| nodes[member as usize].heat).sum();
+            let heat = (if cycle.is_some() { entered * ITERATIONS } else { entered }).clamp(1e-3, 1e9);
+            for &member in group {
+                nodes[member as usize].heat = heat;
+                for index in 0..nodes[member as usize].mentions.len() {
+                    let Mention { target, frequency, .. } = nodes[member as usize].mentions[index];
+                    if cycle.is_none() || cycles[target as usize] != cycle {
+                        nodes[target as usize].heat += heat * frequency;
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn sole_caller(&self, index: usize) -> Option<u32> {
+        match self.nodes[index].users[..] {
+            [user] if !self.nodes[index].escapes && user as usize != index => Some(user),
+            _ => None,
+        }
+    }
+}
+
+impl CallNode {
+    fn new(program: &Program, binding: &Binding) -> Self {
+        let mut scan = Scan { program, node: CallNode::default() };
+        match (binding.function(), binding.term()) {
+            (Some(function), _) => {
+                scan.node.size = 2;
+                scan.term(&function.body, MentionKind::TailCall, Frequency::ONCE);
+            }
+            (None, Some(term)) => scan.term(term, MentionKind::Call, Frequency::ONCE),
+            (None, None) => {
+                binding.for_each_global(&mut |global| scan.mention(global, MentionKind::Value, 1.0))
+            }
+        }
+        scan.node
+    }
+}
+
+/// How often a point of a function is taken to run for each call.
+#[derive(Clone, Copy)]
+pub struct Frequency {
+    pub here: f32,
+    /// Just outside the innermost loop.
+    outside: Option<f32>,
+}
+
+impl Frequency {
+    pub const ONCE: Frequency = Frequency { here: 1.0, outside: None };
+
+    /// The frequency of `child`, a term directly below `parent`.
+    pub fn of_child(self, parent: &Term, child: &Term) -> Frequency {
+        let share = |branches: usize| match self.outside {
+            Some(outside) if !matches!(child, Term::Jump(..)) && child.children().next().is_none() => outside,
+            _ => (self.here / branches as f32).max(1e-6),
+        };
+        match parent {
+            Term::Loop(..) => {
+                Frequency { here: (self.here * ITERATIONS * 2.0).min(1e9), outside: Some(self.here) }
+            }
+            Term::If(..) => Frequency { here: share(2), ..self },
+            Term::Case(_, arms, default) => {
+                Frequency { here: share(arms.len() + usize::from(default.is_some())), ..self }
+            }
+            Term::LetValues(_, first, _) if std::ptr::eq(&**first, child) => {
+                Frequency { outside: None, ..self }
+            }
+            _ => self,
+        }
+    }
+
+    pub fn in_lambda(self) -> Frequency {
+        Frequency { outside: None, ..self }
+    }
+}
+
+struct Scan<'p> {
+    program: &'p Program,
+    node: CallNode,
+}
+
+impl Scan<'_> {
+    fn term(&mut self, term: &Term, kind: MentionKind, frequency: Frequency) {
+        self.node.size += 1;
+        let mut operands = term.operands();
+        match term {
+            Term::Call(Value::Global(callee), arguments) => {
+                let function = self.program.bindings.get(callee).and_then(Binding::function);
+                let is_exact = function.is_some_and(|function| function.params.len() == arguments.len());
+                self.mention(*callee, if is_exact { kind } else { MentionKind::Value }, frequency.here);
+                self.node.size += 1;
+                operands.next();
+            }
+            Term::Op(op, _) => op
+                .global()
+                .into_iter()
+                .for_each(|global| self.mention(global, MentionKind::Value, frequency.here)),
+            _ => {}
+        }
+        for operand in operands {
+            operand.walk(&mut |value| {
+                self.node.size += 1;
+                match value {
+                    Value::Global(global) => self.mention(*global, MentionKind::Value, frequency.here),
+                    Value::Lambda(lambda) => {
+                        self.term(&lambda.body, MentionKind::Call, frequency.in_lambda())
+                    }
+                    _ => {}
+                }
+            });
+        }
+        for (index, child) in term.children().enumerate() {
+            let is_first = index == 0 && matches!(term, Term::LetValues(..));
+            self.term(
+                child,
+                if is_first { MentionKind::Call } else { kind },
+                frequency.of_child(term, child),
+            );
+        }
+    }
+
+    fn mention(&mut self, global: Global, kind: MentionKind, frequency: f32) {
+        if let Some(target) = self.program.bindings.get_index_of(&global) {
+            self.node.mentions.push(Mention { target: target as u32, kind, frequency });
+        }
+    }
+}

@@ -1,0 +1,465 @@
+//! Decides which values travel as their fields.
+//!
+//! Parameters, results and variables that pass a value to each other form a web. A web is unboxed when all
+//! that is built for it has one shape, and it is built more often than it is needed whole.
+
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+use super::CallGraph;
+use super::calls::Frequency;
+use crate::ir::{
+    Accessor, DataType, Global, Label, Labels, Literal, Mode, Op, Prim, Program, Term, Value, Var, VarSupply,
+};
+
+/// The most Lua values that one boxed value becomes, and the most that a call passes before it gains more.
+const WIDEST_SHAPE: usize = 8;
+const WIDEST_CALL: usize = 14;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    Record(Labels),
+    /// A Boolean for each constructor but the last, then every constructor's fields.
+    Data(&'static DataType),
+}
+
+impl Shape {
+    pub fn width(self) -> usize {
+        match self {
+            Shape::Record(labels) => labels.as_slice().len(),
+            Shape::Data(data) => {
+                data.ctors.len() - 1 + data.ctors.iter().map(|ctor| ctor.arity).sum::<usize>()
+            }
+        }
+    }
+}
+
+/// The shapes chosen, by binding.
+pub struct Unboxing {
+    pub vars: Vec<FxHashMap<u32, Shape>>,
+    pub results: Vec<Vec<Option<Shape>>>,
+}
+
+/// What happens at one member of a web. The numbers are frequencies.
+#[derive(Clone, Default)]
+struct Traffic {
+    is_member: bool,
+    built: f32,
+    needed_whole: f32,
+    /// Values built elsewhere arrive, and would have to be read apart.
+    arriving: f32,
+    passed: f32,
+    shape: Option<Shape>,
+    /// Labels that updates store. They must be in the shape.
+    stored: Vec<Labels>,
+    /// The types whose constructors hold it. A recursive type is boxed again at every level.
+    held_by: Vec<&'static DataType>,
+    typing: Typing,
+    is_barred: bool,
+}
+
+/// What the code around a member proves of its type. Polymorphic code proves nothing.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Typing {
+    #[default]
+    Unknown,
+    /// A record, which may have more fields.
+    OpenRecord,
+    Exact,
+}
+
+pub fn analyse(program: &Program, graph: &CallGraph, is_pinned: &dyn Fn(Global) -> bool) -> Unboxing {
+    let counts = result_counts(program, graph, is_pinned);
+    let (mut bases, mut total) = (Vec::new(), 0);
+    for (binding, count) in program.bindings.values().zip(&counts) {
+        bases.push(total);
+        total += count.unwrap_or(0) + binding.term().map_or(0, |term| VarSupply::after(term).count());
+    }
+    let mut flow = Flow {
+        program,
+        has_worker: (0..counts.len())
+            .map(|index| may_have_worker(program, graph, index, is_pinned))
+            .collect(),
+        counts,
+        bases,
+        traffic: vec![Traffic::default(); total],
+        webs: UnionFind::new(total),
+        typed_alike: UnionFind::new(total),
+        labels: FxHashMap::default(),
+        current: 0,
+        heat: 0.0,
+    };
+    for (index, binding) in program.bindings.values().enumerate() {
+        (flow.current, flow.heat) = (index, graph.nodes[index].heat);
+        let results = flow.result_slots(index);
+        let Some(function) = binding.function() else {
+            binding.term().into_iter().for_each(|term| flow.term(term, &[], Frequency::ONCE));
+            continue;
+        };
+        let params = if flow.has_worker[index] { flow.admit(&function.params) } else { Vec::new() };
+        if graph.nodes[index].escapes {
+            params.iter().for_each(|&slot| flow.traffic[slot].arriving += flow.heat / 2.0);
+            results.iter().for_each(|&slot| flow.traffic[slot].needed_whole += flow.heat / 4.0);
+        }
+        flow.term(&function.body, &results, Frequency::ONCE);
+    }
+    flow.decide()
+}
+
+fn may_have_worker(
+    program: &Program,
+    graph: &CallGraph,
+    index: usize,
+    is_pinned: &dyn Fn(Global) -> bool,
+) -> bool {
+    let (name, binding) = program.bindings.get_index(index).expect("the index is a binding's");
+    let is_called = |&user: &u32| {
+        graph.nodes[user as usize]
+            .mentions
+            .iter()
+            .any(|it| it.target as usize == index && it.kind != super::calls::MentionKind::Value)
+    };
+    binding.function().is_some_and(|function| function.params.len() <= WIDEST_CALL)
+        && binding.mode(Accessor::Whole) == Mode::Default
+        && binding.promises == Default::default()
+        && !is_pinned(*name)
+        && (!graph.nodes[index].escapes || graph.nodes[index].users.iter().take(8).any(is_called))
+}
+
+/// The number of results of each function whose results may be unboxed. A function that ends in an unknown
+/// call has none, since reading that call's result apart would make it no tail call.
+fn result_counts(
+    program: &Program,
+    graph: &CallGraph,
+    is_pinned: &dyn Fn(Global) -> bool,
+) -> Vec<Option<usize>> {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Count {
+        Any,
+        Exactly(usize),
+        Unfit,
+    }
+    let mut counts: Vec<Count> = (0..graph.nodes.len())
+        .map(
+            |index| if may_have_worker(program, graph, index, is_pinned) { Count::Any } else { Count::Unfit },
+        )
+        .collect();
+    let mut pending: Vec<u32> = graph.callees_first.iter().rev().copied().collect();
+    while let Some(index) = pending.pop().map(|index| index as usize) {
+        let (Some(function), mut count) = (program.bindings[index].function(), counts[index]) else {
+            continue;
+        };
+        function.body.for_each_tail(&mut |tail| {
+            let here = match tail {
+                Term::Values(values) if values.len() <= WIDEST_CALL => Count::Exactly(values.len()),
+                Term::Op(Op::Pin | Op::Read, _) => Count::Exactly(1),
+                Term::Jump(..) | Term::Fail(_) => Count::Any,
+                Term::Call(..) => worker(program, tail).map_or(Count::Unfit, |callee| counts[callee]),
+                _ => Count::Unfit,
+            };
+            count = match (count, here) {
+                (Count::Any, only) | (only, Count::Any) => only,
+                (a, b) if a == b => a,
+                _ => Count::Unfit,
+            };
+        });
+        if std::mem::replace(&mut counts[index], count) != count {
+            let cycle = graph.nodes[index].cycle;
+            pending.extend(
+                graph.nodes[index]
+                    .users
+                    .iter()
+                    .filter(|&&user| cycle.is_some() && graph.nodes[user as usize].cycle == cycle),
+            );
+        }
+    }
+    counts
+        .into_iter()
+        .map(|count| if let Count::Exactly(count) = count { Some(count) } else { None })
+        .collect()
+}
+
+/// The function that `term` calls directly, with the right number of arguments.
+pub fn worker(program: &Program, term: &Term) -> Option<usize> {
+    let Term::Call(Value::Global(callee), arguments) = term else { return None };
+    let (index, _, binding) = program.bindings.get_full(callee)?;
+    (binding.function()?.params.len() == arguments.len()).then_some(index)
+}
+
+struct Flow<'p> {
+    program: &'p Program,
+    has_worker: Vec<bool>,
+    counts: Vec<Option<usize>>,
+    /// Where each binding's slots start: its results, then its variables.
+    bases: Vec<usize>,
+    traffic: Vec<Traffic>,
+    webs: UnionFind<usize>,
+    /// Members of one function that pass values to each other, and so have one type.
+    typed_alike: UnionFind<usize>,
+    labels: FxHashMap<Label, Vec<usize>>,
+    current: usize,
+    heat: f32,
+}
+
+impl Flow<'_> {
+    fn result_slots(&self, binding: usize) -> Vec<usize> {
+        (0..self.counts[binding].unwrap_or(0)).map(|position| self.bases[binding] + position).collect()
+    }
+
+    fn slot(&self, binding: usize, var: Var) -> usize {
+        self.bases[binding] + self.counts[binding].unwrap_or(0) + var.id as usize
+    }
+
+    fn admit(&mut self, vars: &[Var]) -> Vec<usize> {
+        let slots: Vec<usize> = vars.iter().map(|&var| self.slot(self.current, var)).collect();
+        for &slot in &slots {
+            self.traffic[slot].is_member = true;
+            self.traffic[slot].is_barred |= slots.len() > WIDEST_CALL;
+        }
+        slots
+    }
+
+    fn member(&self, value: &Value) -> Option<usize> {
+        let Value::Var(var) = value else { return None };
+        Some(self.slot(self.current, *var)).filter(|&slot| self.traffic[slot].is_member)
+    }
+
+    fn term(&mut self, term: &Term, results: &[usize], frequency: Frequency) {
+        let runs = self.heat * frequency.here;
+        match term {
+            Term::Values(values) | Term::Op(Op::Pin, values) => {
+                self.pass_all(values, results, Link::Local, frequency)
+            }
+            Term::Jump(label, values) => {
+                self.pass_all(values, &self.labels[label].clone(), Link::Local, frequency)
+            }
+            Term::Loop(label, params, values, _) => {
+                let slots = self.admit(params);
+                self.pass_all(values, &slots, Link::Local, frequency);
+                self.labels.insert(*label, slots);
+            }
+            Term::Join(label, params, ..) => {
+                let slots = self.admit(params);
+                self.labels.insert(*label, slots);
+            }
+            Term::LetValues(vars, first, rest) => {
+                let has_own_results = match worker(self.program, first) {
+                    Some(callee) => self.counts[callee].is_some(),
+                    None => {
+                        !matches!(**first, Term::Call(..) | Term::Op(..))
+                            || matches!(**first, Term::Op(Op::Pin, _))
+                    }
+                };
+                let slots = if has_own_results { self.admit(vars) } else { Vec::new() };
+                self.term(first, &slots, frequency.of_child(term, first));
+                return self.term(rest, results, frequency);
+            }
+            Term::Call(_, arguments) if let Some(callee) = worker(self.program, term) => {
+                let params = self.program.bindings[callee]
+                    .function()
+                    .map(|it| &it.params[..])
+                    .filter(|_| self.has_worker[callee]);
+                let params: Vec<usize> =
+                    params.into_iter().flatten().map(|&param| self.slot(callee, param)).collect();
+                self.pass_all(arguments, &params, Link::Call, frequency);
+                let returned = self.result_slots(callee);
+                for position in 0..returned.len().max(results.len()) {
+                    match (returned.get(position), results.get(position)) {
+                        (Some(&from), Some(&to)) => self.link(from, to, Link::Call, runs),
+                        (Some(&from), None) => self.traffic[from].needed_whole += runs,
+                        (None, Some(&to)) => self.arrive(to, position == 0, runs),
+                        (None, None) => {}
+                    }
+                }
+            }
+            Term::Case(scrutinee, arms, _) => {
+                self.read(scrutinee, arms.first().map(|arm| Shape::Data(arm.ctor.data)), frequency)
+            }
+            _ => {
+                term.operands().for_each(|value| self.use_whole(value, frequency));
+                let is_typed = matches!(term, Term::Call(..) | Term::Op(Op::Read, _));
+                for (position, &slot) in
+                    results.iter().enumerate().filter(|_| matches!(term, Term::Call(..) | Term::Op(..)))
+                {
+                    self.arrive(slot, is_typed && position == 0, runs);
+                }
+            }
+        }
+        term.children().for_each(|child| self.term(child, results, frequency.of_child(term, child)));
+    }
+
+    fn arrive(&mut self, slot: usize, has_its_type: bool, runs: f32) {
+        self.traffic[slot].arriving += runs;
+        self.traffic[slot].is_barred |= !has_its_type;
+    }
+
+    fn link(&mut self, from: usize, to: usize, link: Link, runs: f32) {
+        self.webs.union(from, to);
+        self.traffic[to].passed += runs;
+        if link == Link::Local {
+            self.typed_alike.union(from, to);
+        }
+    }
+
+    fn pass_all(&mut self, values: &[Value], slots: &[usize], link: Link, frequency: Frequency) {
+        for (position, value) in values.iter().enumerate() {
+            match slots.get(position) {
+                Some(&slot) => self.pass(value, slot, link, frequency),
+                None => self.use_whole(value, frequency),
+            }
+        }
+        slots.iter().skip(values.len()).for_each(|&slot| self.traffic[slot].is_barred = true);
+    }
+
+    fn pass(&mut self, value: &Value, slot: usize, link: Link, frequency: Frequency) {
+        let runs = self.heat * frequency.here;
+        match value {
+            Value::Var(_) if let Some(from) = self.member(value) => self.link(from, slot, link, runs),
+            Value::Literal(Literal::Nil) => {}
+            Value::Prim(prim @ (Prim::Construct(_) | Prim::Record(_)), fields) => {
+                let shape = match *prim {
+                    Prim::Construct(ctor) => Shape::Data(ctor.data),
+                    Prim::Record(labels) => Shape::Record(labels),
+                    _ => return,
+                };
+                let is_constant =
+                    fields.iter().all(|field| matches!(field, Value::Literal(_) | Value::Global(_)));
+                let traffic = &mut self.traffic[slot];
+                traffic.built += if is_constant { 0.0 } else { runs };
+                self.has_shape(
+                    slot,
+                    shape,
+                    if link == Link::Local { Typing::Exact } else { Typing::Unknown },
+                );
+                self.use_whole(value, frequency);
+            }
+            Value::Prim(Prim::Set(labels), operands) => {
+                self.traffic[slot].built += runs * 2.0;
+                self.traffic[slot].stored.push(*labels);
+                self.pass(&operands[0], slot, link, frequency);
+                operands[1..].iter().for_each(|field| self.use_whole(field, frequency));
+            }
+            _ => {
+                let has_its_type = match value {
+                    Value::Prim(Prim::Field(ctor, _), _) => ctor.is_product(),
+                    Value::Var(_) | Value::Global(_) | Value::Prim(Prim::Get(_) | Prim::Select, _) => true,
+                    _ => false,
+                };
+                self.arrive(slot, has_its_type, runs);
+                self.use_whole(value, frequency);
+            }
+        }
+    }
+
+    fn has_shape(&mut self, slot: usize, shape: Shape, typing: Typing) {
+        let traffic = &mut self.traffic[slot];
+        traffic.is_barred |= traffic.shape.replace(shape).is_some_and(|other| other != shape);
+        traffic.typing = traffic.typing.max(typing);
+    }
+
+    /// A use of `value`'s parts: of the type `shape`, or of a record's field.
+    fn read(&mut self, value: &Value, shape: Option<Shape>, frequency: Frequency) {
+        match (self.member(value), shape) {
+            (Some(slot), Some(shape)) => self.has_shape(slot, shape, Typing::Exact),
+            (Some(slot), None) => {
+                self.traffic[slot].typing = self.traffic[slot].typing.max(Typing::OpenRecord)
+            }
+            (None, _) => self.use_whole(value, frequency),
+        }
+    }
+
+    fn use_whole(&mut self, value: &Value, frequency: Frequency) {
+        match value {
+            Value::Var(_) if let Some(slot) = self.member(value) => {
+                self.traffic[slot].needed_whole += self.heat * frequency.here
+            }
+            Value::Prim(Prim::Field(ctor, _) | Prim::Is(ctor), operands) => {
+                self.read(&operands[0], Some(Shape::Data(ctor.data)), frequency)
+            }
+            Value::Prim(Prim::Get(_), operands) => self.read(&operands[0], None, frequency),
+            Value::Prim(prim, operands) => {
+                for operand in operands {
+                    if let (Prim::Construct(ctor), Some(slot)) = (prim, self.member(operand)) {
+                        self.traffic[slot].held_by.push(ctor.data);
+                    }
+                    self.use_whole(operand, frequency);
+                }
+            }
+            Value::Lambda(lambda) => self.term(&lambda.body, &[], frequency.in_lambda()),
+            _ => {}
+        }
+    }
+
+    fn decide(mut self) -> Unboxing {
+        let mut typings = vec![Typing::Unknown; self.traffic.len()];
+        for (slot, traffic) in
+            self.traffic.iter().enumerate().filter(|entry| entry.1.typing != Typing::Unknown)
+        {
+            let typing = &mut typings[self.typed_alike.find_mut(slot)];
+            *typing = traffic.typing.max(*typing);
+        }
+        let mut webs: FxHashMap<usize, Traffic> = FxHashMap::default();
+        for (slot, _) in self.traffic.iter().enumerate().filter(|entry| entry.1.built > 0.0) {
+            webs.insert(self.webs.find_mut(slot), Traffic { typing: Typing::Exact, ..Traffic::default() });
+        }
+        for (slot, traffic) in self.traffic.iter().enumerate() {
+            let Some(web) = webs.get_mut(&self.webs.find_mut(slot)) else { continue };
+            web.built += traffic.built;
+            web.needed_whole += traffic.needed_whole;
+            web.arriving += traffic.arriving;
+            web.passed += traffic.passed;
+            web.stored.extend(&traffic.stored);
+            web.held_by.extend(&traffic.held_by);
+            web.is_barred |= traffic.is_barred || traffic.shape.zip(web.shape).is_some_and(|(a, b)| a != b);
+            web.shape = web.shape.or(traffic.shape);
+            if traffic.arriving > 0.0 {
+                web.typing = web.typing.min(typings[self.typed_alike.find_mut(slot)]);
+            }
+        }
+        let shapes: FxHashMap<usize, Shape> =
+            webs.iter().filter_map(|(&web, traffic)| Some((web, traffic.unboxed_shape()?))).collect();
+
+        let mut unboxing = Unboxing { vars: Vec::new(), results: Vec::new() };
+        for (binding, &base) in self.bases.iter().enumerate() {
+            let (count, end) = (
+                self.counts[binding].unwrap_or(0),
+                self.bases.get(binding + 1).copied().unwrap_or(self.traffic.len()),
+            );
+            let mut shape = |slot| shapes.get(&self.webs.find_mut(slot)).copied();
+            unboxing.results.push((base..base + count).map(&mut shape).collect());
+            unboxing.vars.push(
+                (base + count..end).zip(0..).filter_map(|(slot, id)| Some((id, shape(slot)?))).collect(),
+            );
+        }
+        unboxing
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    /// Within one function, where both ends have one type.
+    Local,
+    Call,
+}
+
+impl Traffic {
+    /// The shape of a whole web, if unboxing it is sound and pays.
+    fn unboxed_shape(&self) -> Option<Shape> {
+        let shape = self.shape.filter(|shape| !self.is_barred && shape.width() <= WIDEST_SHAPE)?;
+        let is_sound = match shape {
+            Shape::Record(labels) => {
+                self.stored
+                    .iter()
+                    .flat_map(|stored| stored.as_slice())
+                    .all(|&label| labels.position(label).is_some())
+                    && self.typing == Typing::Exact
+            }
+            Shape::Data(data) => {
+                self.stored.is_empty() && self.typing == Typing::Exact && !self.held_by.contains(&data)
+            }
+        };
+        // In units of one allocation.
+        let cost = self.needed_whole + shape.width() as f32 * (self.arriving * 0.06 + self.passed * 0.015);
+        (is_sound && self.built > cost * 1.25).then_some(shape)
+    }
+}

@@ -1,0 +1,135 @@
+//! Whole-program steps, between the rounds.
+//!
+//! [`restructure`] changes how functions call each other, and leaves the wrappers that this makes for the next
+//! round's e-graphs to cancel. A [`Plan`] is what those e-graphs may assume of each binding.
+
+mod arity;
+mod calls;
+mod directives;
+mod flow;
+mod loops;
+mod order;
+mod permits;
+mod purity;
+mod ranges;
+mod unbox;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use calls::CallGraph;
+pub use order::order;
+pub use permits::FunctionParams;
+pub use ranges::Ranges;
+
+use super::code;
+use super::range::Range;
+use super::rules::{Native, RuleSet};
+use super::{Round, Stage};
+use crate::ir::{Global, IntModel, Mode, Program, cells};
+
+pub struct Plan {
+    /// In the order of the bindings.
+    pub summaries: Vec<Summary>,
+    /// Where an Int of which nothing else is known lies.
+    pub unknown_int: Range,
+}
+
+#[derive(Default)]
+pub struct Summary {
+    pub size: usize,
+    /// The group of bindings that mention each other, if it is in one.
+    pub cycle: Option<u32>,
+    /// Its own directive, or a derived one.
+    pub mode: Mode,
+    pub is_tiny: bool,
+    /// The binding that holds its only mention, if that is a call.
+    pub sole_caller: Option<u32>,
+    /// Its term, or a call of it, has a chance of being a value.
+    pub may_be_constant: bool,
+    /// A call of this recursive function only chooses a function: one with so many parameters, if that is known.
+    pub delays: Option<Option<u32>>,
+    /// A call of it has no effect and cannot raise.
+    pub is_total: bool,
+    pub function_params: FunctionParams,
+    pub ranges: Ranges,
+}
+
+impl Plan {
+    /// `allowance` is what is left of the program's allowance for specialised copies.
+    pub fn new(
+        program: &Program,
+        graph: &CallGraph,
+        rules: &RuleSet,
+        round: Round,
+        allowance: usize,
+    ) -> Plan {
+        let summary = |index: usize| {
+            let binding = &program.bindings[index];
+            Summary {
+                size: graph.nodes[index].size,
+                cycle: graph.nodes[index].cycle,
+                is_tiny: binding
+                    .function()
+                    .is_some_and(|function| code::is_tiny(&function.params, &function.body)),
+                sole_caller: graph
+                    .sole_caller(index)
+                    .filter(|_| !round.is_first() && binding.function().is_some()),
+                may_be_constant: round.is_first() || arity::may_be_constant(binding, graph.nodes[index].size),
+                ..Summary::default()
+            }
+        };
+        let mut summaries: Vec<Summary> = (0..program.bindings.len()).map(summary).collect();
+        directives::derive(program, round, &mut summaries);
+        purity::infer(program, graph, &mut summaries);
+        if !round.is_first() {
+            arity::infer(program, graph, &mut summaries);
+            permits::grant(program, graph, allowance, &mut summaries);
+        }
+        let unknown_int = match program.ints {
+            IntModel::Native => Range::ANY,
+            IntModel::Wrap if round.stage >= Stage::Ranges && !ranges::has_unsigned_ints(program) => {
+                Range::INT32
+            }
+            IntModel::Wrap => Range::INT32_OR_UNSIGNED,
+        };
+        if round.stage >= Stage::Ranges && rules.allows(Native::InferRanges) {
+            ranges::infer(program, graph, unknown_int, &mut summaries);
+        }
+        Plan { summaries, unknown_int }
+    }
+}
+
+/// Runs the steps that rewrite terms. `changed` holds the bindings that the last round changed; the result
+/// holds those that a step did, each with that step's rule.
+pub fn restructure(
+    program: &mut Program,
+    rules: &RuleSet,
+    changed: &FxHashSet<Global>,
+    round: Round,
+) -> Vec<(Global, Native)> {
+    order::make_functions_eager(program);
+    let mut touched = Vec::new();
+    if rules.allows(Native::TailJoin) {
+        touched.extend(
+            loops::join_tail_callees(program, rules).into_iter().map(|name| (name, Native::TailJoin)),
+        );
+    }
+    let joined: FxHashSet<Global> = touched.iter().map(|entry| entry.0).collect();
+    let candidates =
+        program.bindings.iter_mut().filter(|(name, _)| changed.contains(name) || joined.contains(name));
+    let local = candidates.collect::<Vec<_>>().into_par_iter().flat_map_iter(|(&name, binding)| {
+        let loops = rules.allows(Native::TailLoop) && loops::loop_self_calls(name, binding);
+        let cells = rules.allows(Native::LocalCell) && binding.term_mut().is_some_and(cells::promote);
+        let delays =
+            rules.allows(Native::DelayChoice) && binding.term_mut().is_some_and(arity::delay_choices);
+        let steps = [(loops, Native::TailLoop), (cells, Native::LocalCell), (delays, Native::DelayChoice)];
+        steps.into_iter().filter(|step| step.0).map(move |step| (name, step.1))
+    });
+    touched.extend(local.collect::<Vec<_>>());
+    // Before the second round, most calls that a worker would serve are about to be inlined.
+    if rules.allows(Native::Unbox) && round.number > 1 {
+        touched.extend(unbox::unbox(program, rules, round).into_iter().map(|name| (name, Native::Unbox)));
+    }
+    touched
+}

@@ -1,0 +1,106 @@
+//! One round: an e-graph for each binding that the entry still reaches, and for each instance that they ask for.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::build::{self, Instance, Root};
+use super::extract::{self, Extracted};
+use super::library::Library;
+use super::names;
+use super::saturate::Saturator;
+use crate::ir::{Body, Global, Mode};
+
+/// What became of one binding or instance.
+pub struct Outcome {
+    pub name: Global,
+    pub extracted: Extracted,
+    pub enodes: usize,
+    /// By the rule's position in the rule set.
+    pub fired: Vec<u32>,
+    /// The directive of an instance.
+    pub mode: Mode,
+}
+
+pub struct Outcomes {
+    pub optimized: Vec<Outcome>,
+    pub reached: FxHashSet<Global>,
+}
+
+/// Optimizes the reached bindings that are `is_due`. Specialised copies are charged to `allowance`.
+pub fn run(
+    library: &Library,
+    mentions_of: impl Fn(u32) -> Vec<Global>,
+    is_due: impl Fn(u32) -> bool,
+    allowance: &mut usize,
+) -> Outcomes {
+    let program = library.program;
+    let saturator = library.round.is_last().then(|| Saturator::new(&library.settings.rules));
+    let statements = program
+        .bindings
+        .iter()
+        .filter(|entry| matches!(entry.1.body, Body::Statements(_)))
+        .map(|entry| *entry.0);
+    let mut wanted: Vec<Global> = statements.chain(program.entry.globals()).collect();
+    let mut instances: FxHashMap<Global, Instance> = FxHashMap::default();
+    let mut outcomes = Outcomes { optimized: Vec::new(), reached: FxHashSet::default() };
+
+    // Each wave's graphs are independent, and the next wave is found in a fixed order.
+    while !wanted.is_empty() {
+        let mut wave = Vec::new();
+        while let Some(name) = wanted.pop() {
+            if outcomes.reached.insert(name) {
+                match library.find(name) {
+                    Some((index, binding, _)) if binding.term().is_none() || !is_due(index) => {
+                        wanted.extend(mentions_of(index))
+                    }
+                    _ => wave.push((name, instances.remove(&name))),
+                }
+            }
+        }
+        let may_specialise = *allowance > 0;
+        let results: Vec<_> = wave
+            .par_iter()
+            .map(|(name, instance)| {
+                optimize(library, saturator.as_ref(), *name, instance.as_ref(), may_specialise)
+            })
+            .collect();
+        for ((_, instance), (outcome, mentions)) in wave.iter().zip(results) {
+            if instance.as_ref().is_some_and(|instance| instance.is_copy) {
+                *allowance = allowance.saturating_sub(outcome.extracted.input_size);
+            }
+            for (name, instance) in
+                mentions.into_iter().filter(|mention| !outcomes.reached.contains(&mention.0))
+            {
+                if let Some(instance) = instance {
+                    instances.entry(name).or_insert(instance);
+                }
+                wanted.push(name);
+            }
+            outcomes.optimized.push(outcome);
+        }
+    }
+    outcomes
+}
+
+/// The outcome, and what it mentions: bindings, and instances with their definitions.
+fn optimize(
+    library: &Library,
+    saturator: Option<&Saturator>,
+    name: Global,
+    instance: Option<&Instance>,
+    may_specialise: bool,
+) -> (Outcome, Vec<(Global, Option<Instance>)>) {
+    let mut built =
+        build::build(library, instance.map_or(Root::Binding(name), Root::Instance), may_specialise);
+    if let Some(saturator) = saturator {
+        saturator.run(&mut built);
+    }
+    let is_explained = library.round.is_last()
+        && library.settings.explain.is_some_and(|it| it.to_string() == names::source(name));
+    let extracted = extract::extract(&built, library, is_explained);
+    extracted.fired.iter().for_each(|&(rule, count)| built.fired[rule as usize] += count);
+    let mut mentions = Vec::new();
+    extracted.term.for_each_global(&mut |global| mentions.push((global, built.instances.remove(&global))));
+    let mode = instance.map_or(Mode::Default, |instance| instance.mode);
+    (Outcome { name, extracted, enodes: built.graph.total_size(), fired: built.fired, mode }, mentions)
+}

@@ -58,7 +58,7 @@ fn on_ints(prim: Prim, a: i64, b: i64) -> Option<i64> {
         Prim::IntMul | Prim::Mul => a.checked_mul(b)?,
         Prim::IntFloorDiv if b > 0 => wrappable(a)?.div_euclid(wrappable(b)?),
         Prim::IntFloorMod if b > 0 => wrappable(a)?.rem_euclid(wrappable(b)?),
-        Prim::IntMulWrap => i64::from((word(a)? as f64 * word(b)? as f64) as i128 as i32),
+        Prim::IntMulWrap => i64::from(word(a)?.checked_mul(word(b)?)? as f64 as i128 as i32),
         _ => on_words(prim, word(a)? as i32, word(b)? as i32)?,
     };
     (-MAX_EXACT..=MAX_EXACT).contains(&result).then_some(result)

@@ -17,7 +17,7 @@ use shape::Shape;
 
 /// How many sets of operands are tried for each way to type the variables.
 const TRIALS: usize = 1000;
-/// A typing fits if the left side is defined on this many sets of operands.
+/// A typing fits a side if that is defined on this many sets of operands.
 const PROBES: usize = 48;
 /// How many typings are tried before giving up.
 const MAX_TYPINGS: usize = 50_000;
@@ -123,22 +123,25 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    /// The IR has no types, so they are found by trial: the simplest under which the left side runs, and
-    /// those that differ from it by having another scalar for `Int`.
+    /// The IR has no types, so they are found by trial: the simplest under which both sides run or, failing
+    /// that, the left one, and its variants.
     fn typings(&mut self) -> Vec<Vec<Shape>> {
         let options = shape::options(self.rule, self.program);
-        let simplest = shape::combinations(&options).take(MAX_TYPINGS).find(|typing| self.fits(typing));
-        let Some(simplest) = simplest else { return Vec::new() };
-        let mut typings = shape::scalar_variants(&simplest, &options);
-        typings.retain(|typing| self.fits(typing));
-        typings.insert(0, simplest);
-        typings
+        let (left, right) = (&self.rule.left, &self.rule.right);
+        for sides in [&[left, right][..], &[left]] {
+            let mut fits = |typing: &Vec<Shape>| sides.iter().all(|side| self.fits(side, typing));
+            if let Some(simplest) = shape::combinations(&options).take(MAX_TYPINGS).find(&mut fits) {
+                let variants = shape::variants(&simplest, &options).into_iter().filter(fits);
+                return [simplest].into_iter().chain(variants).collect();
+            }
+        }
+        Vec::new()
     }
 
-    fn fits(&mut self, typing: &[Shape]) -> bool {
+    fn fits(&mut self, side: &Lambda, typing: &[Shape]) -> bool {
         (0..PROBES).all(|_| {
             let operands = self.sampler.mild_operands(typing);
-            matches!(self.run_left(&operands), Ok(_) | Err(interpret::Error::Exhausted))
+            matches!(self.run_in_stages(side, &operands), Ok(_) | Err(interpret::Error::Exhausted))
         })
     }
 
@@ -156,11 +159,11 @@ impl Checker<'_> {
         interpret::evaluate(self.program, &term, FUEL)
     }
 
-    /// Runs the left side and applies its result until that is no function. Gives the outcome at each stage.
-    fn run_left(&mut self, operands: &[Value]) -> Result<Vec<Outcome>, interpret::Error> {
+    /// Runs a side and applies its result until that is no function. Gives the outcome at each stage.
+    fn run_in_stages(&mut self, side: &Lambda, operands: &[Value]) -> Result<Vec<Outcome>, interpret::Error> {
         let mut stages = Vec::new();
         for applications in 0..=MAX_APPLICATIONS {
-            let outcome = self.run(&self.rule.left, operands, applications).inspect_err(|error| {
+            let outcome = self.run(side, operands, applications).inspect_err(|error| {
                 if !matches!(self.obstacle, Some(interpret::Error::CannotRun(_))) {
                     self.obstacle = Some(error.clone());
                 }
@@ -175,7 +178,7 @@ impl Checker<'_> {
     }
 
     fn compare(&mut self, operands: &[Value]) -> Comparison {
-        let Ok(stages) = self.run_left(operands) else { return Comparison::Skipped };
+        let Ok(stages) = self.run_in_stages(&self.rule.left, operands) else { return Comparison::Skipped };
         for (left, applications) in stages.iter().zip(0..) {
             let right = match self.run(&self.rule.right, operands, applications) {
                 Ok(right) if by_value(left) == by_value(&right) => continue,

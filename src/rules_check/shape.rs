@@ -138,15 +138,19 @@ pub fn combinations(options: &[Vec<Shape>]) -> impl Iterator<Item = Vec<Shape>> 
     })
 }
 
-/// The typing with another scalar in place of all the Ints that need not be Ints, or of one of them.
-pub fn scalar_variants(typing: &[Shape], options: &[Vec<Shape>]) -> Vec<Vec<Shape>> {
+/// The typing with another scalar in place of one or all of the Ints that need not be Ints, and likewise with
+/// predicates in place of functions: Lua code takes any Int for true.
+pub fn variants(typing: &[Shape], options: &[Vec<Shape>]) -> Vec<Vec<Shape>> {
+    let [function, predicate] =
+        [Shape::Int, Shape::Boolean].map(|result| Shape::Function(1, Box::new(result)));
     let mut variants = Vec::new();
-    for scalar in &SCALARS[1..] {
-        let free = (0..typing.len()).filter(|&at| typing[at] == Shape::Int && options[at].contains(scalar));
-        let free: Vec<usize> = free.collect();
+    for (old, new) in SCALARS[1..].iter().map(|scalar| (&Shape::Int, scalar)).chain([(&function, &predicate)])
+    {
+        let free: Vec<usize> =
+            (0..typing.len()).filter(|&at| typing[at] == *old && options[at].contains(new)).collect();
         for places in free.chunks(1).chain((free.len() > 1).then_some(free.as_slice())) {
             let mut variant = typing.to_vec();
-            places.iter().for_each(|&at| variant[at] = scalar.clone());
+            places.iter().for_each(|&at| variant[at] = new.clone());
             variants.push(variant);
         }
     }

@@ -31,7 +31,8 @@ const DRIVER: &str = r#"
           (if (int.le i (length Rows)) (let (() (call Check (read Rows i) i)) (jump k (int.add i 1))) "done"))))
     (application Main)"#;
 
-/// Each list of operands on which `prim` folds, padded to three, with the result.
+/// Each list of operands on which `prim` folds, padded to three, with the result and whether `-0` may
+/// stand for it.
 fn rows(prim: Prim, arity: usize) -> Vec<String> {
     let forms = sexp::parse(OPERANDS).unwrap();
     let all: Vec<Literal> = forms.iter().map(|form| read::literal(form).unwrap().unwrap()).collect();
@@ -46,7 +47,7 @@ fn rows(prim: Prim, arity: usize) -> Vec<String> {
     let row = |mut list: Vec<Literal>| {
         let result = fold::prim(prim, &list)?;
         list.resize(3, Literal::Nil);
-        list.extend([result, Literal::Boolean(prim == Prim::IntMul)]);
+        list.extend([result, Literal::Boolean(matches!(prim, Prim::IntMul | Prim::IntMulWrap))]);
         Some(format!("(new-array {})", list.into_iter().map(print::literal).collect::<Vec<_>>().join(" ")))
     };
     lists.into_iter().filter_map(row).collect()

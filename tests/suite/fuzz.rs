@@ -141,7 +141,7 @@ impl Project {
         let changed = change(&original);
         let request = link::Request {
             ps_output: self.0.path().join("output"),
-            foreign_path: self.0.path().join("src"),
+            foreign_path: self.0.path().into(),
             entry: module.parse().unwrap(),
             directives: None,
             default_directives: DefaultPack::Enabled,

@@ -2,7 +2,7 @@
 //!
 //! The outline is ASCII, and has every token at its offset in the source. Comments are blank, and literals
 //! are placeholders, since their meaning is read from the source. It also avoids what full_moon wrongly
-//! rejects: an empty statement, and `goto` as a name.
+//! rejects: an empty statement, `goto` as a name, and `break` in the middle of a block.
 //!
 //! ```lua
 //! t.goto = [[é]] .. 0x1p4;; -- note
@@ -16,6 +16,9 @@ const MAX_NESTING: usize = 1_000;
 
 /// Operators and suffixes nest the syntax tree too. This counts the tokens of all unfinished expressions.
 const MAX_OPEN_TOKENS: usize = 20_000;
+
+/// Anything else is kept from full_moon, which panics at a backtick.
+const SYMBOLS: &[u8] = b"+-*/%^#&~|<>=(){}[];:,.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Token {
@@ -88,10 +91,13 @@ impl Scanner<'_> {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
                 let length = number_length(rest);
                 self.outline[at..at + length].fill(b'0');
+                // A leading point is what separates it from a keyword, as in `return.5`.
+                self.outline[at] = rest[0];
                 (length, Token::Operand)
             }
             [first, ..] if is_name_byte(*first) => self.word(at, rest),
-            _ => self.symbol(at, rest),
+            [first, ..] if SYMBOLS.contains(first) => self.symbol(at, rest),
+            _ => return Err(source.syntax_error(at..at + 1, "unexpected character")),
         };
         self.previous = token;
         self.open_tokens += 1;
@@ -119,6 +125,10 @@ impl Scanner<'_> {
         let precedes_name = || after.trim_ascii_start().first().is_some_and(|&byte| is_name_byte(byte));
         if word == b"goto" && (self.previous == Token::Selector || !precedes_name()) {
             self.outline[at] = b'_';
+        }
+        // A label may stand wherever a statement may, and the source tells the two apart.
+        if word == b"break" {
+            self.outline[at..at + word.len()].copy_from_slice(b"::_::");
         }
         if self.previous == Token::Operand && !matches!(word, b"and" | b"or") {
             self.finish_expression();

@@ -1,10 +1,11 @@
 //! Resolves statements.
 
 use full_moon::ast;
+use full_moon::tokenizer::TokenReference;
 
 use super::{Context, Resolver, span};
 use crate::foreign::Error;
-use crate::foreign::syntax::{Block, Control, Expr, Form, LocalId, Loop, Role, Stmt};
+use crate::foreign::syntax::{Block, Control, Expr, Form, Loop, Role, Stmt};
 
 impl Resolver<'_> {
     /// Resolves the statements in the current scope.
@@ -14,7 +15,7 @@ impl Resolver<'_> {
             self.statement(stmt, &mut resolved)?;
         }
         if let Some(last) = block.last_stmt() {
-            self.file.is_indivisible |= self.context.is_chunk && matches!(last, ast::LastStmt::Return(_));
+            self.file.is_indivisible |= self.context.is_chunk;
             resolved.push(self.last_statement(last)?);
         }
         Ok(resolved)
@@ -31,10 +32,6 @@ impl Resolver<'_> {
     pub(super) fn last_statement(&mut self, last: &ast::LastStmt) -> Result<Stmt, Error> {
         match last {
             ast::LastStmt::Return(last) => Ok(Stmt::Return(self.expressions(last.returns())?)),
-            ast::LastStmt::Break(_) if self.context.in_loop => Ok(Stmt::Break),
-            ast::LastStmt::Break(token) => {
-                Err(self.source.syntax_error(span(token), "`break` outside a loop"))
-            }
             _ => Err(self.unknown(last)),
         }
     }
@@ -73,6 +70,7 @@ impl Resolver<'_> {
                 repeated(control, self.in_loop(|this| this.statements(each.block()))?)
             }
             ast::Stmt::Goto(jump) => self.jump(jump.goto_token()),
+            ast::Stmt::Label(label) if self.is_break(label) => self.leave_loop(label)?,
             ast::Stmt::Label(label) => self.jump(label.left_colons()),
             _ => return Err(self.unknown(stmt)),
         };
@@ -80,7 +78,26 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    fn jump(&mut self, token: &full_moon::tokenizer::TokenReference) -> Stmt {
+    /// The outline spells `break` as a label.
+    fn is_break(&self, label: &ast::lua52::Label) -> bool {
+        self.source.bytes[span(label.left_colons()).start..].starts_with(b"break")
+    }
+
+    fn leave_loop(&mut self, label: &ast::lua52::Label) -> Result<Stmt, Error> {
+        let keyword = span(label.left_colons()).start..span(label.right_colons()).end;
+        if !self.context.in_loop {
+            return Err(self.source.syntax_error(keyword, "`break` outside a loop"));
+        }
+        // Lua 5.1 allows it only at the end of a block.
+        let following = self.outline[keyword.end..].trim_start_matches([' ', ';']);
+        let word = following.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+        if !matches!(word, Some("end" | "else" | "elseif" | "until")) {
+            self.needs_newer_lua(label.left_colons());
+        }
+        Ok(Stmt::Break)
+    }
+
+    fn jump(&mut self, token: &TokenReference) -> Stmt {
         self.needs_newer_lua(token);
         self.file.is_indivisible |= self.depth == 0;
         Stmt::Unliftable("`goto`", Vec::new(), Vec::new())
@@ -144,7 +161,7 @@ impl Resolver<'_> {
         let (start, limit) = (self.expression(count.start())?, self.expression(count.end())?);
         let step = count.step().map(|step| self.expression(step)).transpose()?.map(Box::new);
         self.in_loop(|this| {
-            let counter: LocalId = this.declare(count.index_variable(), Role::Inner);
+            let counter = this.declare(count.index_variable(), Role::Inner);
             Ok(repeated(Control::Count { counter, start, limit, step }, this.statements(count.block())?))
         })
     }

@@ -64,6 +64,7 @@ fn a_fault_is_reported_with_its_line() {
     for (text, problem) in [
         ("\nif x return 1 end", "Lua syntax error"),
         ("\nreturn { a = 'é }", "unfinished string"),
+        ("\nreturn { a = `b` }", "unexpected character"),
         ("\n--[[ note", "unfinished comment"),
         ("\nreturn { a = 1.2.3 }", "malformed number"),
         ("\nreturn { a = '\\300' }", "malformed escape"),
@@ -92,6 +93,13 @@ fn depth_is_limited() {
             message(format!("return {{ a = {}x }}", link.repeat(100_000))).contains("20000 tokens"),
             "{link}"
         );
+    }
+}
+
+#[test]
+fn unbalanced_brackets_do_not_hide_depth() {
+    for link in ["( end ", "do ) ", "{ ] ", "x = function() ) ", "if x then } ", "repeat end ", "f( until "] {
+        assert!(message(link.repeat(50_000)).starts_with("Main.lua:1: "), "{link}");
     }
 }
 

@@ -145,7 +145,7 @@ fn metamethods_still_run() {
 #[test]
 fn literals_keep_their_value() {
     assert_behaves_as_written(
-        "return { main = function() print('\\a\\65\\0659\\'\\\n\\q', [==[\n]]é\n]==], 0x1F, 1e2, .5, 3., -0.0, 2^-1) end }",
+        "return { main = function() print('\\a\\65\\0659\\'\\\n\\q', [==[\n]]é\n]==], 0x1F, 1e2, nil or.5, 3., -0.0, 2^-1) end }",
     );
     assert_eq!(output(r#"return { main = function() print("\x41\u{e9}\u{1F95A}\z   b") end }"#), "Aé🥚b\n");
 }
@@ -156,6 +156,14 @@ fn what_the_parser_library_rejects_is_accepted() {
                  local function f(...) ; return t.goto end ;\n\
                  return { main = function() ; print(f(), #'\xff') end };";
     assert_eq!(output(text), "1\t1\n");
+}
+
+#[test]
+fn break_may_stand_in_the_middle_of_a_block() {
+    assert_eq!(
+        output("return { main = function() for i = 1, 3 do print(i) break; print(0) end end }"),
+        "1\n"
+    );
 }
 
 #[test]

@@ -117,7 +117,7 @@ pub fn parse(source: &str) -> Result<Vec<Sexp>, SyntaxError> {
             |stop: fn(char) -> bool| source[start..].find(stop).map_or(source.len(), |n| start + n);
         at += character.len_utf8();
         match character {
-            ';' => at = end_of_run(|next| next == '\n'),
+            ';' => at = end_of_run(|next| matches!(next, '\n' | '\r')),
             '(' if open.len() == MAX_DEPTH => return Err(too_deep(start..at)),
             '(' => open.push((start, std::mem::take(&mut items))),
             ')' => {
@@ -222,6 +222,11 @@ mod tests {
         let texts: Vec<&str> = forms.iter().map(|form| &source[form.span.clone()]).collect();
         assert_eq!(texts, ["(a \"b\\\\\")", "c"]);
         assert_eq!(forms[0].list().unwrap()[1].string(), Some(Text::new("b\\")));
+    }
+
+    #[test]
+    fn a_lone_carriage_return_ends_a_comment() {
+        assert_eq!(parse("; comment\ra").unwrap()[0].atom(), Some("a"));
     }
 
     #[test]

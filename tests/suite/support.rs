@@ -178,7 +178,8 @@ impl Project {
             .current_dir(&self.root)
             .args(arguments)
             .env("MOONEGG_LUA", "embedded")
-            .env_remove("CLICOLOR_FORCE");
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("RUST_BACKTRACE");
         command
     }
 

@@ -16,6 +16,8 @@ mod parts;
 mod placement;
 mod prepare;
 mod print;
+#[cfg(test)]
+mod tests;
 mod tidy;
 
 use std::collections::BTreeSet;

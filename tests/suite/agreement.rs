@@ -40,7 +40,7 @@ pub fn expected(program: &Program) -> Result<Option<String>, String> {
     transcript(program, FUEL)
 }
 
-fn transcript(program: &Program, fuel: u64) -> Result<Option<String>, String> {
+pub fn transcript(program: &Program, fuel: u64) -> Result<Option<String>, String> {
     let Outcome { trace, result } = match interpret::run(&LIBRARY.with_twins(program), fuel) {
         Err(interpret::Error::Exhausted) => return Ok(None),
         outcome => outcome.map_err(|error| error.to_string())?,

@@ -9,6 +9,8 @@ mod fuzz;
 mod generated;
 mod generator;
 mod manual;
+mod lua_control;
+mod lua_limits;
 mod optimizer;
 mod pitfalls;
 mod programs;

@@ -1,8 +1,9 @@
+local asciiPrefix = moonegg.import("utf8").asciiPrefix
 local decode = moonegg.import("utf8").decode
 local encode = moonegg.import("utf8").encode
 local joinPairs = moonegg.import("utf8").joinPairs
 
-local byte, find, sub = string.byte, string.find, string.sub
+local byte, sub = string.byte, string.sub
 
 -- @opaque @cheap @range 0 1114111
 local function firstCodePoint(s)
@@ -14,8 +15,7 @@ end
 -- @opaque @total
 local function skip(s, count)
   if count <= 0 then return 1 end
-  local _, plain = find(sub(s, 1, count), "^[^\128-\255]*")
-  local position, size = plain + 1, #s
+  local position, size = asciiPrefix(sub(s, 1, count)) + 1, #s
   for _ = position, count do
     if position > size then break end
     local _, after = decode(s, position)

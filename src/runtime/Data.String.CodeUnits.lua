@@ -4,13 +4,17 @@ local length = moonegg.import("units").length
 local offsetOf = moonegg.import("units").offsetOf
 local positionOf = moonegg.import("units").positionOf
 local slice = moonegg.import("units").slice
+local ascii = moonegg.import("utf8").ascii
 local characterAt = moonegg.import("utf8").characterAt
 local characters = moonegg.import("utf8").characters
 local hasLoneSurrogate = moonegg.import("utf8").hasLoneSurrogate
 local joinPairs = moonegg.import("utf8").joinPairs
 local splitPairs = moonegg.import("utf8").splitPairs
 
-local byte, find, sub = string.byte, string.find, string.sub
+-- @total
+local byte = string.byte
+
+local find, sub = string.find, string.sub
 
 -- @opaque @total
 local function fromCharacters(cs)
@@ -58,7 +62,11 @@ return {
   length = length,
   take = function(count) return function(s) return slice(s, 0, count) end end,
   drop = function(count) return function(s) return drop(s, count) end end,
-  slice = function(from) return function(to) return function(s) return sliceRelative(s, from, to) end end end,
+
+  slice = function(from) return function(to) return function(s)
+    if moonegg.int_lt(from, 0) or moonegg.int_lt(to, 0) then return sliceRelative(s, from, to) end
+    return slice(s, from, to)
+  end end end,
 
   splitAt = function(offset) return function(s)
     return { before = slice(s, 0, offset), after = drop(s, offset) }
@@ -78,8 +86,9 @@ return {
   countPrefix = function(matches) return function(s)
     local count, position, size = 0, 1, #s
     while moonegg.int_le(position, size) do
-      local c, after = characterAt(s, position)
-      if not matches(c) then break end
+      local c, after = ascii[byte(s, position)], moonegg.int_add(position, 1)
+      if c == nil then c, after = characterAt(s, position) end
+      if not matches(moonegg.pin(c)) then break end
       count, position = moonegg.int_add(count, 1), after
     end
     return count

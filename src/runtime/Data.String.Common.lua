@@ -6,6 +6,7 @@ local lowerCases = moonegg.import("unicode").lowerCases
 local mapWide = moonegg.import("unicode").mapWide
 local upperCases = moonegg.import("unicode").upperCases
 local sigmaRuns = moonegg.import("unicode_data").sigmaRuns
+local asciiPrefix = moonegg.import("utf8").asciiPrefix
 local characters = moonegg.import("utf8").characters
 local decode = moonegg.import("utf8").decode
 local hasLoneSurrogate = moonegg.import("utf8").hasLoneSurrogate
@@ -83,14 +84,14 @@ end
 
 -- @opaque @total
 local function toLower(s)
-  if find(s, "^[^\128-\255]*$") then return string.lower(s) end
+  if asciiPrefix(s) == #s then return string.lower(s) end
   local marked = string.gsub(s, "()\206\163", function(position) return isFinalSigma(s, position) and "\207\130" end)
   return mapWide(string.lower(marked), lowerCases())
 end
 
 -- @opaque @total
 local function toUpper(s)
-  if find(s, "^[^\128-\255]*$") then return string.upper(s) end
+  if asciiPrefix(s) == #s then return string.upper(s) end
   return mapWide(string.upper(s), upperCases())
 end
 

@@ -7,23 +7,18 @@
 -- A layout grows only as far as it is asked to, so work near the start of a long string stays cheap.
 
 local ascii = moonegg.import("utf8").ascii
+local asciiPrefix = moonegg.import("utf8").asciiPrefix
 local characterAt = moonegg.import("utf8").characterAt
 local cut = moonegg.import("utf8").cut
 local decodeUnit = moonegg.import("utf8").decodeUnit
 
-local byte, find, floor, sub = string.byte, string.find, math.floor, string.sub
+local byte, floor, sub = string.byte, math.floor, string.sub
 
 -- Layouts of long strings, most recently used first. Short strings share one place, so they never evict these.
 local recent, recentShort = {}, false
 
 -- The string last indexed, how much of it is known to be ASCII, and its layout if it needed one.
 local hotText, hotPlain, hotLayout = "", 0, false
-
--- @opaque @total
-local function asciiPrefix(s)
-  local _, count = find(s, "^[^\128-\255]*")
-  return count
-end
 
 -- @opaque
 local function layoutOf(s)
@@ -145,6 +140,12 @@ end
 -- @opaque @total
 local function slice(s, from, to)
   if from >= 0 and to >= 0 and to <= hotPlain and s == hotText then return sub(s, from + 1, to) end
+  if from <= 0 then
+    if to >= #s then return s end
+    -- A short prefix is checked on its own, which leaves the string in `hotText` where it is.
+    local prefix = to >= 0 and to <= 64 and sub(s, 1, to)
+    if prefix and asciiPrefix(prefix) == to then return prefix end
+  end
   return cut(s, positionOf(s, from), positionOf(s, to))
 end
 

@@ -103,6 +103,19 @@ local function hasLoneSurrogate(s)
   return find(s, "\237", 1, true) ~= nil and find(s, "\237[\160-\191]") ~= nil
 end
 
+-- How many leading bytes are ASCII. LuaJIT compiles a loop, but not a pattern.
+-- @opaque @total
+local function asciiPrefix(s)
+  if jit then
+    for position = 1, #s do
+      if byte(s, position) >= 0x80 then return position - 1 end
+    end
+    return #s
+  end
+  local _, count = find(s, "^[^\128-\255]*")
+  return count
+end
+
 -- @opaque @total
 local function asciiCharacters()
   local characters = {}
@@ -140,6 +153,7 @@ end
 
 return {
   ascii = ascii,
+  asciiPrefix = asciiPrefix,
   characterAt = characterAt,
   characters = characters,
   cut = cut,

@@ -90,7 +90,7 @@ for _, case in ipairs({
   { "string replaceAll", Common.replaceAll(" ")("_") },
   { "string toUpper", Common.toUpper },
   { "string trim", Common.trim },
-  { "string localeCompare", Common._localeCompare(-1)(0)(1)("lorem") },
+  { "string localeCompare", function(s) return Common._localeCompare(-1)(0)(1)(s)(s .. "!") end },
   { "show String", Show.showStringImpl },
   { "regex words", Regex._match(identity)(false)(regex([[\p{L}+]], "gu")) },
   { "regex replace", Regex.replace(regex([[(\d+),]], "g"))("<$1>") },

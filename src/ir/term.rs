@@ -232,6 +232,11 @@ impl Term {
         self.walk(&mut |term| term.operands().for_each(|operand| operand.walk(visit)));
     }
 
+    /// Like [`Term::walk_values`], but what `visit` writes is not visited again.
+    pub fn walk_values_mut(&mut self, visit: &mut impl FnMut(&mut Value)) {
+        self.walk_mut(&mut |term| term.operands_mut().for_each(|operand| operand.walk_mut(visit)));
+    }
+
     /// Visits each mention of a binding.
     pub fn for_each_global(&self, visit: &mut impl FnMut(Global)) {
         self.walk(&mut |term| {

@@ -156,11 +156,18 @@ impl Optimizer<'_> {
         let has_changed: Vec<bool> =
             program.bindings.keys().map(|name| self.changed.contains(name)).collect();
         let is_due = |index: u32| {
-            is_all_due
+            let has_news = |target: u32| {
+                let summary = &plan.summaries[target as usize];
+                summary.sole_caller.is_some()
+                    && summary.size <= build::SOLE_USE_NODES
+                    && !plan.summaries[index as usize].is_tiny
+                    || has_changed[target as usize] && summary.concerns_callers()
+            };
+            round.is_first()
+                || round.is_last()
                 || has_changed[index as usize]
-                || targets(index).any(|target| {
-                    has_changed[target as usize] || plan.summaries[target as usize].sole_caller.is_some()
-                })
+                || is_all_due && graph.nodes[index as usize].has_int_tests
+                || targets(index).any(has_news)
         };
         let outcomes =
             round::run(&library, |index| targets(index).map(name_of).collect(), is_due, &mut self.allowance);
@@ -175,9 +182,13 @@ impl Optimizer<'_> {
                 let directives = Vec::from_iter((outcome.mode != Mode::Default).then_some(directive));
                 Binding { directives, ..Binding::new(Body::Term(outcome.extracted.term.take())) }
             });
-            if let Some(old) = binding.term_mut().filter(|old| round.is_first() || **old != term) {
+            if let Some(old) = binding.term_mut() {
+                // A term of the same size has merely been rearranged.
+                if round.is_first() || old.size() != outcome.extracted.input_size || outcome.has_new_instances
+                {
+                    self.changed.insert(outcome.name);
+                }
                 *old = term;
-                self.changed.insert(outcome.name);
             }
             self.ledger.record(outcome);
         }

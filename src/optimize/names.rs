@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Global, Program, Term, Text, Value};
+use crate::ir::{Global, Program, Text, Value};
 
 const HASH_MARK: &str = "$#";
 
@@ -59,13 +59,9 @@ pub fn shorten(program: &mut Program) -> FxHashMap<Global, Global> {
         .map(|(name, binding)| (rename(name), binding))
         .collect();
     for term in program.bindings.values_mut().filter_map(|binding| binding.term_mut()) {
-        term.walk_mut(&mut |term: &mut Term| {
-            for operand in term.operands_mut() {
-                operand.walk_mut(&mut |value| {
-                    if let Value::Global(global) = value {
-                        *global = rename(*global);
-                    }
-                });
+        term.walk_values_mut(&mut |value| {
+            if let Value::Global(global) = value {
+                *global = rename(*global);
             }
         });
     }

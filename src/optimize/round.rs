@@ -17,6 +17,7 @@ pub struct Outcome {
     pub enodes: usize,
     /// By the rule's position in the rule set.
     pub fired: Vec<u32>,
+    pub has_new_instances: bool,
     /// The directive of an instance.
     pub mode: Mode,
 }
@@ -101,6 +102,17 @@ fn optimize(
     extracted.fired.iter().for_each(|&(rule, count)| built.fired[rule as usize] += count);
     let mut mentions = Vec::new();
     extracted.term.for_each_global(&mut |global| mentions.push((global, built.instances.remove(&global))));
+    let has_new_instances = mentions.iter().any(|mention| mention.1.is_some());
     let mode = instance.map_or(Mode::Default, |instance| instance.mode);
-    (Outcome { name, extracted, enodes: built.graph.total_size(), fired: built.fired, mode }, mentions)
+    (
+        Outcome {
+            name,
+            extracted,
+            enodes: built.graph.total_size(),
+            fired: built.fired,
+            has_new_instances,
+            mode,
+        },
+        mentions,
+    )
 }

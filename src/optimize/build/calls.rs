@@ -29,7 +29,7 @@ const FRAME_DEPTH: u32 = 60_000;
 /// An optional body may hold optional bodies to this depth.
 const OFFER_DEPTH: u32 = 2;
 /// Larger functions stay apart: joined, they would only press on Lua's limit of locals.
-const SOLE_USE_NODES: usize = 1_000;
+pub const SOLE_USE_NODES: usize = 1_000;
 const ABSORBED_NODES: usize = 4_000;
 
 /// The argument groups of a curried call.
@@ -138,7 +138,10 @@ impl Builder<'_, '_> {
         let summary = self.as_global(root).and_then(|global| self.library.summary(global));
         let is_recursive = match summary {
             Some(summary) => summary.cycle.is_some(),
-            None => self.library.code(code).is_recursive && self.probes.running.contains(&code),
+            None => {
+                self.library.code(code).is_recursive
+                    && (self.probes.running.contains(&code) || !self.is_tiny(root_value, code))
+            }
         };
         let mode = self.notes(root).mode;
         let rule = match mode {

@@ -42,7 +42,7 @@ pub struct Instance {
     pub origin: Global,
     pub mode: Mode,
     pub lineage: Lineage,
-    /// It fixes an argument, and so counts against the allowance for copies.
+    /// It fixes more than the callee, and so counts against the allowance for copies.
     pub is_copy: bool,
 }
 
@@ -123,7 +123,8 @@ impl Builder<'_, '_> {
         for &detail in &details[usize::from(!self.may_specialise)..] {
             let mut outline = Outline::default();
             let position = self.fix(root, false, detail, &mut outline);
-            let own_nodes = outline.fixed.len();
+            // The lambdas that a local closure holds move with it, and are no copies.
+            let own_nodes = if self.facts(root).level > 0 { outline.fixed.len() } else { 1 };
             let outlined = self.outline_arguments(root, &groups, detail, &mut outline);
             let is_copy = outline.fixed.len() > own_nodes;
             if !is_closure && !is_copy && groups.len() == 1 {

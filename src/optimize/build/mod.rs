@@ -29,6 +29,7 @@ mod values;
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use calls::SOLE_USE_NODES;
 pub use instance::{Instance, Lineage};
 pub use roots::{Root, build};
 

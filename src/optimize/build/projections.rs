@@ -59,11 +59,18 @@ impl Builder<'_, '_> {
                 }
                 _ => None,
             },
+            Prim::Truthy if self.is_boolean(subject) => self.fire(Native::KnownIf).then_some(subject),
             Prim::NonNil | Prim::Truthy if self.is_allocated(subject) && self.fire(Native::KnownField) => {
                 Some(if prim == Prim::NonNil { subject } else { self.boolean(true) })
             }
             _ => None,
         }
+    }
+
+    fn is_boolean(&self, id: Id) -> bool {
+        let Operator::Prim(prim) = self.node(id).op else { return false };
+        matches!(prim, Prim::IntLt | Prim::IntLe | Prim::Eq | Prim::Lt | Prim::Le | Prim::StringLt)
+            || matches!(prim, Prim::Not | Prim::And | Prim::Or | Prim::Truthy | Prim::Is(_) | Prim::RecordHas)
     }
 
     /// A table or a function that this graph has seen being made.

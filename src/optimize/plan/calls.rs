@@ -4,7 +4,7 @@ use petgraph::algo::TarjanScc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 
-use crate::ir::{Binding, Global, Program, Term, Value};
+use crate::ir::{Binding, Global, Prim, Program, Term, Value};
 use crate::optimize::cost::ITERATIONS;
 use crate::optimize::rules::RuleSet;
 
@@ -18,6 +18,8 @@ pub struct CallGraph {
 #[derive(Default)]
 pub struct CallNode {
     pub size: usize,
+    /// It has a wrap or a comparison that ranges might remove.
+    pub has_int_tests: bool,
     pub mentions: Vec<Mention>,
     /// The binding that holds each mention of this one.
     pub users: Vec<u32>,
@@ -105,6 +107,19 @@ impl CallGraph {
                         nodes[target as usize].heat += heat * frequency;
                     }
                 }
+            }
+        }
+    }
+
+    /// Updates every binding, callees first. When `update` reports a change, the binding's users in its own cycle
+    /// are updated again.
+    pub fn solve(&self, mut update: impl FnMut(usize) -> bool) {
+        let mut pending: Vec<u32> = self.callees_first.iter().rev().copied().collect();
+        while let Some(index) = pending.pop() {
+            let node = &self.nodes[index as usize];
+            if update(index as usize) && node.cycle.is_some() {
+                pending
+                    .extend(node.users.iter().filter(|&&user| self.nodes[user as usize].cycle == node.cycle));
             }
         }
     }
@@ -199,6 +214,9 @@ impl Scan<'_> {
                 self.node.size += 1;
                 match value {
                     Value::Global(global) => self.mention(*global, MentionKind::Value, frequency.here),
+                    Value::Prim(Prim::IntWrap | Prim::IntMulWrap | Prim::IntLt | Prim::IntLe, _) => {
+                        self.node.has_int_tests = true
+                    }
                     Value::Lambda(lambda) => {
                         self.term(&lambda.body, MentionKind::Call, frequency.in_lambda())
                     }

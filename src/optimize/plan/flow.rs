@@ -144,10 +144,9 @@ fn result_counts(
             |index| if may_have_worker(program, graph, index, is_pinned) { Count::Any } else { Count::Unfit },
         )
         .collect();
-    let mut pending: Vec<u32> = graph.callees_first.iter().rev().copied().collect();
-    while let Some(index) = pending.pop().map(|index| index as usize) {
+    graph.solve(|index| {
         let (Some(function), mut count) = (program.bindings[index].function(), counts[index]) else {
-            continue;
+            return false;
         };
         function.body.for_each_tail(&mut |tail| {
             let here = match tail {
@@ -163,16 +162,8 @@ fn result_counts(
                 _ => Count::Unfit,
             };
         });
-        if std::mem::replace(&mut counts[index], count) != count {
-            let cycle = graph.nodes[index].cycle;
-            pending.extend(
-                graph.nodes[index]
-                    .users
-                    .iter()
-                    .filter(|&&user| cycle.is_some() && graph.nodes[user as usize].cycle == cycle),
-            );
-        }
-    }
+        std::mem::replace(&mut counts[index], count) != count
+    });
     counts
         .into_iter()
         .map(|count| if let Count::Exactly(count) = count { Some(count) } else { None })

@@ -4,14 +4,12 @@
 use super::CallGraph;
 use super::calls::MentionKind;
 use crate::ir::{Accessor, Binding, Global, Lambda, Mode, Program, Term, Value, Var, VarSupply};
-use crate::optimize::rules::RuleSet;
 
 /// Joining stops at this size, which keeps its cost linear.
 const JOINED_NODES: usize = 2_000;
 
 /// Returns the functions that have gained a join point.
-pub fn join_tail_callees(program: &mut Program, rules: &RuleSet) -> Vec<Global> {
-    let graph = CallGraph::new(program, rules);
+pub fn join_tail_callees(program: &mut Program, graph: &CallGraph) -> Vec<Global> {
     // Where each function's body now stands.
     let mut host: Vec<usize> = (0..graph.nodes.len()).collect();
     let mut sizes: Vec<usize> = graph.nodes.iter().map(|node| node.size).collect();

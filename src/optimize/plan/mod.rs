@@ -5,6 +5,7 @@
 
 mod arity;
 mod calls;
+mod constants;
 mod directives;
 mod flow;
 mod loops;
@@ -55,6 +56,13 @@ pub struct Summary {
     pub ranges: Ranges,
 }
 
+impl Summary {
+    /// Whether a change to the binding can change what becomes of its mentions.
+    pub fn concerns_callers(&self) -> bool {
+        self.is_tiny || self.may_be_constant || self.delays.is_some() || self.function_params.calls_any()
+    }
+}
+
 impl Plan {
     /// `allowance` is what is left of the program's allowance for specialised copies.
     pub fn new(
@@ -64,6 +72,7 @@ impl Plan {
         round: Round,
         allowance: usize,
     ) -> Plan {
+        let totals = purity::total_functions(program, graph);
         let summary = |index: usize| {
             let binding = &program.bindings[index];
             Summary {
@@ -76,12 +85,12 @@ impl Plan {
                     .sole_caller(index)
                     .filter(|_| !round.is_first() && binding.function().is_some()),
                 may_be_constant: round.is_first() || arity::may_be_constant(binding, graph.nodes[index].size),
+                is_total: totals[index],
                 ..Summary::default()
             }
         };
         let mut summaries: Vec<Summary> = (0..program.bindings.len()).map(summary).collect();
         directives::derive(program, round, &mut summaries);
-        purity::infer(program, graph, &mut summaries);
         if !round.is_first() {
             arity::infer(program, graph, &mut summaries);
             permits::grant(program, graph, allowance, &mut summaries);
@@ -110,10 +119,17 @@ pub fn restructure(
 ) -> Vec<(Global, Native)> {
     order::make_functions_eager(program);
     let mut touched = Vec::new();
+    let graph = CallGraph::new(program, rules);
+    let totals = program.bindings.keys().zip(purity::total_functions(program, &graph));
+    let totals: FxHashSet<Global> = totals.filter(|entry| entry.1).map(|entry| *entry.0).collect();
     if rules.allows(Native::TailJoin) {
         touched.extend(
-            loops::join_tail_callees(program, rules).into_iter().map(|name| (name, Native::TailJoin)),
+            loops::join_tail_callees(program, &graph).into_iter().map(|name| (name, Native::TailJoin)),
         );
+    }
+    if rules.allows(Native::SplitConstant) {
+        let split = constants::split(program, &|global| totals.contains(&global), round);
+        touched.extend(split.into_iter().map(|name| (name, Native::SplitConstant)));
     }
     let joined: FxHashSet<Global> = touched.iter().map(|entry| entry.0).collect();
     let candidates =

@@ -19,29 +19,29 @@ pub struct FunctionParams {
 }
 
 impl FunctionParams {
+    pub fn calls_any(self) -> bool {
+        self.called != 0
+    }
+
     pub fn calls(self, position: usize) -> bool {
         position < 64 && self.called & (1 << position) != 0
     }
 }
 
 pub fn grant(program: &Program, graph: &CallGraph, mut allowance: usize, summaries: &mut [Summary]) {
-    let mut pending: Vec<u32> = graph.callees_first.iter().rev().copied().collect();
-    while let Some(index) = pending.pop().map(|index| index as usize) {
-        let Some(function) = program.bindings[index].function() else { continue };
-        let found = scan(function, program, summaries);
-        if std::mem::replace(&mut summaries[index].function_params, found) != found {
-            let cycle = graph.nodes[index].cycle;
-            pending.extend(
-                graph.nodes[index]
-                    .users
-                    .iter()
-                    .filter(|&&user| cycle.is_some() && graph.nodes[user as usize].cycle == cycle),
-            );
-        }
-    }
+    let varying = varying_params(program, graph);
+    graph.solve(|index| {
+        let Some(function) = program.bindings[index].function() else { return false };
+        let mut found = scan(function, program, summaries);
+        found.called &= !varying[index];
+        std::mem::replace(&mut summaries[index].function_params, found) != found
+    });
 
-    let mut candidates: Vec<usize> =
-        (0..summaries.len()).filter(|&index| summaries[index].function_params.resumes).collect();
+    let mut candidates: Vec<usize> = (0..summaries.len())
+        .filter(|&index| {
+            summaries[index].function_params.resumes && summaries[index].function_params.calls_any()
+        })
+        .collect();
     let worth = |&index: &usize| graph.nodes[index].heat / graph.nodes[index].size as f32;
     candidates.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
     for index in candidates {
@@ -53,6 +53,27 @@ pub fn grant(program: &Program, graph: &CallGraph, mut allowance: usize, summari
             summaries[index].function_params.is_permitted = true;
         }
     }
+}
+
+/// The parameters that a recursion passes new values for. A copy for one value would soon need the original.
+fn varying_params(program: &Program, graph: &CallGraph) -> Vec<u64> {
+    let mut varying = vec![0; graph.nodes.len()];
+    for (binding, node) in program.bindings.values().zip(&graph.nodes).filter(|entry| entry.1.cycle.is_some())
+    {
+        let Some(function) = binding.function() else { continue };
+        function.body.walk(&mut |term| {
+            if let Term::Call(Value::Global(callee), arguments) = term
+                && let Some(callee) =
+                    program.bindings.get_index_of(callee).filter(|&at| graph.nodes[at].cycle == node.cycle)
+            {
+                for (argument, bit) in arguments.iter().zip(0..64) {
+                    let is_passed_on = matches!(argument, Value::Var(var) if function.params.contains(var));
+                    varying[callee] |= u64::from(!is_passed_on) << bit;
+                }
+            }
+        });
+    }
+    varying
 }
 
 fn scan(function: &Lambda, program: &Program, summaries: &[Summary]) -> FunctionParams {

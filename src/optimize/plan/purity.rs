@@ -1,39 +1,31 @@
 //! Which functions have no effect and cannot raise. Non-termination need not be kept, so recursion is harmless.
 
-use super::{CallGraph, Summary};
-use crate::ir::{Effect, Op, Program, Purity, Term, Value};
+use super::CallGraph;
+use crate::ir::{Effect, Global, Op, Program, Purity, Term, Value};
 
-pub fn infer(program: &Program, graph: &CallGraph, summaries: &mut [Summary]) {
+/// By binding: whether a call of it is total.
+pub fn total_functions(program: &Program, graph: &CallGraph) -> Vec<bool> {
     let is_promised = |index: usize| program.bindings[index].promises.purity <= Purity::Total;
-    for (index, summary) in summaries.iter_mut().enumerate() {
-        summary.is_total = is_promised(index) || program.bindings[index].function().is_some();
-    }
-    let mut pending: Vec<u32> = graph.callees_first.iter().rev().copied().collect();
-    while let Some(index) = pending.pop().map(|index| index as usize) {
-        if let Some(function) =
-            program.bindings[index].function().filter(|_| summaries[index].is_total && !is_promised(index))
-            && !is_total(&function.body, program, summaries, &mut Vec::new())
-        {
-            summaries[index].is_total = false;
-            let cycle = graph.nodes[index].cycle;
-            pending.extend(
-                graph.nodes[index]
-                    .users
-                    .iter()
-                    .filter(|&&user| cycle.is_some() && graph.nodes[user as usize].cycle == cycle),
-            );
-        }
-    }
+    let mut totals: Vec<bool> = (0..graph.nodes.len())
+        .map(|index| is_promised(index) || program.bindings[index].function().is_some())
+        .collect();
+    graph.solve(|index| {
+        let is_total_call =
+            |callee| program.bindings.get_index_of(&callee).is_some_and(|callee| totals[callee]);
+        let function = program.bindings[index].function().filter(|_| totals[index] && !is_promised(index));
+        let is_refuted =
+            function.is_some_and(|function| !is_total(&function.body, &is_total_call, &mut Vec::new()));
+        totals[index] &= !is_refuted;
+        is_refuted
+    });
+    totals
 }
 
 /// `own_tables` gathers the tables made here: filling one is no effect.
-fn is_total(term: &Term, program: &Program, summaries: &[Summary], own_tables: &mut Vec<u32>) -> bool {
+pub fn is_total(term: &Term, is_total_call: &dyn Fn(Global) -> bool, own_tables: &mut Vec<u32>) -> bool {
     match term {
         Term::Fail(_) => false,
-        Term::Call(Value::Global(callee), _) => {
-            program.bindings.get_index_of(callee).is_some_and(|index| summaries[index].is_total)
-        }
-        Term::Call(..) => false,
+        Term::Call(callee, _) => matches!(callee, Value::Global(callee) if is_total_call(*callee)),
         Term::Op(Op::Write, operands) => {
             matches!(operands[0], Value::Var(table) if own_tables.contains(&table.id))
         }
@@ -44,7 +36,7 @@ fn is_total(term: &Term, program: &Program, summaries: &[Summary], own_tables: &
             {
                 own_tables.extend(vars.first().map(|var| var.id));
             }
-            term.children().all(|child| is_total(child, program, summaries, own_tables))
+            term.children().all(|child| is_total(child, is_total_call, own_tables))
         }
     }
 }

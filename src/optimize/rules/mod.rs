@@ -19,6 +19,7 @@ const SHIPPED: &[&str] = &[
     include_str!("../../../rules/boolean.rules"),
     include_str!("../../../rules/range.rules"),
     include_str!("../../../rules/arrays.rules"),
+    include_str!("../../../rules/effects.rules"),
 ];
 
 /// The native rules, the shipped pattern rules, and any that a user added.

@@ -23,6 +23,7 @@ native_rules! {
     InlineDirected "inline-directed" "inline" "Inline where an always or arity directive says so.",
     TotalCall "total-call" "inline" "Treat a call that only builds a function, a dictionary or a small value as that value.",
     UnfoldConstant "unfold-constant" "inline" "See through a top-level binding that is a constant.",
+    SplitConstant "split-constant" "inline" "Move the work of a top-level dictionary or function into bindings of its own.",
     KnownCase "case-of-known" "known-constructor" "Take the arm of a constructor that is known.",
     KnownIf "if-of-known" "known-constructor" "Take the branch of a condition that is known.",
     KnownField "field-of-known" "known-constructor" "Read a field, a method or an element of a known value.",

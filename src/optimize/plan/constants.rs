@@ -1,0 +1,78 @@
+//! Splits the work off a top-level dictionary or function, so that what remains is a constant to see through.
+//!
+//! ```text
+//! (define d (let (n (call count)) (record ("size" n) ("next" (lambda ...)))))
+//! =>
+//! (define d$n (call count))   (define d (record ("size" d$n) ("next" (lambda ...))))
+//! ```
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::purity;
+use crate::ir::{Binding, Body, Global, Prim, Program, Term, Value};
+use crate::optimize::{Round, names};
+
+/// The most statements that one binding sheds.
+const STATEMENTS: usize = 32;
+
+/// Returns the bindings that it has changed or added. `is_total` tells of a function whether a call of it may be
+/// dropped, as a part is once nothing mentions it.
+pub fn split(program: &mut Program, is_total: &dyn Fn(Global) -> bool, round: Round) -> Vec<Global> {
+    let is_splittable =
+        |binding: &Binding| matches!(&binding.body, Body::Term(term) if can_split(term, is_total));
+    if !program.bindings.values().any(is_splittable) {
+        return Vec::new();
+    }
+    let mut changed = Vec::new();
+    for (name, mut binding) in std::mem::take(&mut program.bindings) {
+        if let Some(term) = is_splittable(&binding).then(|| binding.term_mut()).flatten() {
+            let mut parts = FxHashMap::default();
+            while let Term::LetValues(vars, first, rest) = term {
+                let part = names::provisional(
+                    name,
+                    vars[0].name,
+                    FxBuildHasher.hash_one((name, round, parts.len())),
+                );
+                substitute(first, &parts);
+                parts.insert(vars[0].id, part);
+                program.bindings.insert(part, Binding::new(Body::Term(first.take())));
+                changed.push(part);
+                *term = rest.take();
+            }
+            substitute(term, &parts);
+            changed.push(name);
+        }
+        program.bindings.insert(name, binding);
+    }
+    changed
+}
+
+fn can_split(mut term: &Term, is_total: &dyn Fn(Global) -> bool) -> bool {
+    let (mut statements, mut has_work) = (0, false);
+    while let Term::LetValues(vars, first, rest) = term {
+        statements += 1;
+        if vars.len() != 1 || statements > STATEMENTS || !purity::is_total(first, is_total, &mut Vec::new()) {
+            return false;
+        }
+        has_work |= !matches!(**first, Term::Values(_));
+        term = rest;
+    }
+    let is_code = |value: &Value| matches!(value, Value::Lambda(_));
+    has_work
+        && matches!(term, Term::Values(values) if match &values[..] {
+            [Value::Prim(Prim::Record(_), fields)] => fields.iter().any(is_code),
+            values => values.iter().any(is_code),
+        })
+}
+
+fn substitute(term: &mut Term, parts: &FxHashMap<u32, Global>) {
+    term.walk_values_mut(&mut |value| {
+        if let Value::Var(var) = value
+            && let Some(&part) = parts.get(&var.id)
+        {
+            *value = Value::Global(part);
+        }
+    });
+}

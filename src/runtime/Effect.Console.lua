@@ -1,5 +1,5 @@
--- Inside a group `write` is replaced, so that a program without groups pays nothing for them.
-local write = io.write
+-- A group replaces `out.write`, so that a program without groups carries no code for them.
+local out = { write = io.write }
 local indentation = ""
 local timers = {}
 
@@ -21,9 +21,9 @@ end
 
 -- @opaque
 local function openGroup(label)
-  write(label, "\n")
+  writeIndented(label, "\n")
   indentation = indentation .. "  "
-  write = writeIndented
+  out.write = writeIndented
 end
 
 -- @opaque
@@ -42,11 +42,11 @@ local function reportTimer(label, caller)
   if not timers[label] then return writeError("Warning: No such label '" .. label .. "' for " .. caller) end
   local seconds = os.clock() - timers[label]
   local elapsed = seconds < 1 and string.format("%.3fms", seconds * 1000) or string.format("%.3fs", seconds)
-  write(label .. ": " .. elapsed, "\n")
+  writeIndented(label .. ": " .. elapsed, "\n")
 end
 
 local function log(text) return function()
-  write(text, "\n")
+  out.write(text, "\n")
   return moonegg.unit
 end end
 

@@ -146,7 +146,9 @@ impl<'l, 'p> Builder<'l, 'p> {
         match (node.op, node.children.as_slice()) {
             (Operator::Prim(Prim::Construct(ctor)), fields) => {
                 let arm = routes.arms.iter().position(|arm| arm.ctor == ctor);
-                if (arm.is_none() && !routes.has_default) || !self.fire(Native::KnownCase) {
+                // A rule file may have declared the type otherwise than the program does.
+                let is_same_type = routes.arms.first().is_none_or(|arm| arm.ctor.data == ctor.data);
+                if !is_same_type || (arm.is_none() && !routes.has_default) || !self.fire(Native::KnownCase) {
                     return false;
                 }
                 let mut values = carried.clone();

@@ -11,7 +11,7 @@ use super::patterns::REWRITE_DEPTH;
 use super::terms::{Context, Want};
 use super::{Builder, Flow};
 use crate::optimize::language::{Ids, Node, Operator};
-use crate::optimize::rules::{Replacement, variable};
+use crate::optimize::rules::{CallPattern, Replacement, variable};
 
 pub enum Verdict {
     /// The call has been dealt with.
@@ -35,10 +35,42 @@ struct HeldCall {
     results: Ids,
 }
 
+/// The leading arguments of a curried call, which come one at a time.
+fn single_arguments(groups: &[Ids]) -> Ids {
+    groups.iter().take_while(|group| group.len() == 1).map(|group| group[0]).collect()
+}
+
 impl Builder<'_, '_> {
-    pub(super) fn is_held(&self, root: Id) -> bool {
-        self.library.round.is_first()
-            && self.as_global(root).is_some_and(|global| self.library.patterns.nested.contains_key(&global))
+    /// Whether a rule may yet match a call of this function or partial application as an inner call.
+    pub(super) fn is_held(&self, callee: Id) -> bool {
+        if !self.library.round.is_first() || self.library.patterns.nested.is_empty() {
+            return false;
+        }
+        let (root, groups) = self.spine(callee, &[]);
+        self.holding_pattern(root, &single_arguments(&groups)).is_some()
+    }
+
+    fn holding_pattern(&self, root: Id, arguments: &[Id]) -> Option<CallPattern<'_>> {
+        let calls = self
+            .library
+            .patterns
+            .nested
+            .get(&self.as_global(root)?)
+            .filter(|_| self.library.round.is_first())?;
+        calls.iter().copied().find(|&call| self.may_match(call, root, arguments))
+    }
+
+    /// Whether the arguments so far rule the pattern in. Inner calls are not yet looked at.
+    fn may_match(&self, call: CallPattern, root: Id, arguments: &[Id]) -> bool {
+        let mut at = call.at;
+        (0..call.arity).rev().all(|position| {
+            let ENodeOrVar::ENode(Node { children, .. }) = &call.pattern[at] else { return false };
+            at = children[0];
+            arguments.get(position).is_none_or(|&argument| {
+                matches!(call.pattern[children[1]], ENodeOrVar::ENode(Node { op: Operator::Apply, .. }))
+                    || self.matches(call.pattern, children[1], argument, &mut Subst::default())
+            })
+        }) && self.matches(call.pattern, at, root, &mut Subst::default())
     }
 
     /// These values have a further use, so the calls that made them must stay.
@@ -58,12 +90,15 @@ impl Builder<'_, '_> {
             return Ok(Verdict::Free);
         };
         let (_, groups) = self.spine(callee, context.arguments);
-        let arguments: Ids =
-            groups.iter().take_while(|group| group.len() == 1).map(|group| group[0]).collect();
+        let arguments = single_arguments(&groups);
         let mut verdict = Verdict::Free;
         for &(position, rule) in patterns.by_callee.get(&global).into_iter().flatten() {
             let Replacement::Code { arity, .. } = rule.replacement else { continue };
-            if arity > arguments.len() && self.library.round.is_first() {
+            let whole = CallPattern { pattern: &rule.search, at: rule.search.root(), arity };
+            if arity > arguments.len()
+                && self.library.round.is_first()
+                && self.may_match(whole, root, &arguments)
+            {
                 verdict = Verdict::Wait;
             }
             if !(applied + 1..=arguments.len()).contains(&arity)
@@ -104,8 +139,8 @@ impl Builder<'_, '_> {
             self.nesting.rewrites -= 1;
             return flow.map(|()| Verdict::Done);
         }
-        match patterns.nested.get(&global).filter(|_| self.is_held(root)) {
-            Some(&arity) if (applied + 1..=arguments.len()).contains(&arity) => {
+        match self.holding_pattern(root, &arguments).map(|call| call.arity) {
+            Some(arity) if (applied + 1..=arguments.len()).contains(&arity) => {
                 let held =
                     HeldCall { callee: root, arguments: arguments[..arity].into(), results: Ids::new() };
                 self.hold(held, callee, arity - applied, context).map(|()| Verdict::Done)

@@ -101,7 +101,7 @@ impl Builder<'_, '_> {
         let plain =
             || (std::iter::once(callee).chain(arguments[0].iter().copied()).collect(), &arguments[1..]);
         let (mut root, applied) = self.spine_root(callee);
-        if !self.is_function(callee) || self.is_held(root) || self.is_probing() {
+        if !self.is_function(callee) || self.is_held(callee) || self.is_probing() {
             return plain();
         }
         if self.as_global(root).is_none() {

@@ -184,7 +184,7 @@ impl Builder<'_, '_> {
         if !self.is_probing() {
             let is_wanted = !is_recursive
                 && self.notes(root).mode == Mode::Default
-                && !self.is_held(root)
+                && !self.is_held(callee)
                 && self.has_fuel()
                 && self.is_small(&aside, arguments.len());
             self.discard_drafts_since(aside.position);

@@ -13,6 +13,7 @@ mod order;
 mod permits;
 mod purity;
 mod ranges;
+mod sinking;
 mod unbox;
 
 use rayon::prelude::*;
@@ -139,7 +140,14 @@ pub fn restructure(
         let cells = rules.allows(Native::LocalCell) && binding.term_mut().is_some_and(cells::promote);
         let delays =
             rules.allows(Native::DelayChoice) && binding.term_mut().is_some_and(arity::delay_choices);
-        let steps = [(loops, Native::TailLoop), (cells, Native::LocalCell), (delays, Native::DelayChoice)];
+        let sinks =
+            rules.allows(Native::SinkBranch) && binding.term_mut().is_some_and(sinking::sink_branches);
+        let steps = [
+            (loops, Native::TailLoop),
+            (cells, Native::LocalCell),
+            (delays, Native::DelayChoice),
+            (sinks, Native::SinkBranch),
+        ];
         steps.into_iter().filter(|step| step.0).map(move |step| (name, step.1))
     });
     touched.extend(local.collect::<Vec<_>>());

@@ -163,10 +163,18 @@ pub(super) fn variable(position: usize) -> egg::Var {
 pub(super) struct RuleIndex<'r> {
     pub by_operator: FxHashMap<Operator, Vec<(usize, &'r PatternRule)>>,
     pub by_callee: FxHashMap<Global, Vec<(usize, &'r PatternRule)>>,
-    /// The functions whose call some rule matches as an argument, with the number of their own arguments.
-    pub nested: FxHashMap<Global, usize>,
+    /// The calls that some rule matches as an argument.
+    pub nested: FxHashMap<Global, Vec<CallPattern<'r>>>,
     /// Every binding that a left side names.
     pub named: FxHashSet<Global>,
+}
+
+/// The part of a left side that matches a curried call with `arity` arguments.
+#[derive(Clone, Copy)]
+pub(super) struct CallPattern<'r> {
+    pub pattern: &'r PatternAst<Node>,
+    pub at: egg::Id,
+    pub arity: usize,
 }
 
 impl<'r> RuleIndex<'r> {
@@ -186,7 +194,9 @@ impl<'r> RuleIndex<'r> {
             match (&rule.replacement, rule.search.last()) {
                 (Replacement::Code { head, .. }, _) => {
                     index.by_callee.entry(*head).or_default().push((position, rule));
-                    index.nested.extend(parse::nested_calls(&rule.search));
+                    for (callee, call) in parse::nested_calls(&rule.search) {
+                        index.nested.entry(callee).or_default().push(call);
+                    }
                 }
                 (Replacement::Pattern(_), Some(ENodeOrVar::ENode(root))) => {
                     index.by_operator.entry(root.op).or_default().push((position, rule));

@@ -32,6 +32,7 @@ native_rules! {
     ReuseScrutinee "reuse-scrutinee" "known-constructor" "Use the matched value instead of building it again.",
     SinkRead "sink-read" "projection" "Move a read of a branch's result into the branches.",
     SinkCall "sink-call" "projection" "Move the call of a computed function into the paths that compute it.",
+    SinkBranch "sink-branch" "projection" "Move a branch that builds known data down to the test of its result.",
     SplitResult "split-result" "projection" "Pass the fields of a product that every path builds, instead of the product.",
     KnownUpdate "update-of-known" "projection" "Merge a record update with the record, the update or the read beside it.",
     KnownLabel "known-label" "projection" "Turn a record operation on a constant label into a direct one.",

@@ -8,7 +8,7 @@
 use egg::{ENodeOrVar, Id, PatternAst};
 use rustc_hash::FxHashMap;
 
-use super::{Condition, PatternRule, Replacement, Rule, variable};
+use super::{CallPattern, Condition, PatternRule, Replacement, Rule, variable};
 use crate::ir::read::{self, Types};
 use crate::ir::sexp::{self, Kind, Sexp, SyntaxError};
 use crate::ir::{Global, Lambda, Term, Value, Var};
@@ -207,13 +207,16 @@ fn spine(pattern: &PatternAst<Node>, at: Id) -> Option<(Global, usize)> {
 }
 
 /// The calls that stand as an argument in the pattern.
-pub fn nested_calls(pattern: &PatternAst<Node>) -> impl Iterator<Item = (Global, usize)> {
+pub fn nested_calls(pattern: &PatternAst<Node>) -> impl Iterator<Item = (Global, CallPattern<'_>)> {
     let operands = pattern.iter().flat_map(|node| match node {
         ENodeOrVar::ENode(Node { op: Operator::Apply, children }) => &children[1..],
         ENodeOrVar::ENode(node) => &node.children[..],
         ENodeOrVar::Var(_) => &[],
     });
-    operands.filter_map(|&operand| spine(pattern, operand)).filter(|call| call.1 > 0)
+    operands.filter_map(move |&at| {
+        let (callee, arity) = spine(pattern, at).filter(|call| call.1 > 0)?;
+        Some((callee, CallPattern { pattern, at, arity }))
+    })
 }
 
 fn collect_variables<'a>(form: &'a Sexp, variables: &mut Vec<&'a str>) {

@@ -12,10 +12,9 @@ use crate::golden::Listing;
 const STYLE: &str = include_str!("page.css");
 
 /// The plot's size, and the room around it for labels, in pixels.
-const PLOT: (f64, f64) = (540.0, 240.0);
+const PLOT: (f64, f64) = (600.0, 300.0);
 const LEFT: f64 = 64.0;
 const TOP: f64 = 24.0;
-const LABEL: (f64, f64) = (130.0, 13.0);
 
 pub fn render(comparisons: &[Comparison]) -> String {
     fmt::from_fn(|f| page(f, comparisons)).to_string()
@@ -70,34 +69,30 @@ fn table<const N: usize>(f: &mut Formatter<'_>, titles: [&str; N], rows: &[[Stri
     writeln!(f, "</table>")
 }
 
-/// An axis from zero, with a tick at each round step.
+/// A logarithmic axis, because one configuration may be a hundred times slower than the others.
 struct Axis {
-    step: f64,
-    ticks: u32,
+    /// Round values, of which the first and the last enclose all that is plotted.
+    ticks: Vec<f64>,
 }
 
 impl Axis {
-    fn reaching(values: impl Iterator<Item = f64>) -> Axis {
-        let largest = values.fold(0.001, f64::max);
-        let power = 10_f64.powf((largest / 6.0).log10().floor());
-        let step = [1.0, 2.0, 5.0].iter().map(|digit| digit * power).find(|step| step * 6.0 >= largest);
-        let step = step.unwrap_or(10.0 * power);
-        Axis { step, ticks: (largest / step).ceil() as u32 }
+    fn around(values: impl Iterator<Item = f64> + Clone) -> Axis {
+        let round: Vec<f64> =
+            (-3..=10).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10_f64.powi(power))).collect();
+        let least = values.clone().fold(f64::MAX, f64::min);
+        let greatest = values.fold(0.0, f64::max);
+        let first = round.iter().rposition(|&tick| tick < least).unwrap_or(0);
+        let last = round.iter().position(|&tick| tick > greatest).unwrap_or(round.len() - 1);
+        Axis { ticks: round[first..=last.max(1)].to_vec() }
     }
 
     fn fraction(&self, value: f64) -> f64 {
-        value / (self.step * f64::from(self.ticks))
-    }
-
-    fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
-        let decimals = (-self.step.log10().floor()).max(0.0) as usize;
-        (0..=self.ticks)
-            .map(move |tick| f64::from(tick) * self.step)
-            .map(move |at| (at, format!("{at:.decimals$}")))
+        let (first, last) = (self.ticks[0], self.ticks[self.ticks.len() - 1]);
+        ((value / first).ln() / (last / first).ln()).max(0.0)
     }
 }
 
-/// Size against run time. Configurations that give the same code share a point.
+/// Size against run time, as numbered points and a key. Configurations that give the same code share a point.
 fn plot(f: &mut Formatter<'_>, measurements: &[Measurement]) -> fmt::Result {
     let mut points: IndexMap<&str, (&Measurement, f64, usize)> = IndexMap::new();
     for measurement in measurements {
@@ -105,39 +100,41 @@ fn plot(f: &mut Formatter<'_>, measurements: &[Measurement]) -> fmt::Result {
             points.entry(&measurement.lua).or_insert((measurement, time, 0)).2 += 1;
         }
     }
-    let sizes = Axis::reaching(measurements.iter().map(|measurement| measurement.bytes as f64));
-    let times = Axis::reaching(points.values().map(|point| point.1));
+    if points.is_empty() {
+        return Ok(());
+    }
+    let sizes = Axis::around(points.values().map(|point| point.0.bytes as f64));
+    let times = Axis::around(points.values().map(|point| point.1));
     let (right, bottom) = (LEFT + PLOT.0, TOP + PLOT.1);
     let x = |bytes: f64| LEFT + sizes.fraction(bytes) * PLOT.0;
     let y = |time: f64| bottom - times.fraction(time) * PLOT.1;
 
-    let (width, height) = (right + LABEL.0, bottom + 40.0);
-    writeln!(f, "<svg viewBox='0 0 {width} {height}' role=img aria-label='Size against run time'>")?;
-    for (bytes, label) in sizes.ticks() {
+    let (width, height) = (right + LEFT / 2.0, bottom + 40.0);
+    writeln!(f, "<figure><svg viewBox='0 0 {width} {height}' role=img aria-label='Size against run time'>")?;
+    for &bytes in &sizes.ticks {
         write!(f, "<line x1={0:.1} x2={0:.1} y1={TOP} y2={bottom} />", x(bytes))?;
-        writeln!(f, "<text x={:.1} y={} text-anchor=middle>{label}</text>", x(bytes), bottom + 16.0)?;
+        writeln!(f, "<text x={:.1} y={} text-anchor=middle>{bytes}</text>", x(bytes), bottom + 16.0)?;
     }
-    for (time, label) in times.ticks() {
+    for &time in &times.ticks {
         write!(f, "<line y1={0:.1} y2={0:.1} x1={LEFT} x2={right} />", y(time))?;
-        writeln!(f, "<text x={} y={:.1} dy=4 text-anchor=end>{label}</text>", LEFT - 6.0, y(time))?;
+        writeln!(f, "<text x={} y={:.1} dy=4 text-anchor=end>{time}</text>", LEFT - 6.0, y(time))?;
     }
     writeln!(f, "<text x={right} y={} text-anchor=end>size in bytes</text>", bottom + 34.0)?;
     writeln!(f, "<text x=0 y=12>run time in ms</text>")?;
-
-    let mut labelled: Vec<(f64, f64)> = Vec::new();
-    for &(measurement, time, count) in points.values() {
+    // In reverse, so that the baseline lies on top.
+    for (index, &(measurement, time, _)) in points.values().enumerate().rev() {
         let (x, y) = (x(measurement.bytes as f64), y(time));
-        let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-        let name = format!("{}{others}", Escaped(&measurement.configuration));
-        let class = if measurement.output_changed { " class=bad" } else { "" };
-        writeln!(f, "<circle cx={x:.1} cy={y:.1} r=5{class}><title>{name}</title></circle>")?;
-        // A label that would cover another is left to the tooltip.
-        if labelled.iter().all(|other| (other.0 - x).abs() > LABEL.0 || (other.1 - y).abs() > LABEL.1) {
-            writeln!(f, "<text x={:.1} y={y:.1} dy=4>{name}</text>", x + 9.0)?;
-            labelled.push((x, y));
-        }
+        let class = if measurement.output_changed { "point bad" } else { "point" };
+        write!(f, "<g class='{class}' transform='translate({x:.1} {y:.1})'>")?;
+        let name = Escaped(&measurement.configuration);
+        writeln!(f, "<title>{name}</title><circle r=9 /><text dy=4>{}</text></g>", index + 1)?;
     }
-    writeln!(f, "</svg>")
+    writeln!(f, "</svg><ol>")?;
+    for &(measurement, _, count) in points.values() {
+        let others = if count > 1 { format!(", and {} more", count - 1) } else { String::new() };
+        writeln!(f, "<li>{}{others}", Escaped(&measurement.configuration))?;
+    }
+    writeln!(f, "</ol></figure>")
 }
 
 /// The bindings that differ from the baseline's.

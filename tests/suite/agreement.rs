@@ -95,7 +95,7 @@ pub fn check(program: &Program, settings: &Settings) -> Result<Option<Stats>, St
     let options = lua::Options::default();
     same("the Lua at -O0", &expected, run_lua(program, &options, None), program)?;
 
-    let optimized = optimize(program.clone(), settings).map_err(|error| error.to_string())?;
+    let optimized = optimize(program.clone(), settings).map_err(|error| format!("{error:?}"))?;
     let output = &optimized.program;
     lint::program(output).map_err(|error| format!("{error}\n{}", print::program(output)))?;
     let interpreted = transcript(output, 10 * FUEL).map(|lines| lines.unwrap_or_else(|| "no end".to_owned()));

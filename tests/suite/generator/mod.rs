@@ -60,7 +60,7 @@ fn settings(choices: &mut Choices) -> Settings {
             rules.disable(&rule.name).unwrap();
         }
     }
-    Settings { rules, growth, lint: true, ..Settings::default() }
+    Settings { rules, growth, lint: choices.percent(25), ..Settings::default() }
 }
 
 fn add_directives(program: &mut Program, choices: &mut Choices) {

@@ -9,13 +9,11 @@ use crate::generator::LIBRARY;
 /// Far below what any of these would reach unchecked, and a few hundred megabytes at most.
 const MAX_ENODES: usize = 1_000_000;
 
-/// In `main`, `n` is 3 and `never` is false, but the optimizer knows neither.
 fn stays_small(bindings: &str, main: &str, user_rules: &str) {
-    let main = format!("(lambda () (let (n (Ffi.hide 3)) (never (Ffi.hide false)) {main}))");
     let mut rules = RuleSet::default();
     rules.add(user_rules).unwrap();
     let stats = with_deep_stack(|| {
-        let program = LIBRARY.link(&format!("{bindings} (define Main {main}) (application Main)"));
+        let program = LIBRARY.with_main(bindings, main);
         agreement::check(&program, &Settings { rules, lint: true, ..Settings::default() })
     });
     let stats = stats.unwrap_or_else(|fault| panic!("{fault}")).expect("the program ends");

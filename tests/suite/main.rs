@@ -5,6 +5,7 @@ mod agreement;
 mod blow_ups;
 mod command_line;
 mod folding;
+mod found;
 mod fuzz;
 mod generated;
 mod generator;

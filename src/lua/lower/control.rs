@@ -6,6 +6,7 @@ use crate::ir::{Arm, Effect, Literal, Op, Term, Text, Value, Var};
 use crate::lua::ast::{Binary, CallKind, Exit, Expr, Local, Operator, Stmt};
 use crate::lua::limits::extent::Extent;
 use crate::lua::lower::values::first_slot;
+use crate::lua::names::is_name;
 
 impl Lowerer<'_> {
     pub(super) fn term(&mut self, term: &Term, context: Context, out: &mut Code) {
@@ -139,7 +140,11 @@ impl Lowerer<'_> {
         let operator = match op {
             Op::LuaCall => return Some(self.call(CallKind::Foreign, term, out)),
             Op::Pin | Op::Coerce => return self.list(operands, out).pop(),
-            Op::Host(name) => return Some(Expr::Host(name)),
+            Op::Host(name) if is_name(name.as_bytes()) => return Some(Expr::Host(name)),
+            Op::Host(name) => {
+                let place = vec![Expr::Host(Text::new("_G")), Expr::Literal(Literal::String(name))];
+                return Some(Expr::Apply(Operator::Index(Effect::Ordered), place));
+            }
             Op::Load(slot) => return Some(Expr::Slot(slot)),
             Op::Force(global) => return Some(self.global(global)),
             Op::Store(slot) => {

@@ -285,9 +285,10 @@ impl<'l, 'p> Builder<'l, 'p> {
     pub(super) fn pin(&mut self, value: Id) -> Id {
         let (node, scope) = (self.node(value).clone(), self.scopes.current());
         let is_idle = match node.op {
-            // A zero divisor must stay behind the test that rules it out.
-            Operator::Literal(literal) => !matches!(literal, Literal::Int(0) | Literal::Nil),
-            Operator::Global(_) | Operator::Closure(_) => true,
+            // A divisor that is not positive must stay behind the test that rules it out.
+            Operator::Literal(literal) => !matches!(literal, Literal::Int(..=0) | Literal::Nil),
+            Operator::Global(_) => self.is_allocated(value) || self.is_function(value),
+            Operator::Closure(_) => true,
             Operator::Prim(Prim::Construct(_) | Prim::Record(_) | Prim::Select)
                 if self.facts(value).level == 0 =>
             {

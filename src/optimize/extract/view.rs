@@ -47,7 +47,7 @@ impl<'g> View<'g> {
         }
         let class = &self.built.graph[id];
         // A form that leads back to its own class costs this much.
-        costs[usize::from(id)] = Some(if class.len() > 1 { f64::INFINITY } else { 0.0 });
+        costs[usize::from(id)] = Some(f64::INFINITY);
         let mut best = (f64::INFINITY, None);
         for node in &class.nodes {
             let operands = if let Operator::Prim(_) = node.op { &node.children[..] } else { &[] };

@@ -64,6 +64,12 @@ impl Library {
         program
     }
 
+    /// An application that runs `main`, in which `n` is 3 and `never` is false. The optimizer knows neither.
+    pub fn with_main(&self, bindings: &str, main: &str) -> Program {
+        let main = format!("(lambda () (let (n (Ffi.hide 3)) (never (Ffi.hide false)) {main}))");
+        self.link(&format!("{bindings} (define Main {main}) (application Main)"))
+    }
+
     /// The program with IR in place of the library's Lua source, so that the interpreter can run it.
     pub fn with_twins(&self, program: &Program) -> Program {
         let mut program = program.clone();

@@ -1,0 +1,53 @@
+//! Faults that generated programs and damaged input have found, each cut down to a small program.
+
+use moonegg::optimize::{RuleSet, Settings};
+use moonegg::threads::with_deep_stack;
+
+use crate::agreement;
+use crate::generator::LIBRARY;
+
+/// Checks the program with every rule, and with each rule off in turn.
+fn agrees(bindings: &str, main: &str) {
+    let program = LIBRARY.with_main(bindings, main);
+    let all = RuleSet::default();
+    for off in [None].into_iter().chain(all.rules().iter().map(|rule| Some(&rule.name))) {
+        let mut rules = all.clone();
+        off.into_iter().for_each(|name| rules.disable(name).unwrap());
+        let checked =
+            with_deep_stack(|| agreement::check(&program, &Settings { rules, ..Settings::default() }));
+        checked.unwrap_or_else(|fault| panic!("without {off:?}: {fault}")).expect("the program ends");
+    }
+}
+
+#[test]
+fn a_division_by_a_constant_that_is_not_positive_stays_in_its_branch() {
+    let twice = |divisor| {
+        let division = format!("(if (int.lt 0 (Ffi.hide {divisor})) (int.floordiv n (pin {divisor})) 0)");
+        format!("(Lib.add {division} {division})")
+    };
+    agrees("", &twice("-1"));
+    agrees("(define Zero (inline never) 0)", &twice("Zero"));
+}
+
+#[test]
+fn a_read_of_a_coerced_constant_stays_in_its_branch() {
+    for (constant, read) in [
+        ("1", r#"(get "x" (coerce v))"#),
+        ("true", "(int.wrap (int.add (coerce v) n))"),
+        (r#"(record ("y" n))"#, r#"(get "x" (get "x" (coerce v)))"#),
+        (r#"(record ("x" n))"#, r#"(get "x" (get "x" (coerce v)))"#),
+        ("(new Data.Tuple.Tuple n n)", r#"(get "x" (field Data.Tuple.Tuple 0 (coerce v)))"#),
+    ] {
+        agrees(
+            "",
+            &format!(
+                "(let (v {constant}) (Lib.add (if never (Ffi.log {read}) 0) (if (Ffi.hide false) {read} 0)))"
+            ),
+        );
+    }
+}
+
+#[test]
+fn the_name_of_a_host_global_stays_text() {
+    agrees("", r#"(let (_ (array (host "not a name"))) (if never (lua.call (host "a]]\"")) 1))"#);
+}

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Global, Lambda, Op, Term, Value, Var};
+use crate::ir::{Global, Lambda, Op, Term, Text, Value, Var};
 
 /// The code of one binding or one rule. Its first entry is the whole of it.
 pub struct Unit<'p> {
@@ -39,6 +39,7 @@ pub struct VarUse {
     /// The code that binds it, and its slot there.
     pub code: u32,
     pub slot: u32,
+    pub name: Option<Text>,
     pub uses: u32,
     /// Every use is in the first term of the `LetValues` that follows its binder.
     pub ends_in_next_term: bool,
@@ -116,7 +117,8 @@ impl<'p> Scan<'p, '_> {
                 self.unit.vars.resize(id + 1, VarUse::default());
             }
             let slots = &mut self.unit.codes[self.current as usize].slots;
-            self.unit.vars[id] = VarUse { code: self.current, slot: *slots, ..VarUse::default() };
+            self.unit.vars[id] =
+                VarUse { code: self.current, slot: *slots, name: var.name, ..VarUse::default() };
             *slots += 1;
         }
     }
@@ -187,7 +189,7 @@ pub fn is_tiny(params: &[Var], body: &Term) -> bool {
     fn fits(term: &Term, nodes: &mut isize, calls: &mut isize) -> bool {
         *nodes -= 1;
         match term {
-            Term::Loop(..) => return false,
+            Term::Loop(..) | Term::Op(Op::LuaCall, _) => return false,
             // Calling a call's result is part of the same curried call.
             Term::LetValues(vars, first, rest)
                 if matches!(**first, Term::Call(..)) && rest.calls_at_once(vars).is_some() =>

@@ -31,7 +31,7 @@ pub use rules::{Condition, PatternRule, Rule, RuleSet, UnknownRule};
 pub use settings::{Growth, Settings};
 pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats};
 
-use crate::ir::{Accessor, Binding, Body, Directive, Global, Mode, Program, lint};
+use crate::ir::{Binding, Body, Global, Program, Term, lint};
 use library::Library;
 use plan::{CallGraph, Plan};
 use stats::Ledger;
@@ -177,11 +177,8 @@ impl Optimizer<'_> {
         self.program.bindings.retain(|name, _| outcomes.reached.contains(name));
         for mut outcome in outcomes.optimized {
             let term = outcome.extracted.term.take();
-            let binding = self.program.bindings.entry(outcome.name).or_insert_with(|| {
-                let directive = Directive { accessor: Accessor::Whole, mode: outcome.mode };
-                let directives = Vec::from_iter((outcome.mode != Mode::Default).then_some(directive));
-                Binding { directives, ..Binding::new(Body::Term(outcome.extracted.term.take())) }
-            });
+            let unwritten = || Binding::new(Body::Term(Term::Values(Vec::new())));
+            let binding = self.program.bindings.entry(outcome.name).or_insert_with(unwritten);
             if let Some(old) = binding.term_mut() {
                 // A term of the same size has merely been rearranged.
                 if round.is_first() || old.size() != outcome.extracted.input_size || outcome.has_new_instances

@@ -8,7 +8,7 @@ use super::extract::{self, Extracted};
 use super::library::Library;
 use super::names;
 use super::saturate::Saturator;
-use crate::ir::{Body, Global, Mode};
+use crate::ir::{Body, Global};
 
 /// What became of one binding or instance.
 pub struct Outcome {
@@ -18,8 +18,6 @@ pub struct Outcome {
     /// By the rule's position in the rule set.
     pub fired: Vec<u32>,
     pub has_new_instances: bool,
-    /// The directive of an instance.
-    pub mode: Mode,
 }
 
 pub struct Outcomes {
@@ -103,16 +101,8 @@ fn optimize(
     let mut mentions = Vec::new();
     extracted.term.for_each_global(&mut |global| mentions.push((global, built.instances.remove(&global))));
     let has_new_instances = mentions.iter().any(|mention| mention.1.is_some());
-    let mode = instance.map_or(Mode::Default, |instance| instance.mode);
     (
-        Outcome {
-            name,
-            extracted,
-            enodes: built.graph.total_size(),
-            fired: built.fired,
-            has_new_instances,
-            mode,
-        },
+        Outcome { name, extracted, enodes: built.graph.total_size(), fired: built.fired, has_new_instances },
         mentions,
     )
 }

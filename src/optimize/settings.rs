@@ -22,7 +22,7 @@ pub struct Growth {
 }
 
 impl Growth {
-    pub const DEFAULT: Growth = Growth { percent: 25, floor: 64 };
+    pub const DEFAULT: Growth = Growth { percent: 25, floor: 40 };
 
     /// The largest output allowed for an input of this size.
     pub fn budget(self, input: usize) -> usize {

@@ -72,7 +72,9 @@ impl fmt::Display for Reason {
             Reason::Recursive => f.write_str("it is recursive"),
             Reason::Opaque => f.write_str("its code is not known at compile time"),
             Reason::OverBudget { by } => write!(f, "over budget by {by} nodes"),
-            Reason::NotWorthIt => f.write_str("not worth it: the call runs too rarely for its size"),
+            Reason::NotWorthIt => {
+                f.write_str("not worth it: the call runs once, or its time is spent in Lua's own functions")
+            }
             Reason::RuleOff => f.write_str("the rule that would inline it is switched off"),
             Reason::OutOfFuel => f.write_str("the binding ran out of fuel"),
         }

@@ -9,7 +9,7 @@ use super::draft::Draft;
 use super::terms::Context;
 use super::values::COMBINATOR_WEIGHT;
 use super::{Builder, Flow, Standing};
-use crate::ir::{Global, Mode};
+use crate::ir::{Global, Mode, Op, Term};
 use crate::optimize::Reason;
 use crate::optimize::language::{Choice, CodeId, Ids, Operator, SiteId};
 use crate::optimize::range::Range;
@@ -30,6 +30,7 @@ const FRAME_DEPTH: u32 = 60_000;
 const OFFER_DEPTH: u32 = 2;
 /// Larger functions stay apart: joined, they would only press on Lua's limit of locals.
 pub const SOLE_USE_NODES: usize = 1_000;
+const LUA_WRAPPER_NODES: usize = 32;
 const ABSORBED_NODES: usize = 4_000;
 
 /// The argument groups of a curried call.
@@ -95,12 +96,17 @@ impl Builder<'_, '_> {
             Mode::Arity(_) => return Err(Reason::BelowArity),
             Mode::Default | Mode::Always => {}
         }
-        binding.function().ok_or(Reason::Opaque)?;
+        let function = binding.function().ok_or(Reason::Opaque)?;
+        // A function that hands its work to Lua's own has nothing to fold, and that work outweighs the call.
+        let mut calls_lua = false;
+        if summary.size <= LUA_WRAPPER_NODES {
+            function.body.walk(&mut |term| calls_lua |= matches!(term, Term::Op(Op::LuaCall, _)));
+        }
         // Known arguments seldom fold away more than half of a body.
         let allowance = self.library.settings.growth.budget(self.absorbed_size) - self.absorbed_size;
         if summary.cycle.is_some() {
             Err(Reason::Recursive)
-        } else if self.nesting.lambdas == 0 && !self.scopes.is_in_loop() {
+        } else if calls_lua || self.nesting.lambdas == 0 && !self.scopes.is_in_loop() {
             Err(Reason::NotWorthIt)
         } else if summary.size / 2 > allowance {
             Err(Reason::OverBudget { by: summary.size - allowance })
@@ -143,10 +149,14 @@ impl Builder<'_, '_> {
                     && (self.probes.running.contains(&code) || !self.is_tiny(root_value, code))
             }
         };
+        // Later rounds bring together applications that the source kept apart.
+        let is_source_site = applied == 0 && self.library.round.is_first();
         let mode = self.notes(root).mode;
         let rule = match mode {
             Mode::Always if !is_recursive => Native::InlineDirected,
-            Mode::Arity(arity) if !is_recursive && applied + context.arguments.len() >= arity as usize => {
+            Mode::Arity(arity)
+                if !is_recursive && is_source_site && context.arguments.len() >= arity as usize =>
+            {
                 Native::InlineDirected
             }
             Mode::Arity(_) | Mode::Never => return None,

@@ -102,7 +102,7 @@ impl Builder<'_, '_> {
     fn run_time_form(&mut self, value: Id, may_inline: bool) -> Id {
         let node = self.node(value).clone();
         let is_closure = node.op != Operator::Apply;
-        let is_expanded = self.library.allows(Native::Uncurry) && !self.is_held(value);
+        let is_expanded = self.library.allows(Native::Uncurry) && !self.is_kept_by_name(value);
         if let Some((params, unit)) = self.parameters(value).filter(|_| is_closure || is_expanded) {
             let is_own = matches!(self.notes(value).standing, Standing::Unspent | Standing::Multiple);
             let is_opened = is_closure && (is_own || self.has_fuel() && self.weight(value) <= OPENED_WEIGHT);

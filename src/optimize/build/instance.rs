@@ -37,10 +37,8 @@ pub struct Instance {
     pub(super) nodes: Vec<Node>,
     pub(super) callee: Id,
     pub(super) groups: Groups,
-    pub(super) parameter_names: Vec<Option<Text>>,
     /// The binding whose code it runs.
     pub origin: Global,
-    pub mode: Mode,
     pub lineage: Lineage,
     /// It fixes more than the callee, and so counts against the allowance for copies.
     pub is_copy: bool,
@@ -101,7 +99,7 @@ impl Builder<'_, '_> {
         let plain =
             || (std::iter::once(callee).chain(arguments[0].iter().copied()).collect(), &arguments[1..]);
         let (mut root, applied) = self.spine_root(callee);
-        if !self.is_function(callee) || self.is_held(callee) || self.is_probing() {
+        if !self.is_function(callee) || self.is_kept_by_name(callee) || self.is_probing() {
             return plain();
         }
         if self.as_global(root).is_none() {
@@ -142,11 +140,6 @@ impl Builder<'_, '_> {
             let ancestor =
                 Ancestor { callee: op, name, nodes: outline.nodes.len(), earlier: self.lineage.clone() };
             let instance = Instance {
-                parameter_names: outline
-                    .holes
-                    .iter()
-                    .map(|hole| self.built.names.get(hole).copied())
-                    .collect(),
                 lineage: if outline.fixed.len() > 1 {
                     Lineage(Some(ancestor.into()))
                 } else {
@@ -156,8 +149,6 @@ impl Builder<'_, '_> {
                 callee: position,
                 groups: outlined,
                 origin,
-                // Below its arity a function is shared, and so is its worker.
-                mode: if let Mode::Arity(_) = self.notes(root).mode { Mode::Never } else { Mode::Default },
                 is_copy,
             };
             self.built.instances.entry(name).or_insert(instance);
@@ -165,6 +156,11 @@ impl Builder<'_, '_> {
             return (std::iter::once(worker).chain(outline.holes).collect(), &arguments[taken..]);
         }
         plain()
+    }
+
+    /// A rule or a directive is about the function itself, so no worker may stand in for it.
+    pub(super) fn is_kept_by_name(&self, callee: Id) -> bool {
+        self.is_held(callee) || matches!(self.notes(self.spine_root(callee).0).mode, Mode::Arity(_))
     }
 
     /// Whether a worker gains by also taking the arguments that the callee's result is called with.
@@ -202,9 +198,9 @@ impl Builder<'_, '_> {
         let uses =
             self.as_global(root).and_then(|global| self.library.summary(global)).map(|it| it.function_params);
         let is_first = self.library.round.is_first();
-        if matches!(self.notes(root).mode, Mode::Arity(_))
-            || !is_first && uses.is_some_and(|uses| !uses.calls(position))
+        if !is_first && uses.is_some_and(|uses| !uses.calls(position))
             || !(self.is_function(value) || self.is_dictionary(value))
+            || self.notes(self.spine_root(value).0).mode != Mode::Default && self.is_kept_by_name(value)
         {
             return None;
         }

@@ -41,7 +41,6 @@ pub struct Probes {
 struct Aside {
     position: Position,
     exits: Exits,
-    first_class: u32,
     is_constant_time: bool,
 }
 
@@ -105,8 +104,7 @@ impl Builder<'_, '_> {
             self.probes.steps = PROBE_STEPS;
             self.probes.running_outside = self.probes.running.len();
         }
-        let (position, first_class, slow_values) =
-            (self.open_end(), self.mark().classes, self.probes.slow_values);
+        let (position, slow_values) = (self.open_end(), self.probes.slow_values);
         self.position = position;
         self.scopes.push_branch();
         let flow = work(self);
@@ -120,7 +118,6 @@ impl Builder<'_, '_> {
         flow.ok().map(|()| Aside {
             position,
             exits,
-            first_class,
             is_constant_time: self.probes.slow_values == slow_values,
         })
     }
@@ -186,7 +183,7 @@ impl Builder<'_, '_> {
                 && self.notes(root).mode == Mode::Default
                 && !self.is_held(callee)
                 && self.has_fuel()
-                && self.is_small(&aside, arguments.len());
+                && self.is_small(&aside, callee, arguments);
             self.discard_drafts_since(aside.position);
             return (is_wanted && self.fire(Native::TotalCall)).then(|| self.unfold(callee, context));
         }
@@ -296,8 +293,8 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn is_small(&self, aside: &Aside, arguments: usize) -> bool {
-        let limit = SMALL_RESULT_NODES + arguments;
+    fn is_small(&self, aside: &Aside, callee: Id, arguments: &Ids) -> bool {
+        let limit = SMALL_RESULT_NODES + arguments.len();
         let mut nodes = aside.exits.len();
         let mut pending: Vec<Id> = aside.exits.iter().map(|exit| exit.values[0]).collect();
         for draft in self.drafts_since(aside.position) {
@@ -306,10 +303,14 @@ impl Builder<'_, '_> {
                 pending.extend(values);
             }
         }
-        let mut seen = FxHashSet::default();
+        // What the caller has made already costs nothing.
+        let (root, groups) = self.spine(callee, std::slice::from_ref(arguments));
+        let given = groups.iter().flatten().chain([&root]);
+        let mut seen: FxHashSet<Id> =
+            given.flat_map(|id| self.node(*id).children.iter().chain([id])).copied().collect();
         while let Some(id) = pending.pop().filter(|_| nodes <= limit) {
             let node = self.node(id);
-            if usize::from(id) < aside.first_class as usize || node.op.is_leaf() || !seen.insert(id) {
+            if node.op.is_leaf() || !seen.insert(id) {
                 continue;
             }
             nodes += if let Operator::Closure(code) = node.op {

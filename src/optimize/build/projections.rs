@@ -60,10 +60,21 @@ impl Builder<'_, '_> {
                 _ => None,
             },
             Prim::Truthy if self.is_boolean(subject) => self.fire(Native::KnownIf).then_some(subject),
+            Prim::NonNil if self.is_computed(subject) => self.fire(Native::KnownField).then_some(subject),
             Prim::NonNil | Prim::Truthy if self.is_allocated(subject) && self.fire(Native::KnownField) => {
                 Some(if prim == Prim::NonNil { subject } else { self.boolean(true) })
             }
             _ => None,
+        }
+    }
+
+    /// The result of an operation that never gives `nil`.
+    fn is_computed(&self, id: Id) -> bool {
+        match self.node(id).op {
+            Operator::Prim(prim) => {
+                !matches!(prim, Prim::Get(_) | Prim::Field(..) | Prim::RecordGet | Prim::Select)
+            }
+            _ => self.facts(id).range.is_some(),
         }
     }
 
@@ -160,7 +171,7 @@ impl Builder<'_, '_> {
     fn is(&mut self, subject: Id, ctor: Ctor) -> Option<Id> {
         let node = self.shape(subject);
         match (node.op, node.children.as_slice()) {
-            (Operator::Prim(Prim::Construct(found)), _) => {
+            (Operator::Prim(Prim::Construct(found)), _) if found.data == ctor.data => {
                 self.fire(Native::KnownCase).then(|| self.boolean(found == ctor))
             }
             (Operator::Prim(Prim::Select), &[condition, first, second]) if self.fire(Native::KnownCase) => {

@@ -109,7 +109,8 @@ impl Builder<'_, '_> {
             self.absorbed_size += size;
             self.refuel(size);
         }
-        let params: Vec<Var> = instance.parameter_names.iter().map(|&name| Var { id: 0, name }).collect();
+        let holes = instance.nodes.iter().filter(|node| node.op == HOLE);
+        let params: Vec<Var> = holes.map(|_| Var { id: 0, name: None }).collect();
         let lambda = self.lambda(&params, NO_UNIT, |builder, params| builder.fill(instance, params));
         self.add(Operator::Values, &[lambda])
     }

@@ -67,6 +67,14 @@ impl<'l, 'p> Builder<'l, 'p> {
     ) -> Flow {
         let unit = self.library.unit(code.unit);
         let source = &unit.codes[code.index as usize];
+        if self.nesting.frames == 0 {
+            // An instance's parameters are named after the variables that its code captures.
+            source
+                .captures
+                .iter()
+                .zip(&captures)
+                .for_each(|(&id, &value)| self.name(value, unit.var_by_id(id).name));
+        }
         let frame = Frame { unit, code, base: self.stack.len(), captures };
         self.stack.resize(frame.base + source.slots as usize + 1, Id::default());
         self.assign(source.params, arguments, &frame);

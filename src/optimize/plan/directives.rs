@@ -2,7 +2,7 @@
 //! arguments that take no work has `arity=N-k`, or `always` once k reaches N.
 
 use super::Summary;
-use crate::ir::{Accessor, Global, Mode, Program, Term, Value};
+use crate::ir::{Accessor, Binding, Global, Mode, Program, Term, Value};
 use crate::optimize::Round;
 
 pub fn derive(program: &Program, round: Round, summaries: &mut [Summary]) {
@@ -16,7 +16,29 @@ pub fn derive(program: &Program, round: Round, summaries: &mut [Summary]) {
                 _ => None,
             }
         };
-        summaries[index].mode = explicit.map(|directive| directive.mode).or_else(derived).unwrap_or_default();
+        summaries[index].mode = explicit
+            .map(|directive| directive.mode)
+            .or_else(derived)
+            .unwrap_or_else(|| mode_for_result_fields(binding));
+    }
+}
+
+/// A field of a function's result can be inlined only together with the function, and is kept out with it.
+fn mode_for_result_fields(binding: &Binding) -> Mode {
+    let fields = || {
+        binding
+            .directives
+            .iter()
+            .filter(|it| matches!(it.accessor, Accessor::ResultField(_)))
+            .map(|it| it.mode)
+    };
+    match (
+        fields().any(|mode| mode == Mode::Never),
+        fields().any(|mode| matches!(mode, Mode::Always | Mode::Arity(_))),
+    ) {
+        (true, false) => Mode::Never,
+        (false, true) => Mode::Always,
+        _ => Mode::Default,
     }
 }
 

@@ -84,6 +84,11 @@ fn every_module_of_the_corpus_and_its_libraries_loads() {
     let Some(corpus) = Project::corpus() else { return };
     let mut modules = names_in(&corpus.corefn, "");
     modules.retain(|module| corpus.corefn.join(module).join("corefn.json").exists());
+    // It exports both `go'` and `goPrime` on purpose, so it can only be an application.
+    modules.retain(|module| module != "Lang.Shadowing");
+    assert!(
+        corpus.try_build("Lang.Shadowing", &[]).is_err_and(|error| error.contains("the Lua key `goPrime`"))
+    );
     check_all(&modules, |module| match corpus.try_build(module, &["--lint-ir"]) {
         Ok(build) => Vm::ALL.iter().try_for_each(|&vm| build.prints(vm, "")).and(build.keeps_its_budgets()),
         Err(error) => {

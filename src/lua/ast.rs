@@ -149,6 +149,15 @@ impl Locals {
         self[local].mentions += 1;
         Expr::Local(local)
     }
+
+    /// Takes back the mentions in an expression that is dropped.
+    pub fn forget(&mut self, expr: &Expr) {
+        expr.walk(&mut |expr| {
+            if let Expr::Local(local) = expr {
+                self[*local].mentions -= 1;
+            }
+        });
+    }
 }
 
 impl std::ops::Index<Local> for Locals {

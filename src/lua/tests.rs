@@ -113,6 +113,25 @@ fn a_shared_continuation_needs_no_selector() {
 }
 
 #[test]
+fn a_field_is_read_on_the_paths_that_use_it() {
+    assert_eq!(
+        body("(case a ((M.Just x) (if b (call f x) (if f (add x x) 1))) (else 0))"),
+        "if a[1] ~= \"M∷Maybe.Just\" then return 0 end if b then return f(a[2]) end \
+         if f then local x = a[2] return x + x end return 1"
+    );
+}
+
+#[test]
+fn a_running_maximum_is_one_test() {
+    let step = "(let (m (if (int.lt a i) i a)) (call M.f f m (int.wrap (int.add (get \"n\" b) 1))))";
+    assert_eq!(
+        body(&format!("(let (i (call f)) (if (eq i 0) a {step}))")),
+        "while true do local i = f() if i == 0 then return a end if a < i then a = i end \
+         b = b.n + 1 if b > 2147483647 then b = wrap(b) end end"
+    );
+}
+
+#[test]
 fn constants_are_built_once() {
     let source =
         "(define M.f (lambda (f) (call f (new M.Just (new M.Nothing)) (lambda (x) x)))) (application M.f)";

@@ -61,8 +61,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn code(&mut self, term: &Term, context: Context) -> Code {
-        let mut code = Code::default();
+        let (mut code, reads) = (Code::default(), self.reads.len());
         self.term(term, context, &mut code);
+        self.reads.drain(reads..).for_each(|(var, home)| self.homes[var.id as usize] = home);
         code
     }
 
@@ -86,7 +87,9 @@ impl Lowerer<'_> {
     pub(super) fn fresh_copy(&mut self, name: Option<Text>, value: &Value, out: &mut Code) -> Local {
         let first_new = self.locals.count() as u32;
         let local = match self.value(value, Extent::default(), out) {
-            expr @ Expr::Local(local) if local.0 >= first_new => self.in_local(expr, out),
+            expr @ Expr::Local(local) if local.0 >= first_new && !matches!(value, Value::Var(_)) => {
+                self.in_local(expr, out)
+            }
             expr => self.hold(expr, out),
         };
         self.locals[local].name = name;
@@ -284,15 +287,14 @@ impl Lowerer<'_> {
     fn arm(&mut self, subject: Local, arm: &Arm, context: Context) -> Code {
         let mut code = Code::default();
         for (&field, slot) in arm.fields.iter().zip(first_slot(arm.ctor)..) {
-            let used = self.usage.var(field);
-            if used.count > 1 || used.repeated {
+            if self.usage.var(field).repeated {
                 let read = self.mention(subject).field(Expr::int(slot));
                 code.push(Stmt::Local(vec![self.binder(field)], vec![read]));
             } else {
                 self.homes[field.id as usize] = Home::Slot(subject, slot);
             }
         }
-        self.term(&arm.body, context, &mut code);
+        code.append(self.code(&arm.body, context));
         code
     }
 }

@@ -48,6 +48,8 @@ pub struct Lowerer<'a> {
     pub locals: Locals,
     /// By variable.
     homes: Vec<Home>,
+    /// The slots that have been read into locals on the way to this point, with their homes before that.
+    reads: Vec<(Var, Home)>,
     labels: FxHashMap<Label, Destination>,
     exits: Vec<ExitState>,
     tags: FxHashMap<Ctor, Text>,
@@ -66,7 +68,7 @@ pub struct Lowerer<'a> {
 enum Home {
     Unbound,
     Local(Local),
-    /// A slot of a constructor, which is read at its one use.
+    /// A slot of a constructor, which is read at its first use on each path.
     Slot(Local, i64),
 }
 
@@ -110,6 +112,7 @@ impl<'a> Lowerer<'a> {
             usage: Usage::of(terms, variables),
             locals: Locals::default(),
             homes: vec![Home::Unbound; variables],
+            reads: Vec::new(),
             labels: FxHashMap::default(),
             exits: Vec::new(),
             tags: FxHashMap::default(),
@@ -195,6 +198,23 @@ impl<'a> Lowerer<'a> {
             owner.counted = self.entered;
         }
         self.locals.mention(local)
+    }
+
+    fn variable(&mut self, var: Var, out: &mut Code) -> Expr {
+        match self.homes[var.id as usize] {
+            Home::Local(local) => self.mention(local),
+            home @ Home::Slot(subject, slot) => {
+                let read = self.mention(subject).field(Expr::int(slot));
+                if self.usage.var(var).count == 1 {
+                    return read;
+                }
+                self.reads.push((var, home));
+                let local = self.binder(var);
+                out.push(Stmt::Local(vec![local], vec![read]));
+                self.mention(local)
+            }
+            Home::Unbound => unreachable!("variable {} is used outside its scope", var.id),
+        }
     }
 
     /// Puts a value in a new local.

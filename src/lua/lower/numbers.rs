@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::code::Code;
+use super::usage::LEAST_INT;
 use crate::ir::{Literal, Number, Prim, Value};
 use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
@@ -31,7 +32,7 @@ impl Lowerer<'_> {
             Prim::Neg => return self.apply(Operator::Negate, operands, around, out),
             Prim::IntWrap => {
                 let [value] = self.operands(operands, around, out);
-                return self.wrap(value, out);
+                return self.wrap(value, self.usage.least(&operands[0]), out);
             }
             Prim::IntToNumber => {
                 let [value] = self.operands(operands, around, out);
@@ -52,14 +53,14 @@ impl Lowerer<'_> {
     }
 
     /// Testing the range is twice as fast as `%` on Lua 5.1, and six times on LuaJIT, when nothing overflows.
-    fn wrap(&mut self, value: Expr, out: &mut Code) -> Expr {
+    fn wrap(&mut self, value: Expr, least: Option<i64>, out: &mut Code) -> Expr {
         match self.setting.target {
             Target::Luajit => pure(Helper::Bit("tobit"), [value]),
             Target::Lua54 => masked(value),
             Target::Portable if self.functions.is_empty() && self.loops == 0 => pure(Helper::Wrap, [value]),
             // A hash overflows every time, so it is spared the call.
-            Target::Portable if has_product(&value) => self.unless_in_range(value, modular, out),
-            Target::Portable => self.unless_in_range(value, |value| pure(Helper::Wrap, [value]), out),
+            Target::Portable if has_product(&value) => self.unless_in_range(value, least, modular, out),
+            Target::Portable => self.unless_in_range(value, least, |value| pure(Helper::Wrap, [value]), out),
         }
     }
 
@@ -67,20 +68,29 @@ impl Lowerer<'_> {
         let is_exact = [&left, &right].into_iter().filter_map(int).any(|factor| factor.abs() < SMALL_FACTOR);
         let product = left.binary(Binary::Mul, right);
         if is_exact {
-            self.wrap(product, out)
+            self.wrap(product, None, out)
         } else if self.setting.target == Target::Luajit {
-            self.wrap(product.binary(Binary::Mod, Expr::int(RANGE)), out)
+            self.wrap(product.binary(Binary::Mod, Expr::int(RANGE)), None, out)
         } else {
-            self.unless_in_range(product, |value| pure(Helper::WrapProduct, [value]), out)
+            self.unless_in_range(product, None, |value| pure(Helper::WrapProduct, [value]), out)
         }
     }
 
-    fn unless_in_range(&mut self, value: Expr, wrap: impl FnOnce(Expr) -> Expr, out: &mut Code) -> Expr {
+    fn unless_in_range(
+        &mut self,
+        value: Expr,
+        least: Option<i64>,
+        wrap: impl FnOnce(Expr) -> Expr,
+        out: &mut Code,
+    ) -> Expr {
         let local = self.hold(value, out);
-        let above = self.mention(local).binary(Binary::IntGt, Expr::int(SIGN - 1));
-        let below = self.mention(local).binary(Binary::IntLt, Expr::int(-SIGN));
+        let mut overflows = self.mention(local).binary(Binary::IntGt, Expr::int(SIGN - 1));
+        if least.is_none_or(|least| least < LEAST_INT) {
+            overflows =
+                overflows.binary(Binary::Or, self.mention(local).binary(Binary::IntLt, Expr::int(LEAST_INT)));
+        }
         let repair = Stmt::assign(self.mention(local), wrap(self.mention(local)));
-        out.push(Stmt::If(above.binary(Binary::Or, below), vec![repair], Vec::new()));
+        out.push(Stmt::If(overflows, vec![repair], Vec::new()));
         self.mention(local)
     }
 }

@@ -2,6 +2,8 @@
 
 use crate::ir::{Label, Literal, Prim, Term, Value, Var};
 
+pub const LEAST_INT: i64 = i32::MIN as i64;
+
 #[derive(Clone, Copy, Default)]
 pub struct VarUse {
     /// Mentions of a variable, or jumps to a label.
@@ -15,6 +17,9 @@ pub struct VarUse {
     pub varies: bool,
     /// What it is bound to, if that is another variable plus a constant.
     pub step: Option<Step>,
+    /// A lower bound, if it is known to be a wrapped Int.
+    least: Option<i64>,
+    is_param: bool,
     place: Place,
 }
 
@@ -34,13 +39,13 @@ struct Place {
 
 pub struct Usage {
     vars: Vec<VarUse>,
-    /// By label: the parameters of a loop.
-    loop_params: Vec<Vec<Var>>,
+    /// By label.
+    params: Vec<Vec<Var>>,
 }
 
 impl Usage {
     pub fn of<'a>(terms: impl Iterator<Item = &'a Term>, variables: usize) -> Usage {
-        let mut usage = Usage { vars: vec![VarUse::default(); variables], loop_params: Vec::new() };
+        let mut usage = Usage { vars: vec![VarUse::default(); variables], params: Vec::new() };
         terms.for_each(|term| usage.term(term, Place::default()));
         usage
     }
@@ -68,26 +73,75 @@ impl Usage {
         Some(Step { from: from.id, by, wraps: false })
     }
 
+    /// A lower bound on an Int. The arguments of a function are not trusted to be wrapped.
+    pub fn least(&self, value: &Value) -> Option<i64> {
+        match value {
+            Value::Var(var) => self.var(*var).least,
+            Value::Literal(Literal::Int(n)) => Some(*n),
+            Value::Prim(Prim::IntAdd, terms) => {
+                Some(self.least(&terms[0])?.saturating_add(self.least(&terms[1])?))
+            }
+            Value::Prim(Prim::IntFloorMod, _) => Some(0),
+            Value::Prim(Prim::IntWrap | Prim::IntMulWrap | Prim::Get(_), _) => Some(LEAST_INT),
+            _ => None,
+        }
+    }
+
+    /// Like [`Usage::least`], while the bounds of labels' parameters may yet be withdrawn.
+    fn settled_least(&self, value: &Value) -> Option<i64> {
+        match value {
+            Value::Var(var) if self.var(*var).is_param => None,
+            Value::Prim(Prim::IntAdd, _) => None,
+            _ => self.least(value),
+        }
+    }
+
+    fn declare(&mut self, label: Label, params: &[Var]) {
+        for param in params {
+            let param = &mut self.vars[param.id as usize];
+            (param.is_param, param.least) = (true, Some(LEAST_INT));
+        }
+        self.params.resize(self.vars.len(), Vec::new());
+        self.params[label.0 as usize] = params.to_vec();
+    }
+
+    fn pass(&mut self, param: Var, argument: &Value) {
+        if self.settled_least(argument).is_none_or(|least| least < LEAST_INT) {
+            self.vars[param.id as usize].least = None;
+        }
+    }
+
     fn term(&mut self, term: &Term, mut place: Place) {
         term.operands().for_each(|operand| self.value(operand, place));
         match term {
-            Term::Loop(label, params, ..) => {
+            Term::Loop(label, params, initial, _) => {
                 place.regions += 1;
-                params.iter().for_each(|param| self.vars[param.id as usize].is_loop_param = true);
-                self.loop_params.resize(self.vars.len(), Vec::new());
-                self.loop_params[label.0 as usize].clone_from(params);
-            }
-            Term::Jump(label, arguments) => {
-                self.vars[label.0 as usize].count += 1;
-                let params = self.loop_params.get(label.0 as usize).into_iter().flatten();
-                for (param, argument) in params.zip(arguments) {
-                    let param_use = &mut self.vars[param.id as usize];
-                    param_use.varies |= !matches!(argument, Value::Var(var) if var.id == param.id);
+                self.declare(*label, params);
+                for (&param, value) in params.iter().zip(initial) {
+                    self.vars[param.id as usize].is_loop_param = true;
+                    self.pass(param, value);
                 }
             }
+            Term::Join(label, params, ..) => self.declare(*label, params),
+            Term::Jump(label, arguments) => {
+                self.vars[label.0 as usize].count += 1;
+                for (index, argument) in arguments.iter().enumerate() {
+                    let param = self.params[label.0 as usize][index];
+                    if !matches!(argument, Value::Var(var) if var.id == param.id) {
+                        self.vars[param.id as usize].varies = true;
+                        self.pass(param, argument);
+                    }
+                }
+            }
+            Term::Case(..) => {
+                term.for_each_binder(|field| self.vars[field.id as usize].least = Some(LEAST_INT))
+            }
             Term::LetValues(vars, first, _) => {
-                if let ([var], Term::Values(values)) = (vars.as_slice(), &**first) {
-                    self.vars[var.id as usize].step = values.first().and_then(|value| self.step(value));
+                if let ([var], Term::Values(values)) = (vars.as_slice(), &**first)
+                    && let Some(value) = values.first()
+                {
+                    self.vars[var.id as usize].step = self.step(value);
+                    self.vars[var.id as usize].least = self.settled_least(value);
                 }
             }
             _ => {}

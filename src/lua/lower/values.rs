@@ -1,7 +1,7 @@
 //! Values: variables, data and strings. A value is total, so whatever statements it needs can run early.
 
+use super::Lowerer;
 use super::code::Code;
-use super::{Home, Lowerer};
 use crate::ir::{Body, Ctor, Effect, Global, Lambda, Literal, Prim, Value};
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt, Symbol};
 use crate::lua::helpers::Helper;
@@ -17,13 +17,7 @@ impl Lowerer<'_> {
     /// `around` is what the enclosing expression takes already.
     pub(super) fn value(&mut self, value: &Value, around: Extent, out: &mut Code) -> Expr {
         let expr = match value {
-            Value::Var(var) => {
-                return match self.homes[var.id as usize] {
-                    Home::Local(local) => self.mention(local),
-                    Home::Slot(subject, slot) => self.mention(subject).field(Expr::int(slot)),
-                    Home::Unbound => unreachable!("variable {} is used outside its scope", var.id),
-                };
-            }
+            Value::Var(var) => return self.variable(*var, out),
             Value::Literal(Literal::Unit) => return Expr::helper(Helper::Unit),
             Value::Literal(literal) => return Expr::Literal(*literal),
             Value::Global(global) => return self.global(*global),

@@ -5,7 +5,7 @@
 //! sum = sum + i; if sum > max then sum = wrap(sum) end          -- after
 //! ```
 
-use crate::lua::ast::{Block, Expr, Local, Locals, Stmt};
+use crate::lua::ast::{Block, Exit, Expr, Local, Locals, Stmt};
 
 /// How far before a move its source's declaration is looked for.
 const REACH: usize = 48;
@@ -17,7 +17,7 @@ pub fn moves(block: &mut Block, locals: &mut Locals) {
             && let [Expr::Local(target), Expr::Local(source)] = exprs[..]
             && !locals[source].captured
             && let Some(start) = declaration(&block[..index], source)
-            && (Trial { source, target }).block(&block[start..index], false).is_some()
+            && (Trial { source, target, labels: Vec::new() }).block(&block[start..index], false).is_some()
         {
             block.remove(index);
             locals[target].mentions = locals[target].mentions + locals[source].mentions - 2;
@@ -25,7 +25,7 @@ pub fn moves(block: &mut Block, locals: &mut Locals) {
                 locals[target].name = locals[source].name;
             }
             for stmt in &mut block[start..] {
-                rename(stmt, source, target);
+                rename(stmt, source, target, locals);
             }
             if let Stmt::Local(declared, values) = &mut block[start] {
                 declared.retain(|&local| local != source);
@@ -50,7 +50,8 @@ fn declaration(before: &[Stmt], source: Local) -> Option<usize> {
     found.next()?
 }
 
-fn rename(stmt: &mut Stmt, from: Local, to: Local) {
+/// A move between the two disappears.
+fn rename(stmt: &mut Stmt, from: Local, to: Local, locals: &mut Locals) {
     fn in_expr(expr: &mut Expr, from: Local, to: Local) {
         match expr {
             Expr::Local(local) if *local == from => *local = to,
@@ -59,26 +60,43 @@ fn rename(stmt: &mut Stmt, from: Local, to: Local) {
         }
     }
     stmt.exprs_mut().iter_mut().for_each(|expr| in_expr(expr, from, to));
-    stmt.blocks_mut().flatten().for_each(|inner| rename(inner, from, to));
+    for block in stmt.blocks_mut() {
+        block.retain_mut(|inner| {
+            rename(inner, from, to, locals);
+            let is_idle =
+                matches!(inner, Stmt::Assign(1, sides) if sides[..] == [Expr::Local(to), Expr::Local(to)]);
+            locals[to].mentions -= if is_idle { 2 } else { 0 };
+            !is_idle
+        });
+    }
+    super::lead_with_statements(stmt);
 }
 
 /// Checks that the target's old value is not needed once the source has been written.
 struct Trial {
     source: Local,
     target: Local,
+    /// The labels around this point, and whether a jump reaches each after the source is written.
+    labels: Vec<(Exit, bool)>,
 }
 
 impl Trial {
     /// Takes and gives whether the source may have been written; `None` if the two cannot be one.
-    fn block(&self, block: &[Stmt], written: bool) -> Option<bool> {
+    fn block(&mut self, block: &[Stmt], written: bool) -> Option<bool> {
         block.iter().try_fold(written, |written, stmt| self.stmt(stmt, written))
     }
 
-    fn stmt(&self, stmt: &Stmt, written: bool) -> Option<bool> {
+    fn stmt(&mut self, stmt: &Stmt, written: bool) -> Option<bool> {
         let mentions_target = stmt.exprs().iter().any(|expr| expr.reads(self.target));
         match stmt {
             _ if written && mentions_target => None,
-            Stmt::Goto(_) => None,
+            Stmt::Goto(exit) => {
+                if written {
+                    self.labels.iter_mut().find(|label| label.0 == *exit)?.1 = true;
+                }
+                Some(false)
+            }
+            Stmt::Return(_) => Some(false),
             Stmt::Local(declared, _) if declared.contains(&self.target) => None,
             Stmt::Local(declared, values) => {
                 Some(written || (declared.contains(&self.source) && !values.is_empty()))
@@ -92,8 +110,12 @@ impl Trial {
                 true if !written => self.stmt(stmt, true),
                 after => Some(after),
             },
-            Stmt::Labelled(_, body) | Stmt::Once(body) => self.block(body, written),
-            Stmt::Call(_) | Stmt::Return(_) | Stmt::Break => Some(written),
+            Stmt::Labelled(exit, body) => {
+                self.labels.push((*exit, false));
+                Some(self.block(body, written)? | self.labels.pop()?.1)
+            }
+            Stmt::Call(_) => Some(written),
+            Stmt::Once(_) | Stmt::Break => None,
         }
     }
 }

@@ -17,10 +17,42 @@ fn block(stmts: &mut Block, at_top_level: bool, locals: &mut Locals) {
     for inner in stmts.iter_mut().flat_map(Stmt::blocks_mut) {
         block(inner, at_top_level, locals);
     }
+    if stmts.iter().any(|stmt| matches!(stmt, Stmt::If(_, _, no) if !no.is_empty())) {
+        for mut stmt in std::mem::take(stmts) {
+            let shared = shared_ending(&mut stmt, locals);
+            stmts.push(stmt);
+            stmts.extend(shared);
+        }
+    }
+
     coalesce::moves(stmts, locals);
     substitute::temporaries(stmts, at_top_level, locals);
     if stmts.iter().any(|stmt| matches!(stmt, Stmt::While(..) | Stmt::Labelled(..))) {
         *stmts = std::mem::take(stmts).into_iter().flat_map(lift_loop_test).collect();
+    }
+}
+
+/// Takes the assignments that both branches end with.
+fn shared_ending(stmt: &mut Stmt, locals: &mut Locals) -> Block {
+    let Stmt::If(_, yes, no) = stmt else { return Block::new() };
+    let pairs = yes.iter().rev().zip(no.iter().rev());
+    let count = pairs.take_while(|(one, other)| matches!(one, Stmt::Assign(..)) && one == other).count();
+    for copy in no.drain(no.len() - count..) {
+        copy.exprs().iter().for_each(|expr| locals.forget(expr));
+    }
+    let shared = yes.split_off(yes.len() - count);
+    lead_with_statements(stmt);
+    shared
+}
+
+/// Turns round an `if` that has only an `else`.
+fn lead_with_statements(stmt: &mut Stmt) {
+    if let Stmt::If(condition, yes, no) = stmt
+        && yes.is_empty()
+        && !no.is_empty()
+    {
+        std::mem::swap(yes, no);
+        *condition = std::mem::replace(condition, Expr::NIL).under(Operator::Not);
     }
 }
 

@@ -14,6 +14,8 @@ use crate::lua::limits::extent::Extent;
 
 /// How many nodes of a statement are searched for one use.
 const FUEL: u32 = 1500;
+/// How many statements are looked at for the next that computes something.
+const REACH: usize = 8;
 
 pub fn temporaries(block: &mut Block, at_top_level: bool, locals: &mut Locals) {
     // Last statement first, so that the one after is always on top.
@@ -30,11 +32,14 @@ pub fn temporaries(block: &mut Block, at_top_level: bool, locals: &mut Locals) {
                     block.extend(done.pop());
                     continue;
                 }
+                if let ([local], Some(next)) = (&declared[..], done.last_mut()) {
+                    values.extend(take_default(*local, next, locals));
+                }
             } else if declared.iter().all(|&local| locals[local].mentions == 0) {
                 done.extend(values.pop().and_then(|value| discard(value, locals)));
                 continue;
             } else if let ([local], [value]) = (&declared[..], &mut values[..])
-                && let Some(next) = done.last_mut()
+                && let Some(next) = done.iter_mut().rev().take(REACH).find(|next| !declares_constants(next))
                 && locals[*local].mentions == 1
                 && !locals[*local].captured
                 // In the main chunk a slot may be a register, which Lua reads when it applies the operator.
@@ -62,14 +67,27 @@ fn initialise(declared: &[Local], next: Option<&mut Stmt>, locals: &mut Locals) 
     true
 }
 
+/// `local x; if c then x = a else x = b end` is `local x = b; if c then x = a end`, which saves a jump.
+fn take_default(local: Local, choice: &mut Stmt, locals: &mut Locals) -> Option<Expr> {
+    let Stmt::If(_, yes, no) = choice else { return None };
+    let branch = [no, yes].into_iter().find(|branch| {
+        matches!(&branch[..], [Stmt::Assign(1, sides)]
+            if sides[0] == Expr::Local(local) && matches!(sides[1], Expr::Local(_) | Expr::Literal(_)))
+    })?;
+    let Some(Stmt::Assign(_, mut sides)) = branch.pop() else { return None };
+    locals[local].mentions -= 1;
+    super::lead_with_statements(choice);
+    sides.pop()
+}
+
+fn declares_constants(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Local(_, values) if values.iter().all(|value| matches!(value, Expr::Literal(_))))
+}
+
 /// What is left of an expression whose value is not needed.
 fn discard(value: Expr, locals: &mut Locals) -> Option<Stmt> {
     if value.effect() != Effect::Any {
-        value.walk(&mut |expr| {
-            if let Expr::Local(local) = expr {
-                locals[*local].mentions -= 1;
-            }
-        });
+        locals.forget(&value);
         return None;
     }
     Some(match value {

@@ -13,9 +13,18 @@ pub const MAX_EXACT: i64 = 1 << 53;
 const MAX_WRAPPABLE: i64 = 1 << 51;
 /// Lua 5.1 prints 14 digits, and uses an exponent from here on.
 const MAX_PRINTABLE: i64 = 100_000_000_000_000;
+/// Longer strings are joined at run time. A few doublings would otherwise fill the compiler's memory.
+const MAX_JOINED_BYTES: usize = 4096;
 
-/// The result of `prim`, or `None` if the operands are ill-typed or the VMs could differ.
+/// The result of `prim`, or `None` if the operands are ill-typed, the VMs could differ, or it is a long string.
 pub fn prim(prim: Prim, operands: &[Literal]) -> Option<Literal> {
+    let length = |operand: &Literal| if let Literal::String(text) = operand { text.as_bytes().len() } else { 0 };
+    let is_long = matches!(prim, Prim::Concat | Prim::StringAppend)
+        && operands.iter().map(length).sum::<usize>() > MAX_JOINED_BYTES;
+    if is_long { None } else { evaluate(prim, operands) }
+}
+
+pub(super) fn evaluate(prim: Prim, operands: &[Literal]) -> Option<Literal> {
     use Literal::{Boolean, Int, Nil, String, Unit};
     Some(match (prim, operands) {
         (Prim::IntWrap, &[Int(a)]) => Int(i64::from(wrappable(a)? as i32)),

@@ -44,7 +44,7 @@ fn scalar<'p>(prim: Prim, operands: &[Object<'p>]) -> Result<Object<'p>, Error> 
     let literal =
         |operand: &Object| operand.literal().ok_or_else(|| operand.misused(&print::prim_name(prim)));
     let literals = operands.iter().map(literal).collect::<Result<Vec<_>, _>>()?;
-    let result = fold::prim(prim, &literals).or_else(|| unfolded(prim, &literals));
+    let result = fold::evaluate(prim, &literals).or_else(|| unfolded(prim, &literals));
     result.map(Object::Literal).ok_or_else(|| {
         let shown: Vec<String> = literals.into_iter().map(print::literal).collect();
         Error::Undefined(format!("({} {})", print::prim_name(prim), shown.join(" ")))

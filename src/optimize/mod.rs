@@ -41,6 +41,10 @@ const STRUCTURE_ROUNDS: u32 = 7;
 const RANGE_ROUNDS: u32 = 2;
 /// Specialised copies may add up to the size of the linked program, and this many nodes besides.
 const COPY_ALLOWANCE_FLOOR: usize = 20_000;
+/// Fuel follows size, so growth would compound from round to round. A program gets no more fuel once it is this
+/// many times its linked size, and this many nodes besides.
+const SIZE_LIMIT_FACTOR: usize = 6;
+const SIZE_LIMIT_FLOOR: usize = 30_000;
 
 #[derive(Debug)]
 pub struct Optimized {
@@ -88,6 +92,7 @@ pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, 
         ledger: Ledger::new(settings),
         changed: FxHashSet::default(),
         allowance: 0,
+        size_limit: 0,
         rounds: 0,
     };
     for (stage, rounds) in [
@@ -125,6 +130,7 @@ struct Optimizer<'s> {
     changed: FxHashSet<Global>,
     /// The nodes that specialised copies may still take.
     allowance: usize,
+    size_limit: usize,
     rounds: u32,
 }
 
@@ -144,11 +150,14 @@ impl Optimizer<'_> {
         }
         let program = &self.program;
         let graph = CallGraph::new(program, rules);
+        let size: usize = graph.nodes.iter().map(|node| node.size).sum();
         if round.is_first() {
-            self.allowance = COPY_ALLOWANCE_FLOOR + graph.nodes.iter().map(|node| node.size).sum::<usize>();
+            self.allowance = COPY_ALLOWANCE_FLOOR + size;
+            self.size_limit = SIZE_LIMIT_FLOOR + SIZE_LIMIT_FACTOR * size;
         }
         let plan = Plan::new(program, &graph, rules, round, self.allowance);
-        let library = Library::new(program, &plan, self.settings, round);
+        let mut library = Library::new(program, &plan, self.settings, round);
+        library.is_overgrown = size > self.size_limit;
 
         let name_of =
             |index: u32| *program.bindings.get_index(index as usize).expect("the index is a binding's").0;

@@ -114,7 +114,7 @@ fn all_shapes(rule: &PatternRule, program: &Program) -> Vec<Shape> {
         function(1, &Shape::Array),
         function(1, &function(0, &Shape::Int)),
     ]);
-    shapes.extend(data.iter().map(|result| function(1, result)));
+    shapes.extend(data.iter().flat_map(|result| [function(1, result), function(1, &function(0, result))]));
     shapes
 }
 

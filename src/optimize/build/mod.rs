@@ -14,6 +14,7 @@
 mod branches;
 mod call_rules;
 mod calls;
+mod coercions;
 mod commit;
 mod draft;
 mod instance;

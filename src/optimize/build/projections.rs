@@ -116,7 +116,8 @@ impl Builder<'_, '_> {
         match node.op {
             _ if mode == Mode::Never => None,
             Operator::Prim(Prim::Record(labels)) => {
-                let field = node.children[labels.position(label)?];
+                let Some(position) = labels.position(label) else { return Some(self.literal(Literal::Nil)) };
+                let field = node.children[position];
                 self.fire(Native::KnownField).then(|| self.part(record, Prim::Get(label), field, mode))
             }
             Operator::Prim(Prim::Set(labels)) => {

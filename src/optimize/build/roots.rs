@@ -34,7 +34,7 @@ pub fn build(library: &Library, root: Root, may_specialise: bool) -> Built {
         Root::Instance(instance) => (instance.origin, instance.lineage.clone()),
     };
     let mut builder = Builder::new(library, origin, lineage, may_specialise);
-    builder.fuel = BASE_FUEL;
+    builder.fuel = if library.is_overgrown { 0 } else { BASE_FUEL };
     builder.probes.fuel = BASE_FUEL * PROBE_FUEL_FACTOR;
     builder.built.root = match root {
         Root::Binding(global) => builder.binding(global),
@@ -46,6 +46,9 @@ pub fn build(library: &Library, root: Root, may_specialise: bool) -> Built {
 impl Builder<'_, '_> {
     /// Grants the fuel and the offers that go with `size` more nodes of input.
     pub(super) fn refuel(&mut self, size: usize) {
+        if self.library.is_overgrown {
+            return;
+        }
         let per_node = if self.library.round.is_first() { FIRST_ROUND_FUEL_PER_NODE } else { FUEL_PER_NODE };
         let offers = (self.library.settings.growth.budget(size) - size)
             .saturating_mul(OFFERS_PER_NODE)

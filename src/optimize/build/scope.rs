@@ -56,6 +56,11 @@ impl Scopes {
         self.get(a).loops == self.get(b).loops
     }
 
+    /// A function's body is the first scope inside the outermost one.
+    pub fn is_in_branch(&self) -> bool {
+        self.get(self.current).depth > 1
+    }
+
     pub fn is_in_loop(&self) -> bool {
         self.get(self.current).loops > 0
     }

@@ -270,11 +270,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     fn operation(&mut self, op: Op, operands: &[Id], context: Context) -> Flow {
         let known = match (op, operands) {
             (Op::Pin, &[value]) => Some(self.pin(value)),
-            (Op::Coerce, &[value]) => {
-                let is_plain =
-                    self.as_literal(value).is_some() || self.is_allocated(value) || self.is_function(value);
-                (is_plain && self.fire(Native::DropPin)).then_some(value)
-            }
+            (Op::Coerce, &[value]) => self.coerced(value),
             (Op::Force(global), _) => self.forced(global),
             (Op::LuaMod, &[a, b]) => match (self.range(a), self.as_literal(b)) {
                 (Some(_), Some(Literal::Int(1..))) => Some(self.prim(Prim::IntFloorMod, operands)),

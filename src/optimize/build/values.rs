@@ -192,7 +192,8 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     /// Makes a primitive's node, or what the rules turn it into.
     pub(super) fn prim(&mut self, prim: Prim, operands: &[Id]) -> Id {
-        if let Some(result) = self.folded(prim, operands).or_else(|| self.projected(prim, operands)) {
+        let known = self.folded(prim, operands).or_else(|| self.projected(prim, operands));
+        if let Some(result) = known.or_else(|| self.ill_typed(prim, operands)) {
             return result;
         }
         let op = Operator::Prim(prim);

@@ -1,0 +1,71 @@
+//! Coercions of known values.
+//!
+//! In a branch that never runs, a coerced value may have the wrong type. Once the coercion is dropped, nothing
+//! keeps what is computed from it in that branch, so that must not be able to fail:
+//!
+//! ```text
+//! (if never (get "x" (coerce 1)) 0)   =>   (if never nil 0)
+//! ```
+
+use egg::Id;
+
+use super::Builder;
+use crate::ir::{Literal, Prim};
+use crate::optimize::language::Operator;
+use crate::optimize::rules::Native;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Boolean,
+    Number,
+    String,
+    Table,
+    Other,
+}
+
+impl Builder<'_, '_> {
+    /// The value without its coercion, if its shape is known. The unknown parts of a table stay pinned.
+    pub(super) fn coerced(&mut self, value: Id) -> Option<Id> {
+        if self.as_literal(value).is_some() || self.is_function(value) {
+            return self.fire(Native::DropPin).then_some(value);
+        }
+        let is_seen_through = self.is_allocated(value) && self.library.allows(Native::KnownField);
+        if !is_seen_through || !self.fire(Native::DropPin) {
+            return None;
+        }
+        let has_fields = matches!(self.node(value).op, Operator::Prim(Prim::Construct(_) | Prim::Record(_)));
+        Some(if has_fields && self.scopes.is_in_branch() { self.pin(value) } else { value })
+    }
+
+    /// A harmless stand-in for a primitive that has an operand of the wrong kind.
+    pub(super) fn ill_typed(&mut self, prim: Prim, operands: &[Id]) -> Option<Id> {
+        use Prim::*;
+        let (kinds, count): (&[Kind], usize) = match prim {
+            Construct(_) | Record(_) | Array | Eq | Truthy | NonNil => return None,
+            Is(_) | Field(..) | Get(_) | Set(_) | Delete(_) => (&[Kind::Table], 1),
+            RecordGet | RecordHas | RecordSet | RecordDelete => (&[Kind::Table], 1),
+            RecordUnion => (&[Kind::Table], 2),
+            Not | And | Or => (&[Kind::Boolean], 2),
+            Select => (&[Kind::Boolean], 1),
+            StringAppend | StringLt => (&[Kind::String], 2),
+            Add | Sub | Mul | Div | Pow | Neg | Lt | Le | Concat => (&[Kind::Number, Kind::String], 2),
+            _ => (&[Kind::Number], 2),
+        };
+        let is_wrong = |&operand: &Id| self.kind(operand).is_some_and(|kind| !kinds.contains(&kind));
+        let is_test = matches!(prim, Is(_) | RecordHas | Not | And | Or | IntLt | IntLe | Lt | Le | StringLt);
+        let stand_in = if is_test { Literal::Boolean(false) } else { Literal::Nil };
+        operands.iter().take(count).any(is_wrong).then(|| self.literal(stand_in))
+    }
+
+    fn kind(&self, value: Id) -> Option<Kind> {
+        Some(match self.node(value).op {
+            Operator::Literal(Literal::Boolean(_)) => Kind::Boolean,
+            Operator::Literal(Literal::Int(_) | Literal::Number(_)) => Kind::Number,
+            Operator::Literal(Literal::String(_)) => Kind::String,
+            Operator::Literal(Literal::Unit)
+            | Operator::Prim(Prim::Construct(_) | Prim::Record(_) | Prim::Array) => Kind::Table,
+            Operator::Literal(Literal::Nil) | Operator::Closure(_) => Kind::Other,
+            _ => return None,
+        })
+    }
+}

@@ -10,19 +10,18 @@ pub fn narrow(facts: &Facts, term: &mut Term, width: usize, supply: &mut VarSupp
         Value::Global(global) => facts.program.bindings.get(global),
         _ => None,
     };
+    let is_foreign =
+        |callee: &Value| binding(callee).is_some_and(|callee| matches!(callee.body, Body::Lua(_)));
+    let is_function = |callee: &Value| binding(callee).is_some_and(|callee| callee.function().is_some());
     term.walk_mut(&mut |term| {
         for_each_lambda(term, &mut |lambda| receive(&mut lambda.params, &mut lambda.body, width, supply));
         match term {
             Term::Values(values) | Term::Jump(_, values) => send(values, width),
-            Term::Call(callee, arguments) if arguments.len() > width => {
-                if !binding(callee).is_some_and(|callee| matches!(callee.body, Body::Lua(_))) {
-                    send(arguments, width);
-                }
+            Term::Call(callee, arguments) if arguments.len() > width && !is_foreign(callee) => {
+                send(arguments, width)
             }
-            Term::Op(Op::LuaCall, operands) if operands.len() > width + 1 => {
-                if binding(&operands[0]).is_some_and(|callee| callee.function().is_some()) {
-                    send(operands, width + 1);
-                }
+            Term::Op(Op::LuaCall, operands) if operands.len() > width + 1 && is_function(&operands[0]) => {
+                send(operands, width + 1);
             }
             Term::LetValues(vars, _, body) | Term::Join(_, vars, body, _) => {
                 receive(vars, body, width, supply)

@@ -29,8 +29,10 @@ pub fn moves(block: &mut Block, locals: &mut Locals) {
             }
             if let Stmt::Local(declared, values) = &mut block[start] {
                 declared.retain(|&local| local != source);
-                if let Some(value) = values.pop() {
-                    block[start] = Stmt::assign(locals.mention(target), value);
+                match values.pop() {
+                    Some(same) if same == Expr::Local(target) => locals.forget(&same),
+                    Some(value) => block[start] = Stmt::assign(locals.mention(target), value),
+                    None => {}
                 }
             }
         } else {

@@ -24,12 +24,13 @@ pub fn temporaries(block: &mut Block, at_top_level: bool, locals: &mut Locals) {
         if let Stmt::Local(declared, values) = &mut stmt {
             if values.is_empty() {
                 declared.retain(|&local| locals[local].mentions > 0);
-                if declared.is_empty() {
-                    continue;
-                }
                 if initialise(declared, done.last_mut(), locals) {
                     // The declaration that this made may be a temporary itself.
                     block.extend(done.pop());
+                    continue;
+                }
+                declared.retain(|&local| !declare_later(local, &mut done, locals));
+                if declared.is_empty() {
                     continue;
                 }
                 if let ([local], Some(next)) = (&declared[..], done.last_mut()) {
@@ -65,6 +66,19 @@ fn initialise(declared: &[Local], next: Option<&mut Stmt>, locals: &mut Locals) 
     declared.iter().for_each(|&local| locals[local].mentions -= 1);
     *next = Stmt::Local(declared.to_vec(), exprs.split_off(*count));
     true
+}
+
+/// Declares a local where it is first assigned, if only other variables are set on the way there.
+fn declare_later(local: Local, reversed: &mut [Stmt], locals: &mut Locals) -> bool {
+    for stmt in reversed.iter_mut().rev().take(REACH) {
+        if initialise(&[local], Some(stmt), locals) {
+            return true;
+        }
+        if !matches!(stmt, Stmt::Local(..) | Stmt::Assign(1, _)) {
+            break;
+        }
+    }
+    false
 }
 
 /// `local x; if c then x = a else x = b end` is `local x = b; if c then x = a end`, which saves a jump.

@@ -18,7 +18,8 @@ const MAX_JOINED_BYTES: usize = 4096;
 
 /// The result of `prim`, or `None` if the operands are ill-typed, the VMs could differ, or it is a long string.
 pub fn prim(prim: Prim, operands: &[Literal]) -> Option<Literal> {
-    let length = |operand: &Literal| if let Literal::String(text) = operand { text.as_bytes().len() } else { 0 };
+    let length =
+        |operand: &Literal| if let Literal::String(text) = operand { text.as_bytes().len() } else { 0 };
     let is_long = matches!(prim, Prim::Concat | Prim::StringAppend)
         && operands.iter().map(length).sum::<usize>() > MAX_JOINED_BYTES;
     if is_long { None } else { evaluate(prim, operands) }

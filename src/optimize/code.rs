@@ -21,6 +21,9 @@ pub struct Code<'p> {
     pub size: usize,
     /// It mentions a binding that can lead back to its own.
     pub is_recursive: bool,
+    /// It hands a lambda to an unknown function of three or more arguments, as continuation-passing code does. Inlining
+    /// it would copy those lambdas without removing one.
+    pub passes_continuations: bool,
     /// Some path returns a lambda.
     pub ends_in_lambda: bool,
     /// Some path returns several results, or none.
@@ -48,7 +51,8 @@ pub struct VarUse {
 impl<'p> Unit<'p> {
     pub fn new(params: &'p [Var], body: &'p Term, in_own_cycle: &dyn Fn(Global) -> bool) -> Self {
         let unit = Unit { codes: Vec::new(), vars: Vec::new(), by_address: FxHashMap::default() };
-        let mut scan = Scan { unit, current: 0, nodes: 0, cyclic_mentions: 0, in_own_cycle };
+        let mut scan =
+            Scan { unit, current: 0, nodes: 0, cyclic_mentions: 0, continuations: 0, in_own_cycle };
         scan.code(params, body);
         scan.unit
     }
@@ -71,6 +75,7 @@ struct Scan<'p, 'a> {
     current: u32,
     nodes: usize,
     cyclic_mentions: usize,
+    continuations: usize,
     in_own_cycle: &'a dyn Fn(Global) -> bool,
 }
 
@@ -78,7 +83,7 @@ impl<'p> Scan<'p, '_> {
     fn code(&mut self, params: &'p [Var], body: &'p Term) -> u32 {
         let index = self.unit.codes.len() as u32;
         let outer = std::mem::replace(&mut self.current, index);
-        let (nodes, mentions) = (self.nodes, self.cyclic_mentions);
+        let (nodes, mentions, continuations) = (self.nodes, self.cyclic_mentions, self.continuations);
         let ends_in_lambda = body.ends_in_lambda();
         let mut returns_several = false;
         body.for_each_tail(&mut |tail| {
@@ -91,6 +96,7 @@ impl<'p> Scan<'p, '_> {
             slots: 0,
             size: 0,
             is_recursive: false,
+            passes_continuations: false,
             ends_in_lambda,
             returns_several,
         });
@@ -106,6 +112,7 @@ impl<'p> Scan<'p, '_> {
         let code = &mut self.unit.codes[index as usize];
         code.captures = captures;
         code.size = self.nodes - nodes;
+        code.passes_continuations = self.continuations > continuations;
         code.is_recursive = self.cyclic_mentions > mentions;
         index
     }
@@ -147,6 +154,10 @@ impl<'p> Scan<'p, '_> {
             _ => {
                 if let Term::Op(Op::Force(global), _) = term {
                     self.mention(*global);
+                }
+                if let Term::Call(Value::Var(_), arguments) = term {
+                    let has_lambda = arguments.iter().any(|argument| matches!(argument, Value::Lambda(_)));
+                    self.continuations += usize::from(has_lambda && arguments.len() > 2);
                 }
                 term.for_each_binder(|var| self.bind(&[var]));
                 term.children().for_each(|child| self.term(child));

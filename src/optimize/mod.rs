@@ -39,6 +39,8 @@ use stats::Ledger;
 /// The most rounds of each stage between the first and the last.
 const STRUCTURE_ROUNDS: u32 = 7;
 const RANGE_ROUNDS: u32 = 2;
+/// A change of less than this fraction of a binding's size does not earn it another round.
+const MINOR_CHANGE: usize = 200;
 /// Specialised copies may add up to the size of the linked program, and this many nodes besides.
 const COPY_ALLOWANCE_FLOOR: usize = 20_000;
 /// Fuel follows size, so growth would compound from round to round. A program gets no more fuel once it is this
@@ -91,6 +93,8 @@ pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, 
         settings,
         ledger: Ledger::new(settings),
         changed: FxHashSet::default(),
+        unfinished: FxHashSet::default(),
+        is_settled: false,
         allowance: 0,
         size_limit: 0,
         rounds: 0,
@@ -128,6 +132,10 @@ struct Optimizer<'s> {
     ledger: Ledger<'s>,
     /// The bindings whose terms differ from what the last round read.
     changed: FxHashSet<Global>,
+    /// Those of them that another round may improve by itself.
+    unfinished: FxHashSet<Global>,
+    /// The plans have found nothing to do, and nothing has changed since.
+    is_settled: bool,
     /// The nodes that specialised copies may still take.
     allowance: usize,
     size_limit: usize,
@@ -138,12 +146,14 @@ impl Optimizer<'_> {
     /// Runs a round, unless it would have nothing to do. Returns whether it ran.
     fn round(&mut self, stage: Stage, opens_stage: bool) -> Result<bool, Error> {
         let (round, rules) = (Round { number: self.rounds, stage }, &self.settings.rules);
-        if !round.is_first() {
+        if !round.is_first() && !self.is_settled {
             for (name, rule) in plan::restructure(&mut self.program, rules, &self.changed, round) {
                 self.ledger.count(name, rule as usize, 1);
                 self.changed.insert(name);
+                self.unfinished.insert(name);
             }
         }
+        self.is_settled = self.changed.is_empty() && plan::may_unbox(round);
         let is_all_due = opens_stage && stage != Stage::Structure;
         if !is_all_due && self.changed.is_empty() {
             return Ok(false);
@@ -174,7 +184,7 @@ impl Optimizer<'_> {
             };
             round.is_first()
                 || round.is_last()
-                || has_changed[index as usize]
+                || self.unfinished.contains(&name_of(index))
                 || is_all_due && graph.nodes[index as usize].has_int_tests
                 || targets(index).any(has_news)
         };
@@ -183,6 +193,7 @@ impl Optimizer<'_> {
         drop(library);
 
         self.changed.clear();
+        self.unfinished.clear();
         self.program.bindings.retain(|name, _| outcomes.reached.contains(name));
         for mut outcome in outcomes.optimized {
             let term = outcome.extracted.term.take();
@@ -190,14 +201,21 @@ impl Optimizer<'_> {
             let binding = self.program.bindings.entry(outcome.name).or_insert_with(unwritten);
             if let Some(old) = binding.term_mut() {
                 // A term of the same size has merely been rearranged.
-                if round.is_first() || old.size() != outcome.extracted.input_size || outcome.has_new_instances
-                {
+                let (before, after) = (old.size(), outcome.extracted.input_size);
+                if round.is_first() || before != after {
                     self.changed.insert(outcome.name);
+                }
+                if round.is_first()
+                    || outcome.has_new_instances
+                    || before.abs_diff(after) > before / MINOR_CHANGE
+                {
+                    self.unfinished.insert(outcome.name);
                 }
                 *old = term;
             }
             self.ledger.record(outcome);
         }
+        self.is_settled &= self.changed.is_empty();
         self.rounds += 1;
         if self.settings.lint {
             plan::order(&mut self.program);

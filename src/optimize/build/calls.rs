@@ -161,7 +161,7 @@ impl Builder<'_, '_> {
             }
             Mode::Arity(_) | Mode::Never => return None,
             _ if applied == 0 && self.is_sole_use(root) => Native::InlineSoleUse,
-            _ if is_recursive => return None,
+            _ if is_recursive || self.is_built_at_run_time(root, &context.arguments[0]) => return None,
             _ if self.is_proving_purity() || self.is_probing() && callee == root_value => {
                 return Some(self.unfold(callee, context));
             }
@@ -230,6 +230,11 @@ impl Builder<'_, '_> {
         self.absorbed.insert(unit);
         self.absorbed_size += size;
         self.refuel(size);
+    }
+
+    /// Continuation-passing code is worth unfolding only for a dictionary.
+    pub(super) fn is_built_at_run_time(&mut self, root: Id, arguments: &[Id]) -> bool {
+        self.passes_continuations(root) && !arguments.iter().all(|&argument| self.is_dictionary(argument))
     }
 
     fn is_sole_use(&self, callee: Id) -> bool {

@@ -200,6 +200,8 @@ impl Builder<'_, '_> {
         let is_first = self.library.round.is_first();
         if !is_first && uses.is_some_and(|uses| !uses.calls(position))
             || !(self.is_function(value) || self.is_dictionary(value))
+            || self.is_built_at_run_time(root, &[value])
+            || self.library.round.is_last()
             || self.notes(self.spine_root(value).0).mode != Mode::Default && self.is_kept_by_name(value)
         {
             return None;

@@ -209,7 +209,11 @@ impl Builder<'_, '_> {
 
     fn probe_call(&mut self, callee: Id, arguments: &Ids) -> Option<Probed> {
         let (root, applied) = self.spine_root(callee);
-        if !self.is_function(callee) || applied >= SPINE_GROUPS || !self.library.allows(Native::TotalCall) {
+        if !self.is_function(callee)
+            || self.is_built_at_run_time(root, arguments)
+            || applied >= SPINE_GROUPS
+            || !self.library.allows(Native::TotalCall)
+        {
             return None;
         }
         let call = Node {

@@ -122,12 +122,17 @@ impl Builder<'_, '_> {
     fn fill(&mut self, instance: &Instance, params: &Ids) -> Flow {
         let mut holes = params.iter().copied();
         let mut classes: Vec<Id> = Vec::with_capacity(instance.nodes.len());
-        for node in &instance.nodes {
+        for (position, node) in instance.nodes.iter().enumerate() {
             let children: Ids = node.children.iter().map(|&child| classes[usize::from(child)]).collect();
             let class = match node.op {
                 HOLE => holes.next().expect("there is a parameter for each hole"),
                 op @ (Operator::Global(global) | Operator::Forced(global)) => self.named(op, global),
-                Operator::Closure(code) => self.closure(code, &children),
+                Operator::Closure(code) => {
+                    // Other bindings may hold a constant function too, so it does not move in here.
+                    let is_constant = children.iter().all(|&child| self.facts(child).level == 0);
+                    let is_shared = is_constant && position != usize::from(instance.callee);
+                    if is_shared { self.add(node.op, &children) } else { self.closure(code, &children) }
+                }
                 Operator::Prim(prim) => self.prim(prim, &children),
                 Operator::Apply => match self.result_of(&children)? {
                     Some(result) => result,

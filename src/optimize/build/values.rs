@@ -185,6 +185,11 @@ impl<'l, 'p> Builder<'l, 'p> {
         weight
     }
 
+    pub(super) fn passes_continuations(&mut self, function: Id) -> bool {
+        let value = self.unfolded(function);
+        matches!(self.node(value).op, Operator::Closure(code) if self.library.code(code).passes_continuations)
+    }
+
     pub(super) fn is_tiny(&mut self, closure: Id, code: CodeId) -> bool {
         let code = self.library.code(code);
         code::is_tiny(code.params, code.body) && self.weight(closure) <= TINY_WEIGHT

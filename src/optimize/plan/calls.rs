@@ -4,7 +4,7 @@ use petgraph::algo::TarjanScc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 
-use crate::ir::{Binding, Global, Prim, Program, Term, Value};
+use crate::ir::{Binding, Global, Prim, Program, Term, Value, Var};
 use crate::optimize::cost::ITERATIONS;
 use crate::optimize::rules::RuleSet;
 
@@ -18,6 +18,8 @@ pub struct CallGraph {
 #[derive(Default)]
 pub struct CallNode {
     pub size: usize,
+    /// One more than the greatest id of its variables.
+    pub vars: usize,
     /// It has a wrap or a comparison that ranges might remove.
     pub has_int_tests: bool,
     pub mentions: Vec<Mention>,
@@ -138,6 +140,7 @@ impl CallNode {
         match (binding.function(), binding.term()) {
             (Some(function), _) => {
                 scan.node.size = 2;
+                scan.bind(&function.params);
                 scan.term(&function.body, MentionKind::TailCall, Frequency::ONCE);
             }
             (None, Some(term)) => scan.term(term, MentionKind::Call, Frequency::ONCE),
@@ -194,6 +197,7 @@ struct Scan<'p> {
 impl Scan<'_> {
     fn term(&mut self, term: &Term, kind: MentionKind, frequency: Frequency) {
         self.node.size += 1;
+        term.for_each_binder(|var| self.bind(&[var]));
         let mut operands = term.operands();
         match term {
             Term::Call(Value::Global(callee), arguments) => {
@@ -218,7 +222,8 @@ impl Scan<'_> {
                         self.node.has_int_tests = true
                     }
                     Value::Lambda(lambda) => {
-                        self.term(&lambda.body, MentionKind::Call, frequency.in_lambda())
+                        self.bind(&lambda.params);
+                        self.term(&lambda.body, MentionKind::Call, frequency.in_lambda());
                     }
                     _ => {}
                 }
@@ -232,6 +237,10 @@ impl Scan<'_> {
                 frequency.of_child(term, child),
             );
         }
+    }
+
+    fn bind(&mut self, vars: &[Var]) {
+        self.node.vars = vars.iter().map(|var| var.id as usize + 1).fold(self.node.vars, usize::max);
     }
 
     fn mention(&mut self, global: Global, kind: MentionKind, frequency: f32) {

@@ -11,7 +11,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::purity;
-use crate::ir::{Binding, Body, Global, Prim, Program, Term, Value};
+use crate::ir::{Binding, Body, Entry, Global, Prim, Program, Term, Value};
 use crate::optimize::{Round, names};
 
 /// The most statements that one binding sheds.
@@ -20,14 +20,16 @@ const STATEMENTS: usize = 32;
 /// Returns the bindings that it has changed or added. `is_total` tells of a function whether a call of it may be
 /// dropped, as a part is once nothing mentions it.
 pub fn split(program: &mut Program, is_total: &dyn Fn(Global) -> bool, round: Round) -> Vec<Global> {
-    let is_splittable =
-        |binding: &Binding| matches!(&binding.body, Body::Term(term) if can_split(term, is_total));
-    if !program.bindings.values().any(is_splittable) {
+    let main = if let Entry::Application(main) = program.entry { Some(main) } else { None };
+    let is_splittable = |name: Global, binding: &Binding| {
+        Some(name) != main && matches!(&binding.body, Body::Term(term) if can_split(term, is_total))
+    };
+    if !program.bindings.iter().any(|(&name, binding)| is_splittable(name, binding)) {
         return Vec::new();
     }
     let mut changed = Vec::new();
     for (name, mut binding) in std::mem::take(&mut program.bindings) {
-        if let Some(term) = is_splittable(&binding).then(|| binding.term_mut()).flatten() {
+        if let Some(term) = is_splittable(name, &binding).then(|| binding.term_mut()).flatten() {
             let mut parts = FxHashMap::default();
             while let Term::LetValues(vars, first, rest) = term {
                 let part = names::provisional(

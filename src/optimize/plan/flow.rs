@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::CallGraph;
 use super::calls::Frequency;
 use crate::ir::{
-    Accessor, DataType, Global, Label, Labels, Literal, Mode, Op, Prim, Program, Term, Value, Var, VarSupply,
+    Accessor, DataType, Global, Label, Labels, Literal, Mode, Op, Prim, Program, Term, Value, Var,
 };
 
 /// The most Lua values that one boxed value becomes, and the most that a call passes before it gains more.
@@ -71,9 +71,9 @@ enum Typing {
 pub fn analyse(program: &Program, graph: &CallGraph, is_pinned: &dyn Fn(Global) -> bool) -> Unboxing {
     let counts = result_counts(program, graph, is_pinned);
     let (mut bases, mut total) = (Vec::new(), 0);
-    for (binding, count) in program.bindings.values().zip(&counts) {
+    for (node, count) in graph.nodes.iter().zip(&counts) {
         bases.push(total);
-        total += count.unwrap_or(0) + binding.term().map_or(0, |term| VarSupply::after(term).count());
+        total += count.unwrap_or(0) + node.vars;
     }
     let mut flow = Flow {
         program,

@@ -151,9 +151,16 @@ pub fn restructure(
         steps.into_iter().filter(|step| step.0).map(move |step| (name, step.1))
     });
     touched.extend(local.collect::<Vec<_>>());
-    // Before the second round, most calls that a worker would serve are about to be inlined.
-    if rules.allows(Native::Unbox) && round.number > 1 {
-        touched.extend(unbox::unbox(program, rules, round).into_iter().map(|name| (name, Native::Unbox)));
+    if rules.allows(Native::Unbox) && may_unbox(round) {
+        let graph = if touched.is_empty() { graph } else { CallGraph::new(program, rules) };
+        touched.extend(
+            unbox::unbox(program, &graph, rules, round).into_iter().map(|name| (name, Native::Unbox)),
+        );
     }
     touched
+}
+
+/// Before the second round, most calls that a worker would serve are about to be inlined.
+pub fn may_unbox(round: Round) -> bool {
+    round.number > 1 || round.stage > Stage::Structure
 }

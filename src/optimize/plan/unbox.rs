@@ -25,10 +25,9 @@ struct Signature {
 }
 
 /// Returns the bindings that it has changed or added.
-pub fn unbox(program: &mut Program, rules: &RuleSet, round: Round) -> Vec<Global> {
-    let graph = CallGraph::new(program, rules);
+pub fn unbox(program: &mut Program, graph: &CallGraph, rules: &RuleSet, round: Round) -> Vec<Global> {
     let named = RuleIndex::new(rules, |global| program.bindings.contains_key(&global)).named;
-    let Unboxing { vars, results } = flow::analyse(program, &graph, &|global| named.contains(&global));
+    let Unboxing { vars, results } = flow::analyse(program, graph, &|global| named.contains(&global));
 
     let mut signatures: FxHashMap<Global, Signature> = FxHashMap::default();
     let mut is_affected: Vec<bool> = vars.iter().map(|vars| !vars.is_empty()).collect();

@@ -23,7 +23,7 @@ const PROBES: usize = 48;
 const MAX_TYPINGS: usize = 50_000;
 /// A result that is a function is applied up to this many times, to see what it does.
 const MAX_APPLICATIONS: i64 = 3;
-const FUEL: u64 = 20_000;
+const FUEL: u64 = 10_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {

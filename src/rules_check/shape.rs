@@ -22,7 +22,7 @@ pub enum Shape {
         data: &'static DataType,
         linked: bool,
     },
-    /// Curried, with this many arguments. With none it is an effect.
+    /// Curried, with this many arguments. With none it is an effect, or ignores its argument.
     Function(usize, Box<Shape>),
 }
 
@@ -112,9 +112,13 @@ fn all_shapes(rule: &PatternRule, program: &Program) -> Vec<Shape> {
     shapes.extend([
         function(0, &Shape::Int),
         function(1, &Shape::Array),
+        function(0, &Shape::Array),
         function(1, &function(0, &Shape::Int)),
     ]);
-    shapes.extend(data.iter().flat_map(|result| [function(1, result), function(1, &function(0, result))]));
+    shapes
+        .extend(data.iter().flat_map(|result| {
+            [function(1, result), function(0, result), function(1, &function(0, result))]
+        }));
     shapes
 }
 

@@ -8,6 +8,8 @@ use crate::ir::{Literal, Number, Text, fold};
 pub fn lookup<'p>(name: Text) -> Object<'p> {
     match name.as_bytes() {
         b"math.huge" => Object::Literal(Literal::Number(Number::new(f64::INFINITY))),
+        // The interpreter is not LuaJIT.
+        b"jit" => Object::NIL,
         _ => Object::Foreign(name),
     }
 }

@@ -25,6 +25,7 @@ impl Builder<'_, '_> {
             let mut subst = Subst::default();
             (root.children.len() == children.len()
                 && self.match_all(&rule.search, &root.children, children, &mut subst)
+                && !self.copies_a_branch(rule, &subst)
                 && self.conditions_hold(rule, &subst))
             .then_some((position, rule, subst))
         })?;
@@ -47,6 +48,15 @@ impl Builder<'_, '_> {
             self.built.graph.union(result, left);
         }
         Some(result)
+    }
+
+    /// Whether the right side repeats a term with terms inside. Nested, such copies would double at each level.
+    fn copies_a_branch(&self, rule: &PatternRule, subst: &Subst) -> bool {
+        let Replacement::Pattern(right) = &rule.replacement else { return false };
+        right.iter().enumerate().any(|(index, part)| {
+            matches!(part, ENodeOrVar::Var(var) if !self.node(subst[*var]).split().0.is_empty())
+                && right.iter().take(index).any(|earlier| earlier == part)
+        })
     }
 
     fn match_all(&self, pattern: &PatternAst<Node>, parts: &[Id], classes: &[Id], subst: &mut Subst) -> bool {

@@ -35,7 +35,7 @@ pub fn build(library: &Library, root: Root, may_specialise: bool) -> Built {
     };
     let mut builder = Builder::new(library, origin, lineage, may_specialise);
     builder.fuel = if library.is_overgrown { 0 } else { BASE_FUEL };
-    builder.probes.fuel = BASE_FUEL * PROBE_FUEL_FACTOR;
+    builder.probes.fuel = builder.fuel * PROBE_FUEL_FACTOR;
     builder.built.root = match root {
         Root::Binding(global) => builder.binding(global),
         Root::Instance(instance) => builder.instance(instance),

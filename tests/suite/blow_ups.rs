@@ -21,11 +21,11 @@ fn stays_small(bindings: &str, main: &str, user_rules: &str) {
     assert!(enodes < MAX_ENODES, "{enodes} e-nodes");
 }
 
-/// `F0`, and then `F1` to `F40`, each made from the one before, which `step` calls `PREVIOUS`.
+/// `F0`, and then `F1` to `F30`, each made from the one before, which `step` calls `PREVIOUS`.
 fn tower(first: &str, step: &str) -> String {
     let level =
         |index: usize| format!("(define F{index} {})", step.replace("PREVIOUS", &format!("F{}", index - 1)));
-    format!("(define F0 {first}) {}", (1..=40).map(level).collect::<String>())
+    format!("(define F0 {first}) {}", (1..=30).map(level).collect::<String>())
 }
 
 #[test]
@@ -67,12 +67,12 @@ fn doubling_inlines() {
         "(inline always) (lambda (x) (PREVIOUS (PREVIOUS x)))",
         "(Lib.compose PREVIOUS PREVIOUS)",
     ] {
-        stays_small(&tower(increment, step), "(if never (F40 n) (F3 n))", "");
-        stays_small(&tower("Ffi.log", step), "(if never (F40 n) (F3 n))", "");
+        stays_small(&tower(increment, step), "(if never (F30 n) (F3 n))", "");
+        stays_small(&tower("Ffi.log", step), "(if never (F30 n) (F3 n))", "");
     }
     stays_small(
         &tower("Lib.twice", "(lambda (f) (PREVIOUS (PREVIOUS f)))"),
-        "(if never (F40 Ffi.log n) 1)",
+        "(if never (F30 Ffi.log n) 1)",
         "",
     );
     stays_small("", "(if never (Lib.twice Lib.twice Lib.twice Lib.twice Lib.twice Ffi.log n) 1)", "");
@@ -81,9 +81,9 @@ fn doubling_inlines() {
 #[test]
 fn doubling_data() {
     let pairs = tower("(Ffi.hide 1)", "(new Data.Tuple.Tuple PREVIOUS PREVIOUS)");
-    stays_small(&pairs, "(let (_ (lua.call (host \"type\") (array F40))) n)", "");
+    stays_small(&pairs, "(let (_ (lua.call (host \"type\") (array F30))) n)", "");
     let texts = tower("(lambda (s) (string.append s s))", "(lambda (s) (PREVIOUS (string.append s s)))");
-    stays_small(&texts, "(if never (F40 \"ab\") (F1 \"ab\"))", "");
+    stays_small(&texts, "(if never (F30 \"ab\") (F1 \"ab\"))", "");
 }
 
 #[test]

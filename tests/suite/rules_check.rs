@@ -1,20 +1,13 @@
 //! `rules check`: it passes the shipped rules, and refutes wrong ones.
 
-use moonegg::ir::Program;
 use moonegg::optimize::{Rule, RuleSet};
 use moonegg::rules_check::{Verdict, check};
 use moonegg::threads::with_deep_stack;
 
 use crate::generator::LIBRARY;
 
-fn arrays_and_lists() -> Program {
-    let names = "Data.Array.reverse Data.Array.filter Data.Array.range Data.Functor.arrayMap \
-                 Data.Foldable.foldlArray Lib.map Lib.compose Ffi.digit";
-    LIBRARY.link(&format!("(define Main.all (array {names}))"))
-}
-
 fn verdict(rule: &Rule) -> Verdict {
-    with_deep_stack(|| check(rule.pattern.as_ref().unwrap(), Some(&arrays_and_lists())))
+    with_deep_stack(|| check(rule.pattern.as_ref().unwrap(), Some(&LIBRARY.program)))
 }
 
 fn verdict_on(rule: &str) -> String {

@@ -7,7 +7,7 @@ use super::types::Type;
 impl Generator<'_> {
     pub fn control(&mut self, goal: &Type, size: usize) -> String {
         let half = size / 2;
-        match self.choices.below(28) {
+        match self.choices.below(33) {
             0..4 => self.branch(size, &mut |this, size| this.expression(goal, size)),
             4..8 => self.case(size, &mut |this, size| this.expression(goal, size)),
             8 => self.shared_branches(goal, size),
@@ -45,6 +45,8 @@ impl Generator<'_> {
                     self.expression(goal, size - 1)
                 )
             }
+            23..25 => self.idiom(goal, size),
+            25..28 => self.repeated(goal, size),
             _ => {
                 let ty = self.any_type(2);
                 let first = self.expression(&ty, half);
@@ -62,6 +64,21 @@ impl Generator<'_> {
                 0 | 1 if *goal == Type::Int => combine([rest, this.digest(name, ty)]),
                 _ => rest,
             }
+        })
+    }
+
+    /// One expression in two places, which invites the optimizer to share it.
+    fn repeated(&mut self, goal: &Type, size: usize) -> String {
+        let ty = self.any_type(1);
+        let (twice, other) = (self.expression(&ty, size / 2), self.expression(&ty, 0));
+        let [first, second] = [(); 2].map(|()| {
+            let guarded = format!("(if {} {twice} {other})", self.expression(&Type::Boolean, 1));
+            self.choices.pick(&[guarded, twice.clone()])
+        });
+        self.bind(&first, &ty, |this, name| {
+            let rest = this.observe(&second, &ty, goal, size / 2);
+            let digest = this.digest(name, &ty);
+            if this.loud { format!("(let (result {rest}) (_ (Ffi.log {digest})) result)") } else { rest }
         })
     }
 
@@ -180,10 +197,13 @@ impl Generator<'_> {
     fn variant(&mut self, goal: &Type, size: usize) -> String {
         let (flag, types) = (self.expression(&Type::Boolean, size / 3), [self.any_type(1), self.any_type(1)]);
         let [a, b] = types.clone().map(|ty| self.expression(&ty, size / 4));
-        let hidden = self.name();
+        let (hidden, is_known) = (self.name(), self.choices.percent(40));
+        // Often the optimizer sees the value but not the flag, so that one branch is dead and ill-typed.
+        let flag = if is_known { "(Ffi.hide true)".to_owned() } else { flag };
         self.bind(&flag, &Type::Boolean, |this, flag| {
+            let value = if is_known { a } else { format!("(if {flag} (coerce {a}) (coerce {b}))") };
             let [yes, no] = types.map(|ty| this.observe(&format!("(coerce {hidden})"), &ty, goal, size / 3));
-            format!("(let ({hidden} (if {flag} (coerce {a}) (coerce {b}))) (if {flag} {yes} {no}))")
+            format!("(let ({hidden} {value}) (if {flag} {yes} {no}))")
         })
     }
 

@@ -112,7 +112,7 @@ impl Generator<'_> {
         }
     }
 
-    fn callback(&mut self, from: &Type, to: &Type, size: usize) -> String {
+    pub fn callback(&mut self, from: &Type, to: &Type, size: usize) -> String {
         let size = self.choices.pick(&[size.min(1), size]);
         self.lambda(from, |this, _| this.expression(to, size))
     }

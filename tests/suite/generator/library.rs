@@ -17,7 +17,7 @@ pub struct Signature {
 pub struct Library {
     pub signatures: Vec<Signature>,
     declarations: String,
-    program: Program,
+    pub program: Program,
     twins: FxHashMap<Global, Binding>,
 }
 

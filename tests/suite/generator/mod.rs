@@ -6,6 +6,7 @@ mod bindings;
 mod choices;
 mod control;
 mod data;
+mod idioms;
 mod library;
 mod monads;
 mod scalars;

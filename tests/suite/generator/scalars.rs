@@ -101,7 +101,12 @@ impl Generator<'_> {
             0 => format!("\"{}\"", self.choices.pick(if self.unicode { UNICODE } else { ASCII })),
             _ if self.choices.percent(25) => {
                 let rest = self.expression(&Type::String, size - 1);
-                format!("(string.append {} (string.append {} {rest}))", self.string(0), self.string(0))
+                let (a, b) = (self.string(0), self.string(0));
+                let head = if !self.unicode && self.choices.percent(50) { "concat" } else { "string.append" };
+                self.choices.pick(&[
+                    format!("({head} {a} ({head} {b} {rest}))"),
+                    format!("({head} ({head} {rest} {a}) {b})"),
+                ])
             }
             _ => format!("(string.append {})", self.expressions(&[Type::String, Type::String], size)),
         }

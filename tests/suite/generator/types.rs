@@ -89,7 +89,9 @@ impl Type {
     pub fn constructors(&self) -> Vec<(&'static str, Vec<Type>)> {
         match self.clone() {
             Type::Maybe(a) => vec![("Data.Maybe.Nothing", vec![]), ("Data.Maybe.Just", vec![*a])],
-            Type::List(a) => vec![("Data.List.Nil", vec![]), ("Data.List.Cons", vec![*a, self.clone()])],
+            Type::List(a) => {
+                vec![("Data.List.Types.Nil", vec![]), ("Data.List.Types.Cons", vec![*a, self.clone()])]
+            }
             Type::Either(a, b) => vec![("Data.Either.Left", vec![*a]), ("Data.Either.Right", vec![*b])],
             Type::Ordering => {
                 ["Data.Ordering.LT", "Data.Ordering.GT", "Data.Ordering.EQ"].map(|name| (name, vec![])).into()

@@ -20,3 +20,4 @@ mod runtime;
 mod snapshots;
 mod subcommands;
 mod support;
+mod user_rules;

@@ -96,6 +96,7 @@ pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, 
         unfinished: FxHashSet::default(),
         is_settled: false,
         allowance: 0,
+        size: 0,
         size_limit: 0,
         rounds: 0,
     };
@@ -139,6 +140,8 @@ struct Optimizer<'s> {
     /// The nodes that specialised copies may still take.
     allowance: usize,
     size_limit: usize,
+    /// Of the whole program, after the last round.
+    size: usize,
     rounds: u32,
 }
 
@@ -214,6 +217,13 @@ impl Optimizer<'_> {
                 *old = term;
             }
             self.ledger.record(outcome);
+        }
+        // A plan and the graphs can undo each other for ever, and then the program's size stands still.
+        let size = self.program.bindings.keys().map(|&name| self.ledger.size(name)).sum();
+        if std::mem::replace(&mut self.size, size) == size && plan::may_unbox(round) {
+            self.changed.clear();
+            self.unfinished.clear();
+            self.is_settled = true;
         }
         self.is_settled &= self.changed.is_empty();
         self.rounds += 1;

@@ -60,6 +60,7 @@ pub enum Reason {
     Opaque,
     OverBudget { by: usize },
     NotWorthIt,
+    TakesLambda,
     RuleOff,
     OutOfFuel,
 }
@@ -74,6 +75,9 @@ impl fmt::Display for Reason {
             Reason::OverBudget { by } => write!(f, "over budget by {by} nodes"),
             Reason::NotWorthIt => {
                 f.write_str("not worth it: the call runs once, or its time is spent in Lua's own functions")
+            }
+            Reason::TakesLambda => {
+                f.write_str("it is given a lambda, and is too large or too cold to copy for it")
             }
             Reason::RuleOff => f.write_str("the rule that would inline it is switched off"),
             Reason::OutOfFuel => f.write_str("the binding ran out of fuel"),
@@ -117,6 +121,11 @@ impl<'s> Ledger<'s> {
         }
         *self.enodes.entry(outcome.name).or_default() += outcome.enodes;
         self.latest.insert(outcome.name, outcome.extracted);
+    }
+
+    /// The binding's size when it was last optimized.
+    pub fn size(&self, binding: Global) -> usize {
+        self.latest.get(&binding).map_or(0, |extracted| extracted.input_size)
     }
 
     /// `renamed` gives the final names of the generated bindings.

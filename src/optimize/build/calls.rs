@@ -66,7 +66,7 @@ impl Builder<'_, '_> {
         if !self.library.round.is_last() || self.is_probing() {
             return self.statement(Operator::Call, &operands, ranges, context);
         }
-        if let Err(reason) = self.may_offer(global) {
+        if let Err(reason) = self.may_offer(global, &operands[1..]) {
             self.built.calls_left.push((global, reason));
             return self.statement(Operator::Call, &operands, ranges, context);
         }
@@ -89,7 +89,7 @@ impl Builder<'_, '_> {
     }
 
     /// Whether extraction gets this function's body beside its call.
-    fn may_offer(&mut self, global: Global) -> Result<(), Reason> {
+    fn may_offer(&mut self, global: Global, arguments: &[Id]) -> Result<(), Reason> {
         let (_, binding, summary) = self.library.find(global).ok_or(Reason::Opaque)?;
         match summary.mode {
             Mode::Never => return Err(Reason::Never),
@@ -108,6 +108,8 @@ impl Builder<'_, '_> {
             Err(Reason::Recursive)
         } else if calls_lua || self.nesting.lambdas == 0 && !self.scopes.is_in_loop() {
             Err(Reason::NotWorthIt)
+        } else if arguments.iter().any(|&argument| self.facts(argument).has_code) {
+            Err(Reason::TakesLambda)
         } else if summary.size / 2 > allowance {
             Err(Reason::OverBudget { by: summary.size - allowance })
         } else if self.nesting.offers >= OFFER_DEPTH || self.offers <= 0 || !self.has_fuel() {

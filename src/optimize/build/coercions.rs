@@ -29,7 +29,11 @@ impl Builder<'_, '_> {
         if self.as_literal(value).is_some() || self.is_function(value) {
             return self.fire(Native::DropPin).then_some(value);
         }
-        let is_seen_through = self.is_allocated(value) && self.library.allows(Native::KnownField);
+        // A coerced array may be about to be mutated.
+        let unfolded = self.unfolded(value);
+        let is_array = self.node(unfolded).op == Operator::Prim(Prim::Array);
+        let is_seen_through =
+            self.is_allocated(value) && !is_array && self.library.allows(Native::KnownField);
         if !is_seen_through || !self.fire(Native::DropPin) {
             return None;
         }

@@ -106,12 +106,23 @@ fn each_rule_group_changes_some_example() {
     let examples = Project::examples();
     let programs = examples.programs();
     let lua = |program: &str, flags: &[&str]| examples.build(&format!("{program}.main"), flags).lua();
-    // Its rules are about the core libraries' functions, which the examples do without.
-    let groups: Vec<String> = rule_groups().into_iter().filter(|group| group != "fusion").collect();
+    // The examples have neither the core libraries nor an Int that wraps, so the next two tests cover these.
+    let mut groups = rule_groups();
+    groups.retain(|group| group != "fusion" && group != "range");
     check_all(&groups, |group| {
         let changes = programs.iter().any(|program| lua(program, &[]) != lua(program, &["--no-rule", group]));
         changes.then_some(()).ok_or(format!("{group} changes nothing"))
     });
+}
+
+#[test]
+fn ranges_remove_wrapping() {
+    let Some(corpus) = Project::corpus() else { return };
+    let wraps = |flags: &[&str]| {
+        let build = corpus.build("Bench.CurriedStep", &[flags, &["--output-ir"]].concat());
+        build.ir().matches("(int.wrap ").count()
+    };
+    assert!(wraps(&[]) < wraps(&["--no-rule", "range"]));
 }
 
 #[test]

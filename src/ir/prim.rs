@@ -51,6 +51,8 @@ prims! {
     IntLt "int.lt" 2,
     IntLe "int.le" 2,
     IntToNumber "int.tonumber" 1,
+    /// Its decimal digits.
+    IntShow "int.show" 1,
     /// The bit operations are JavaScript's, shift counts modulo 32 included.
     BitAnd "bit.and" 2,
     BitOr "bit.or" 2,
@@ -87,6 +89,8 @@ prims! {
     StringAppend "string.append" 2,
     /// Order by UTF-16 code unit.
     StringLt "string.lt" 2,
+    /// The string with U+FFFD for each lone surrogate, as JavaScript writes it out.
+    StringWellFormed "string.wellformed" 1,
     /// A record, and a label known only at run time.
     RecordGet "record.get" 2,
     RecordHas "record.has" 2,
@@ -116,6 +120,6 @@ impl Prim {
 
     /// Whether its time is independent of its operands, so that it may be repeated or moved under a lambda.
     pub fn is_constant_time(self) -> bool {
-        !matches!(self, Prim::Concat | Prim::StringAppend | Prim::StringLt)
+        !matches!(self, Prim::Concat | Prim::StringAppend | Prim::StringLt | Prim::StringWellFormed)
     }
 }

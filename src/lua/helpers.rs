@@ -7,6 +7,7 @@ macro_rules! helpers {
         pub enum Helper {
             Unit,
             Floor,
+            Format,
             BitAnd,
             BitOr,
             BitXor,
@@ -20,6 +21,7 @@ macro_rules! helpers {
                 match self {
                     Helper::Unit => "unit",
                     Helper::Floor => "floor",
+                    Helper::Format => "format",
                     Helper::BitAnd => "bit_and",
                     Helper::BitOr => "bit_or",
                     Helper::BitXor => "bit_xor",
@@ -32,6 +34,7 @@ macro_rules! helpers {
                 match self {
                     Helper::Unit => "return {}".into(),
                     Helper::Floor => "return math.floor".into(),
+                    Helper::Format => "return string.format".into(),
                     Helper::BitAnd => bitwise(r#""band", "&", 1, 0"#),
                     Helper::BitOr => bitwise(r#""bor", "|", 1, 1"#),
                     Helper::BitXor => bitwise(r#""bxor", "~", 0, 1"#),
@@ -53,6 +56,7 @@ helpers! {
     Union "union",
     Append "append",
     Precedes "precedes",
+    WellFormed "well_formed",
     Lazy "lazy",
 }
 

@@ -9,7 +9,7 @@ pub const ITERATIONS: f32 = 8.0;
 
 /// Entering and leaving a Lua function, and fetching it from an upvalue.
 pub const CALL: f32 = 12.0;
-const TABLE: f32 = 45.0;
+pub const TABLE: f32 = 45.0;
 const CLOSURE: f32 = 55.0;
 const READ: f32 = 2.5;
 
@@ -35,6 +35,7 @@ pub fn time(op: Operator, operands: usize) -> f32 {
             }
             Prim::Get(_) | Prim::Field(..) | Prim::Is(_) | Prim::RecordGet | Prim::RecordHas => READ,
             Prim::Concat | Prim::StringAppend => 25.0,
+            Prim::IntShow => 70.0,
             Prim::IntFloorMod => 3.0,
             Prim::IntWrap => 5.0,
             Prim::IntMulWrap | Prim::IntFloorDiv | Prim::Pow | Prim::StringLt => CALL,

@@ -122,8 +122,11 @@ pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, 
 fn keep_text_promises(program: &mut Program) {
     let lifted = program.bindings.values().filter(|binding| binding.term().is_some());
     let hardest = lifted.map(|binding| binding.promises.text).max().unwrap_or_default();
-    if let Some(entry) = program.entry.globals().first().and_then(|entry| program.bindings.get_mut(entry)) {
-        entry.promises.text = entry.promises.text.max(hardest);
+    for entry in program.entry.globals() {
+        program
+            .bindings
+            .entry(entry)
+            .and_modify(|entry| entry.promises.text = entry.promises.text.max(hardest));
     }
 }
 

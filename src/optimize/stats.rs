@@ -74,7 +74,7 @@ impl fmt::Display for Reason {
             Reason::Opaque => f.write_str("its code is not known at compile time"),
             Reason::OverBudget { by } => write!(f, "over budget by {by} nodes"),
             Reason::NotWorthIt => {
-                f.write_str("not worth it: the call runs once, or its time is spent in Lua's own functions")
+                f.write_str("not worth it: the call runs once, or its time is spent in further calls")
             }
             Reason::TakesLambda => {
                 f.write_str("it is given a lambda, and is too large or too cold to copy for it")

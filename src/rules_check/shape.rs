@@ -63,13 +63,14 @@ fn operand_shape(prim: Prim, index: usize) -> Option<Shape> {
     Some(match (prim, index) {
         (IntFloorDiv | IntFloorMod, 1) => Shape::PositiveInt,
         (IntAdd | IntSub | IntWrap, _) => Shape::WideInt,
-        (IntMul | IntMulWrap | IntFloorDiv | IntFloorMod | IntLt | IntLe | IntToNumber, _) => Shape::Int,
+        (IntMul | IntMulWrap | IntFloorDiv | IntFloorMod | IntLt | IntLe | IntToNumber | IntShow, _) => {
+            Shape::Int
+        }
         (BitAnd | BitOr | BitXor | BitShl | BitShr | BitZshr, _) => Shape::Int,
         (Add | Sub | Mul | Div | Pow | Neg | Lt | Le, _) => Shape::Number,
         (Not | And | Or, _) | (Select, 0) => Shape::Boolean,
-        (Concat | StringAppend | StringLt, _) | (RecordGet | RecordHas | RecordSet | RecordDelete, 1) => {
-            Shape::String
-        }
+        (Concat | StringAppend | StringLt | StringWellFormed, _)
+        | (RecordGet | RecordHas | RecordSet | RecordDelete, 1) => Shape::String,
         (Is(ctor) | Field(ctor, _), _) => Shape::Data { data: ctor.data, linked: false },
         _ => return None,
     })

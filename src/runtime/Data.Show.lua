@@ -1,8 +1,6 @@
 local toString = moonegg.import("decimal").toString
 
 -- @total
-local format = string.format
--- @total
 local join = table.concat
 
 local byte, find, gsub = string.byte, string.find, string.gsub
@@ -38,8 +36,7 @@ local function showNumber(x)
 end
 
 return {
-  -- `%d` prints Lua 5.1's -0 as 0.
-  showIntImpl = function(n) return (format("%d", n)) end,
+  showIntImpl = function(n) return moonegg.int_show(n) end,
   showNumberImpl = showNumber,
   showCharImpl = showChar,
   showStringImpl = showString,

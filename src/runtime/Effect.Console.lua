@@ -46,17 +46,17 @@ local function reportTimer(label, caller)
 end
 
 local function log(text) return function()
-  out.write(text, "\n")
+  out.write(moonegg.string_wellformed(text), "\n")
   return moonegg.unit
 end end
 
 local function warn(text) return function()
-  writeError(text)
+  writeError(moonegg.string_wellformed(text))
   return moonegg.unit
 end end
 
 local function group(label) return function()
-  openGroup(label)
+  openGroup(moonegg.string_wellformed(label))
   return moonegg.unit
 end end
 

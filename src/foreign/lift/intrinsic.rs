@@ -64,7 +64,7 @@ impl Intrinsic {
 pub fn result_kind(name: &str) -> Kind {
     match name {
         "int_lt" | "int_le" | "string_lt" | "record_has" => Kind::Boolean,
-        "int_tonumber" | "string_append" => Kind::Truthy,
+        "int_tonumber" | "int_show" | "string_append" | "string_wellformed" => Kind::Truthy,
         _ if name.starts_with("int_") || name.starts_with("bit_") => Kind::Integer,
         _ => Kind::Unknown,
     }

@@ -34,6 +34,11 @@ impl Lowerer<'_> {
                 let [value] = self.operands(operands, around, out);
                 return self.wrap(value, self.usage.least(&operands[0]), out);
             }
+            // `%d` prints Lua 5.1's -0 as 0.
+            Prim::IntShow => {
+                let [value] = self.operands(operands, around, out);
+                return pure(Helper::Format, [Expr::string(crate::ir::Text::new("%d")), value]);
+            }
             Prim::IntToNumber => {
                 let [value] = self.operands(operands, around, out);
                 return value.binary(Binary::Add, Expr::Literal(Literal::Number(Number::new(0.0))));

@@ -104,6 +104,14 @@ impl Lowerer<'_> {
         };
         match prim {
             Prim::StringLt => call(self, Helper::Precedes),
+            Prim::StringWellFormed => {
+                let [text] = self.operands(operands, around, out);
+                if self.setting.facts.has_surrogates() {
+                    Expr::helper(Helper::WellFormed).call(CallKind::Pure, [text])
+                } else {
+                    text
+                }
+            }
             Prim::RecordUnion => call(self, Helper::Union),
             Prim::StringAppend if !self.is_plain_append(operands) => call(self, Helper::Append),
             Prim::StringAppend | Prim::Concat => self.concat(operands, around, out),

@@ -106,7 +106,7 @@ impl Builder<'_, '_> {
         let allowance = self.library.settings.growth.budget(self.absorbed_size) - self.absorbed_size;
         if summary.cycle.is_some() {
             Err(Reason::Recursive)
-        } else if calls_lua || self.nesting.lambdas == 0 && !self.scopes.is_in_loop() {
+        } else if calls_lua || summary.is_busy || self.nesting.lambdas == 0 && !self.scopes.is_in_loop() {
             Err(Reason::NotWorthIt)
         } else if arguments.iter().any(|&argument| self.facts(argument).has_code) {
             Err(Reason::TakesLambda)

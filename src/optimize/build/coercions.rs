@@ -51,7 +51,7 @@ impl Builder<'_, '_> {
             RecordUnion => (&[Kind::Table], 2),
             Not | And | Or => (&[Kind::Boolean], 2),
             Select => (&[Kind::Boolean], 1),
-            StringAppend | StringLt => (&[Kind::String], 2),
+            StringAppend | StringLt | StringWellFormed => (&[Kind::String], 2),
             Add | Sub | Mul | Div | Pow | Neg | Lt | Le | Concat => (&[Kind::Number, Kind::String], 2),
             _ => (&[Kind::Number], 2),
         };

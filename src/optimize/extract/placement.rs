@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::liveness::Liveness;
 use super::view::View;
 use crate::ir::{Label, Prim};
+use crate::optimize::cost;
 use crate::optimize::language::{Ids, Mark, Node, Operator};
 use crate::optimize::range::Range;
 
@@ -246,17 +247,12 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
     }
 
     fn allocates(&self, value: Id) -> bool {
-        match self.view.node(value).op {
-            Operator::Prim(
-                Prim::Construct(_)
-                | Prim::Record(_)
-                | Prim::Array
-                | Prim::Set(_)
-                | Prim::Delete(_)
-                | Prim::Select,
-            ) => true,
-            Operator::Prim(Prim::RecordSet | Prim::RecordDelete | Prim::RecordUnion) => true,
-            Operator::Prim(prim) => !prim.is_constant_time(),
+        let node = self.view.node(value);
+        match node.op {
+            Operator::Prim(Prim::Select) => true,
+            Operator::Prim(prim) => {
+                !prim.is_constant_time() || cost::time(node.op, node.children.len()) >= cost::TABLE
+            }
             _ => false,
         }
     }

@@ -16,7 +16,7 @@ const PROBED_NODES: usize = 60;
 
 pub fn may_be_constant(binding: &Binding, size: usize) -> bool {
     let Some(function) = binding.function() else {
-        return binding.term().is_some_and(|term| is_straight(term));
+        return binding.term().is_some_and(is_straight);
     };
     let mut returns_code = false;
     function.body.for_each_tail(&mut |tail| {

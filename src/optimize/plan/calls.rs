@@ -126,6 +126,13 @@ impl CallGraph {
         }
     }
 
+    /// How many calls of functions that are not recursive one run of the binding makes.
+    pub fn calls_made(&self, index: usize) -> f32 {
+        let is_counted =
+            |it: &&Mention| it.kind != MentionKind::Value && self.nodes[it.target as usize].cycle.is_none();
+        self.nodes[index].mentions.iter().filter(is_counted).map(|mention| mention.frequency).sum()
+    }
+
     pub fn sole_caller(&self, index: usize) -> Option<u32> {
         match self.nodes[index].users[..] {
             [user] if !self.nodes[index].escapes && user as usize != index => Some(user),
@@ -165,18 +172,20 @@ impl Frequency {
 
     /// The frequency of `child`, a term directly below `parent`.
     pub fn of_child(self, parent: &Term, child: &Term) -> Frequency {
-        let share = |branches: usize| match self.outside {
-            Some(outside) if !matches!(child, Term::Jump(..)) && child.children().next().is_none() => outside,
-            _ => (self.here / branches as f32).max(1e-6),
+        // A path that leaves at once takes nothing from those that go on, or a long chain of checks would seem cold.
+        let is_leaf = |term: &Term| term.children().next().is_none();
+        let share = || match self.outside {
+            Some(outside) if is_leaf(child) && !matches!(child, Term::Jump(..)) => outside,
+            _ if matches!(parent, Term::If(..)) && !is_leaf(child) && parent.children().any(is_leaf) => {
+                self.here
+            }
+            _ => (self.here / parent.children().size_hint().0 as f32).max(1e-6),
         };
         match parent {
             Term::Loop(..) => {
                 Frequency { here: (self.here * ITERATIONS * 2.0).min(1e9), outside: Some(self.here) }
             }
-            Term::If(..) => Frequency { here: share(2), ..self },
-            Term::Case(_, arms, default) => {
-                Frequency { here: share(arms.len() + usize::from(default.is_some())), ..self }
-            }
+            Term::If(..) | Term::Case(..) => Frequency { here: share(), ..self },
             Term::LetValues(_, first, _) if std::ptr::eq(&**first, child) => {
                 Frequency { outside: None, ..self }
             }

@@ -30,6 +30,9 @@ use super::rules::{Native, RuleSet};
 use super::{Round, Stage};
 use crate::ir::{Global, IntModel, Mode, Program, cells};
 
+/// The calls of other functions that a busy one makes in one run.
+const BUSY_CALLS: f32 = 4.0;
+
 pub struct Plan {
     /// In the order of the bindings.
     pub summaries: Vec<Summary>,
@@ -47,6 +50,8 @@ pub struct Summary {
     pub is_tiny: bool,
     /// The binding that holds its only mention, if that is a call.
     pub sole_caller: Option<u32>,
+    /// It makes so many calls that inlining those, under its own budget, is worth more than inlining it.
+    pub is_busy: bool,
     /// Its term, or a call of it, has a chance of being a value.
     pub may_be_constant: bool,
     /// A call of this recursive function only chooses a function: one with so many parameters, if that is known.
@@ -87,6 +92,7 @@ impl Plan {
                     .filter(|_| !round.is_first() && binding.function().is_some()),
                 may_be_constant: round.is_first() || arity::may_be_constant(binding, graph.nodes[index].size),
                 is_total: totals[index],
+                is_busy: graph.calls_made(index) > BUSY_CALLS,
                 ..Summary::default()
             }
         };

@@ -198,6 +198,13 @@ impl<'p> Inference<'p> {
             .fold(false, |grown, (param, &value)| cells.entry(param.id).or_default().receive(value) | grown)
     }
 
+    /// A jump back to a loop's start. If it brings anything new, the binding needs another pass.
+    fn repeat(&mut self, params: &[Var], values: &[Abstract]) {
+        if self.send(self.current, params, values) {
+            self.revisit(self.current);
+        }
+    }
+
     fn term(&mut self, term: &'p Term, results: &mut Option<Results>) {
         let operands: Results = term.operands().map(|value| self.value(value)).collect();
         match term {
@@ -266,11 +273,7 @@ impl<'p> Inference<'p> {
             }
             Term::Jump(label, _) => match self.labels.get_mut(label) {
                 Some(Target::Join(values)) => gather(values, operands),
-                Some(&mut Target::Loop(params)) => {
-                    if self.send(self.current, params, &operands) {
-                        self.revisit(self.current);
-                    }
-                }
+                Some(&mut Target::Loop(params)) => self.repeat(params, &operands),
                 None => {}
             },
         }

@@ -33,6 +33,7 @@ fn a_division_by_a_constant_that_is_not_positive_stays_in_its_branch() {
 fn a_read_of_a_coerced_constant_stays_in_its_branch() {
     for (constant, read) in [
         ("1", r#"(get "x" (coerce v))"#),
+        ("(new Lib.Dot)", r#"(int.wrap (int.add (get "x" (coerce v)) 1))"#),
         ("true", "(int.wrap (int.add (coerce v) n))"),
         (r#"(record ("y" n))"#, r#"(get "x" (get "x" (coerce v)))"#),
         (r#"(record ("x" n))"#, r#"(get "x" (get "x" (coerce v)))"#),

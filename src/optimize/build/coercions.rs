@@ -19,7 +19,10 @@ enum Kind {
     Boolean,
     Number,
     String,
-    Table,
+    Unit,
+    Record,
+    /// A constructor or an array, whose parts are numbered.
+    Sequence,
     Other,
 }
 
@@ -46,9 +49,10 @@ impl Builder<'_, '_> {
         use Prim::*;
         let (kinds, count): (&[Kind], usize) = match prim {
             Construct(_) | Record(_) | Array | Eq | Truthy | NonNil => return None,
-            Is(_) | Field(..) | Get(_) | Set(_) | Delete(_) => (&[Kind::Table], 1),
-            RecordGet | RecordHas | RecordSet | RecordDelete => (&[Kind::Table], 1),
-            RecordUnion => (&[Kind::Table], 2),
+            Is(_) | Field(..) => (&[Kind::Sequence], 1),
+            Get(_) | RecordGet | RecordHas => (&[Kind::Record], 1),
+            Set(_) | Delete(_) | RecordSet | RecordDelete => (&[Kind::Record, Kind::Unit], 1),
+            RecordUnion => (&[Kind::Record, Kind::Unit], 2),
             Not | And | Or => (&[Kind::Boolean], 2),
             Select => (&[Kind::Boolean], 1),
             StringAppend | StringLt | StringWellFormed => (&[Kind::String], 2),
@@ -61,15 +65,17 @@ impl Builder<'_, '_> {
         operands.iter().take(count).any(is_wrong).then(|| self.literal(stand_in))
     }
 
-    fn kind(&self, value: Id) -> Option<Kind> {
+    fn kind(&mut self, value: Id) -> Option<Kind> {
+        let value = self.unfolded(value);
         Some(match self.node(value).op {
             Operator::Literal(Literal::Boolean(_)) => Kind::Boolean,
             Operator::Literal(Literal::Int(_) | Literal::Number(_)) => Kind::Number,
             Operator::Literal(Literal::String(_)) => Kind::String,
-            Operator::Literal(Literal::Unit)
-            | Operator::Prim(Prim::Construct(_) | Prim::Record(_) | Prim::Array) => Kind::Table,
-            Operator::Literal(Literal::Nil) | Operator::Closure(_) => Kind::Other,
-            _ => return None,
+            Operator::Literal(Literal::Unit) => Kind::Unit,
+            Operator::Literal(Literal::Nil) => Kind::Other,
+            Operator::Prim(Prim::Record(_)) => Kind::Record,
+            Operator::Prim(Prim::Construct(_) | Prim::Array) => Kind::Sequence,
+            _ => return self.is_function(value).then_some(Kind::Other),
         })
     }
 }

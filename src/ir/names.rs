@@ -10,6 +10,7 @@ pub const OPS: &[(Op, &str)] = &[
     (Op::Pin, "pin"),
     (Op::Coerce, "coerce"),
     (Op::NewArray, "new-array"),
+    (Op::Reserve, "reserve"),
     (Op::Read, "read"),
     (Op::Write, "write"),
     (Op::Length, "length"),

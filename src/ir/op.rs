@@ -12,6 +12,8 @@ pub enum Op {
     NewTable(Labels),
     /// A fresh sequence of the operands.
     NewArray,
+    /// A fresh empty sequence that is about to receive as many elements as the operand says.
+    Reserve,
     /// `table[key]`, where the table is known to be a plain one. Arrays count from 1.
     Read,
     /// `table[key] = value` on a plain table. It has no result.
@@ -54,9 +56,13 @@ impl Op {
     pub fn effect(self) -> Effect {
         match self {
             Op::Pin | Op::Coerce => Effect::None,
-            Op::NewTable(_) | Op::NewArray | Op::Read | Op::Length | Op::Host(_) | Op::Load(_) => {
-                Effect::Ordered
-            }
+            Op::NewTable(_)
+            | Op::NewArray
+            | Op::Reserve
+            | Op::Read
+            | Op::Length
+            | Op::Host(_)
+            | Op::Load(_) => Effect::Ordered,
             Op::Write
             | Op::LuaIndex
             | Op::LuaAssign
@@ -68,11 +74,15 @@ impl Op {
         }
     }
 
+    pub fn makes_table(self) -> bool {
+        matches!(self, Op::NewTable(_) | Op::NewArray | Op::Reserve)
+    }
+
     /// How many operands it takes; `None` if that varies.
     pub fn arity(self) -> Option<usize> {
         match self {
             Op::Host(_) | Op::Load(_) | Op::Force(_) => Some(0),
-            Op::Pin | Op::Coerce | Op::Length | Op::LuaLength | Op::Store(_) => Some(1),
+            Op::Pin | Op::Coerce | Op::Reserve | Op::Length | Op::LuaLength | Op::Store(_) => Some(1),
             Op::Read | Op::LuaIndex | Op::LuaMod => Some(2),
             Op::Write | Op::LuaAssign => Some(3),
             Op::NewTable(labels) => Some(labels.as_slice().len()),

@@ -31,6 +31,8 @@ pub struct Program {
     pub bindings: IndexMap<Global, Binding, FxBuildHasher>,
     pub entry: Entry,
     pub ints: IntModel,
+    /// The modules whose FFI is the project's own.
+    pub project_ffi: Vec<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

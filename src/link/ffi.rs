@@ -11,12 +11,13 @@ use super::reach::in_parallel;
 use super::{Bindings, Error, Placed};
 use crate::directives::Subject;
 use crate::foreign::{self, Origin, SharedExport};
-use crate::ir::{Binding, Directive, Global, IntModel};
+use crate::ir::{Binding, Directive, Global, IntModel, Text};
 
 pub struct Linked {
     pub bindings: Bindings,
     pub exposure: Exposure,
     pub ints: IntModel,
+    pub project_modules: Vec<Text>,
 }
 
 pub fn link(mut imports: Vec<Placed>, ranks: &ModuleRanks, modules: &Modules) -> Result<Linked, Error> {
@@ -26,10 +27,12 @@ pub fn link(mut imports: Vec<Placed>, ranks: &ModuleRanks, modules: &Modules) ->
     let files = in_parallel(&units, |unit| modules.ffi(unit))?;
 
     let mut ints = modules.request.ints;
+    let mut project_modules = Vec::new();
     let mut exposure = Exposure::default();
     let mut selection = Selection { files: Vec::new(), shared: FxHashMap::default(), ints };
     for ((group, unit), module) in groups.iter().zip(&units).zip(files) {
         let is_project = module.origin != Origin::BuiltIn;
+        project_modules.extend(is_project.then_some(group[0].name.module));
         exposure.to_nil |= is_project;
         exposure.to_writes |= module.writes_arguments;
         let file = selection.open(module)?;
@@ -45,7 +48,7 @@ pub fn link(mut imports: Vec<Placed>, ranks: &ModuleRanks, modules: &Modules) ->
             selection.export(file, &name.item.to_string(), name.global(), directives)?;
         }
     }
-    Ok(Linked { bindings: selection.into_bindings(), exposure, ints })
+    Ok(Linked { bindings: selection.into_bindings(), exposure, ints, project_modules })
 }
 
 /// The needed parts of the FFI files met so far.

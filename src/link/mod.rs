@@ -68,7 +68,12 @@ pub fn link(request: &Request) -> Result<Program, Error> {
     let mut bindings = ffi.bindings;
     arrays::adapt(&mut declared, &mut bindings, ffi.exposure);
     bindings.extend(order::for_initialisation(declared));
-    Ok(Program { bindings: bindings.into_iter().collect(), entry, ints: ffi.ints })
+    Ok(Program {
+        bindings: bindings.into_iter().collect(),
+        entry,
+        ints: ffi.ints,
+        project_ffi: ffi.project_modules,
+    })
 }
 
 /// A top-level name, and its place among the declarations or the foreign imports of its module.

@@ -57,6 +57,7 @@ helpers! {
     Append "append",
     Precedes "precedes",
     WellFormed "well_formed",
+    Reserve "reserve",
     Lazy "lazy",
 }
 

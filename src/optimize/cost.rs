@@ -1,5 +1,5 @@
-//! What code costs to run. The unit is one simple instruction of Lua 5.1's interpreter, such as a move or an
-//! addition: about 2 ns. LuaJIT's traces make calls cheaper, but allocation no less dear.
+//! What code costs to run. The unit is one addition in Lua 5.1's interpreter, and the figures are those that
+//! `bench/costs.lua` measures, rounded. LuaJIT's traces make calls cheaper, but allocation no less dear.
 
 use super::language::Operator;
 use crate::ir::{Op, Prim, Term, Value};
@@ -8,10 +8,11 @@ use crate::ir::{Op, Prim, Term, Value};
 pub const ITERATIONS: f32 = 8.0;
 
 /// Entering and leaving a Lua function, and fetching it from an upvalue.
-pub const CALL: f32 = 12.0;
-pub const TABLE: f32 = 45.0;
-const CLOSURE: f32 = 55.0;
-const READ: f32 = 2.5;
+pub const CALL: f32 = 5.0;
+pub const TABLE: f32 = 25.0;
+/// Twice its measured time, because making one also ends a trace of LuaJIT's.
+const CLOSURE: f32 = 22.0;
+const READ: f32 = 2.0;
 
 /// The time of one node with this many operands, without theirs.
 pub fn time(op: Operator, operands: usize) -> f32 {
@@ -24,20 +25,19 @@ pub fn time(op: Operator, operands: usize) -> f32 {
         Operator::Case => READ + 2.0,
         Operator::Call | Operator::Apply | Operator::Op(Op::LuaCall) => CALL + operands,
         Operator::Closure(_) | Operator::Lambda(_) => CLOSURE,
-        Operator::Op(Op::NewTable(_) | Op::NewArray) => TABLE + operands,
+        Operator::Op(op) if op.makes_table() => TABLE + operands,
         Operator::Op(_) => READ,
         Operator::Prim(prim) => match prim {
             Prim::Construct(_) if operands == 0.0 => 1.0,
             Prim::Construct(_) | Prim::Array => TABLE + operands,
-            Prim::Record(_) => TABLE + operands * 6.0,
+            Prim::Record(_) => TABLE + operands * 2.5,
             Prim::Set(_) | Prim::Delete(_) | Prim::RecordSet | Prim::RecordDelete | Prim::RecordUnion => {
                 TABLE * 4.0
             }
             Prim::Get(_) | Prim::Field(..) | Prim::Is(_) | Prim::RecordGet | Prim::RecordHas => READ,
-            Prim::Concat | Prim::StringAppend => 25.0,
-            Prim::IntShow => 70.0,
-            Prim::IntFloorMod => 3.0,
-            Prim::IntWrap => 5.0,
+            Prim::Concat | Prim::StringAppend => 7.0,
+            Prim::IntShow => 30.0,
+            Prim::IntWrap => 2.0,
             Prim::IntMulWrap | Prim::IntFloorDiv | Prim::Pow | Prim::StringLt => CALL,
             Prim::BitAnd | Prim::BitOr | Prim::BitXor | Prim::BitShl | Prim::BitShr | Prim::BitZshr => CALL,
             _ => 1.0,

@@ -23,7 +23,7 @@ pub struct Library<'p> {
 
 impl<'p> Library<'p> {
     pub fn new(program: &'p Program, plan: &'p Plan, settings: &'p Settings, round: Round) -> Self {
-        let patterns = RuleIndex::new(&settings.rules, |global| program.bindings.contains_key(&global));
+        let patterns = RuleIndex::new(&settings.rules, program);
         let count = program.bindings.len() + settings.rules.rules().len();
         Library {
             program,

@@ -105,6 +105,7 @@ fn needed_by(rule: &PatternRule, program: Option<&Program>) -> Result<Program, G
         bindings: bindings.map(|(&name, binding)| (name, binding.clone())).collect(),
         entry: Entry::Module(Vec::new()),
         ints: program.map_or_else(IntModel::default, |program| program.ints),
+        project_ffi: Vec::new(),
     })
 }
 

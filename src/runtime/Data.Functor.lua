@@ -1,7 +1,8 @@
 return {
   arrayMap = function(f) return function(xs)
-    local result = {}
-    for i = 1, #xs do result[i] = moonegg.stored(f(xs[i])) end
+    local count = #xs
+    local result = moonegg.reserve(count)
+    for i = 1, count do result[i] = moonegg.stored(f(xs[i])) end
     return result
   end end,
 }

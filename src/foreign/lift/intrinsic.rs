@@ -36,6 +36,7 @@ impl Intrinsic {
         match name {
             "pin" => Some(Intrinsic::Op(Op::Pin)),
             "coerce" => Some(Intrinsic::Op(Op::Coerce)),
+            "reserve" => Some(Intrinsic::Op(Op::Reserve)),
             "stored" => Some(Intrinsic::Prim(Prim::NonNil)),
             _ if name.contains('_') => Prim::named(&name.replacen('_', ".", 1)).map(Intrinsic::Prim),
             _ => None,

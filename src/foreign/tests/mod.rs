@@ -29,7 +29,8 @@ fn application(module: &Module) -> Program {
     let main = Global::new("Main.main");
     let mut bindings = module.header.clone();
     bindings.insert(main, module.export("main").expect("the file exports main").binding);
-    let program = Program { bindings, entry: Entry::Application(main), ints: IntModel::Wrap };
+    let program =
+        Program { bindings, entry: Entry::Application(main), ints: IntModel::Wrap, project_ffi: Vec::new() };
     lint::program(&program).expect("lifted code is well formed");
     program
 }

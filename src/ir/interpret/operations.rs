@@ -148,6 +148,7 @@ impl<'p> Machine<'p> {
             (Op::Pin | Op::Coerce, [operand]) => operand.clone(),
             (Op::NewTable(labels), fields) => Object::table(labelled(labels, fields)),
             (Op::NewArray, items) => sequence(items),
+            (Op::Reserve, _) => sequence(&[]),
             (
                 Op::LuaIndex | Op::LuaAssign | Op::LuaLength,
                 [

@@ -18,6 +18,7 @@ use term::TermPrinter;
 
 pub fn program(program: &Program) -> String {
     let mut sections = Vec::new();
+    sections.extend(program.project_ffi.iter().map(|module| format!("(project-ffi {module})")));
     if program.ints == IntModel::Native {
         sections.push("(ints native)".to_owned());
     }

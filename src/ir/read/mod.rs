@@ -78,9 +78,11 @@ pub fn program(source: &str) -> Result<Program> {
     let mut bindings = IndexMap::default();
     let mut entry = None;
     let mut ints = IntModel::default();
+    let mut project_ffi = Vec::new();
     for form in &forms {
         match form.form() {
             Some(("data", _)) => {}
+            Some(("project-ffi", [module])) => project_ffi.push(global(module)?.0),
             Some(("ints", [model])) => {
                 ints = word(&[(IntModel::Wrap, "wrap"), (IntModel::Native, "native")], model)?;
             }
@@ -109,7 +111,7 @@ pub fn program(source: &str) -> Result<Program> {
             bindings.iter().filter(|(_, binding)| matches!(binding.body, Body::Term(_) | Body::Lua(_)));
         Entry::Module(values.map(|(&global, _)| (global.0, global)).collect())
     });
-    Ok(Program { bindings, entry, ints })
+    Ok(Program { bindings, entry, ints, project_ffi })
 }
 
 fn export(sexp: &Sexp) -> Result<(Text, Global)> {

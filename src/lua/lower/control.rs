@@ -3,7 +3,9 @@
 use super::code::Code;
 use super::{Context, Destination, Home, Lowerer};
 use crate::ir::{Arm, Effect, Literal, Op, Term, Text, Value, Var};
+use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Exit, Expr, Local, Operator, Stmt};
+use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
 use crate::lua::lower::values::first_slot;
 use crate::lua::names::is_name;
@@ -163,6 +165,12 @@ impl Lowerer<'_> {
             }
             Op::NewTable(labels) => Operator::Record(labels),
             Op::NewArray => Operator::List,
+            Op::Reserve if self.setting.target == Target::Luajit => {
+                let mut sizes = self.list(operands, out);
+                sizes.push(Expr::int(0));
+                return Some(Expr::helper(Helper::Reserve).call(CallKind::Pure, sizes));
+            }
+            Op::Reserve => return Some(Expr::Apply(Operator::List, Vec::new())),
             Op::Read | Op::LuaIndex => Operator::Index(op.effect()),
             Op::Length | Op::LuaLength => Operator::Length(op.effect()),
             Op::LuaMod => Operator::Binary(Binary::RaisingMod),

@@ -96,9 +96,7 @@ impl<'a, 'g, 'p> Liveness<'a, 'g, 'p> {
             Operator::Values => self.pass(operands, receivers),
             Operator::Jump(label) => self.pass(operands, Some(self.params(label))),
             Operator::LetValues => {
-                if let Operator::Op(Op::NewTable(_) | Op::NewArray) = self.view.node(terms[0]).op {
-                    self.own_tables.extend(binders);
-                }
+                self.note_table(node);
                 self.term(terms[1], receivers);
                 if keeps_all
                     || binders.iter().any(|&var| self.is_needed(var))
@@ -118,6 +116,15 @@ impl<'a, 'g, 'p> Liveness<'a, 'g, 'p> {
                 terms.iter().for_each(|&term| self.term(term, receivers));
                 self.pass(operands, None);
             }
+        }
+    }
+
+    fn note_table(&mut self, node: &Node) {
+        let (terms, binders) = node.split();
+        if node.op == Operator::LetValues
+            && matches!(self.view.node(terms[0]).op, Operator::Op(op) if op.makes_table())
+        {
+            self.own_tables.extend(binders);
         }
     }
 
@@ -143,13 +150,10 @@ impl<'a, 'g, 'p> Liveness<'a, 'g, 'p> {
             }
             Operator::Op(op) => op.effect() == Effect::Any,
             _ => {
-                let (terms, binders) = node.split();
-                if node.op == Operator::LetValues
-                    && let Operator::Op(Op::NewTable(_) | Op::NewArray) = self.view.node(terms[0]).op
-                {
-                    self.own_tables.extend(binders);
-                }
-                terms[usize::from(self.is_consumed(node))..].iter().any(|&term| self.has_effect(term))
+                self.note_table(node);
+                node.split().0[usize::from(self.is_consumed(node))..]
+                    .iter()
+                    .any(|&term| self.has_effect(term))
             }
         }
     }

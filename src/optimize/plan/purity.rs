@@ -32,7 +32,7 @@ pub fn is_total(term: &Term, is_total_call: &dyn Fn(Global) -> bool, own_tables:
         Term::Op(op, _) => op.effect() != Effect::Any,
         _ => {
             if let Term::LetValues(vars, first, _) = term
-                && let Term::Op(Op::NewTable(_) | Op::NewArray, _) = **first
+                && matches!(**first, Term::Op(op, _) if op.makes_table())
             {
                 own_tables.extend(vars.first().map(|var| var.id));
             }

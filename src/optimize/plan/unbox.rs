@@ -26,7 +26,7 @@ struct Signature {
 
 /// Returns the bindings that it has changed or added.
 pub fn unbox(program: &mut Program, graph: &CallGraph, rules: &RuleSet, round: Round) -> Vec<Global> {
-    let named = RuleIndex::new(rules, |global| program.bindings.contains_key(&global)).named;
+    let named = RuleIndex::new(rules, program).named;
     let Unboxing { vars, results } = flow::analyse(program, graph, &|global| named.contains(&global));
 
     let mut signatures: FxHashMap<Global, Signature> = FxHashMap::default();

@@ -12,7 +12,7 @@ pub use native::Native;
 
 use super::language::{Node, Operator};
 use crate::ir::sexp::SyntaxError;
-use crate::ir::{Global, Lambda};
+use crate::ir::{Global, Lambda, Program};
 
 const SHIPPED: &[&str] = &[
     include_str!("../../../rules/arithmetic.rules"),
@@ -27,6 +27,8 @@ const SHIPPED: &[&str] = &[
 pub struct RuleSet {
     /// The native rules come first, in the order of [`Native`].
     rules: Vec<Rule>,
+    /// How many of them come with the compiler.
+    shipped: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -90,10 +92,11 @@ impl Default for RuleSet {
                 enabled: true,
                 pattern: None,
             });
-            let mut set = RuleSet { rules: native.collect() };
+            let mut set = RuleSet { rules: native.collect(), shipped: 0 };
             for text in SHIPPED {
                 set.add(text).expect("the shipped rules are well formed");
             }
+            set.shipped = set.rules.len();
             set
         });
         SET.clone()
@@ -178,14 +181,24 @@ pub(super) struct CallPattern<'r> {
 }
 
 impl<'r> RuleIndex<'r> {
-    /// Indexes the rules whose right side mentions only bindings that `exists`.
-    pub fn new(rules: &'r RuleSet, exists: impl Fn(Global) -> bool) -> Self {
+    /// Indexes the rules that can fire in `program`. It must hold every binding that a rule names, and a shipped
+    /// rule knows only the built-in FFI.
+    pub fn new(rules: &'r RuleSet, program: &Program) -> Self {
+        let is_replaced = |global: Global| {
+            let name = global.0.as_bytes();
+            let module = &name[..name.iter().rposition(|&byte| byte == b'.').unwrap_or(0)];
+            program.project_ffi.iter().any(|replaced| replaced.as_bytes() == module)
+        };
         let mut index = RuleIndex::default();
         for (position, rule) in rules.patterns() {
-            let mut usable = true;
-            rule.right.body.for_each_global(&mut |global| usable &= exists(global));
-            rule.left.body.for_each_global(&mut |global| usable &= exists(global));
-            if !usable {
+            let mut is_usable = true;
+            for side in [&rule.left, &rule.right] {
+                side.body.for_each_global(&mut |global| {
+                    is_usable &= program.bindings.contains_key(&global)
+                        && (position >= rules.shipped || !is_replaced(global));
+                });
+            }
+            if !is_usable {
                 continue;
             }
             rule.left.body.for_each_global(&mut |global| {

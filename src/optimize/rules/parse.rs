@@ -22,54 +22,53 @@ pub fn rules(text: &str, earlier: &[Rule]) -> Result<Vec<Rule>, SyntaxError> {
     let mut rules: Vec<Rule> = Vec::new();
     for form in sexp::parse(text)? {
         match list(&form).split_first() {
-            Some((head, _)) if atom(head) == Some("data") => types.declare(&form)?,
-            Some((head, parts)) if atom(head) == Some("rule") => {
+            Some((head, _)) if head.atom() == Some("data") => types.declare(&form)?,
+            Some((head, parts)) if head.atom() == Some("rule") => {
                 let rule = rule(&form, parts, &types)?;
                 if earlier.iter().chain(&rules).any(|other| other.name == rule.name) {
-                    return Err(error(&parts[0], format!("there is already a rule named `{}`", rule.name)));
+                    return Err(parts[0].error(format!("there is already a rule named `{}`", rule.name)));
                 }
                 rules.push(rule);
             }
-            _ => return Err(error(&form, "expected (rule ...) or (data ...)")),
+            _ => return Err(form.error("expected (rule ...) or (data ...)")),
         }
     }
     Ok(rules)
 }
 
 fn rule(form: &Sexp, parts: &[Sexp], types: &Types) -> Result<Rule, SyntaxError> {
-    let [name, group, doc, left, arrow, right, rest @ ..] = parts else { return Err(error(form, SHAPE)) };
+    let [name, group, doc, left, arrow, right, rest @ ..] = parts else { return Err(form.error(SHAPE)) };
     let (Some(name), Some(group), Kind::String(doc), Some("=>")) =
-        (atom(name), atom(group), &doc.kind, atom(arrow))
+        (name.atom(), group.atom(), &doc.kind, arrow.atom())
     else {
-        return Err(error(form, SHAPE));
+        return Err(form.error(SHAPE));
     };
     let conditions = match rest {
         [] => rest,
-        [when, conditions @ ..] if atom(when) == Some("when") => conditions,
-        [other, ..] => return Err(error(other, "expected `when` or the end of the rule")),
+        [when, conditions @ ..] if when.atom() == Some("when") => conditions,
+        [other, ..] => return Err(other.error("expected `when` or the end of the rule")),
     };
     let mut variables = Vec::new();
     collect_variables(left, &mut variables);
     let (left_side, right_side) =
         (read::lambda(&variables, left, types)?, read::lambda(&variables, right, types)?);
     let search = pattern(&left_side).ok_or_else(|| {
-        error(
-            left,
+        left.error(
             "a left side is made of variables, literals, primitives, `if` and calls of top-level functions",
         )
     })?;
     let replacement = match root(&search) {
         Some(Operator::Apply) => {
             let (head, arity) = spine(&search, search.root())
-                .ok_or_else(|| error(left, "a left side can only call a top-level function by its name"))?;
+                .ok_or_else(|| left.error("a left side can only call a top-level function by its name"))?;
             Replacement::Code { head, arity }
         }
         Some(root @ (Operator::Prim(_) | Operator::If)) => {
             Replacement::Pattern(plain_replacement(&search, &right_side, root).ok_or_else(|| {
-                error(right, "unless its left side is a call, a rule can hold no call, let or lambda")
+                right.error("unless its left side is a call, a rule can hold no call, let or lambda")
             })?)
         }
-        _ => return Err(error(left, "a left side starts with a primitive, an `if` or a call")),
+        _ => return Err(left.error("a left side starts with a primitive, an `if` or a call")),
     };
     let conditions = conditions.iter().map(|form| condition(form, &variables)).collect::<Result<_, _>>()?;
     let pattern = PatternRule { left: left_side, right: right_side, conditions, search, replacement };
@@ -84,15 +83,15 @@ fn rule(form: &Sexp, parts: &[Sexp], types: &Types) -> Result<Rule, SyntaxError>
 
 fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> {
     let variable = |form: &Sexp| {
-        let position = variables.iter().position(|&name| Some(name) == atom(form));
-        position.ok_or_else(|| error(form, "expected a variable of the left side"))
+        let position = variables.iter().position(|&name| Some(name) == form.atom());
+        position.ok_or_else(|| form.error("expected a variable of the left side"))
     };
     fn number<T: std::str::FromStr>(form: &Sexp) -> Result<T, SyntaxError> {
-        atom(form).and_then(|text| text.parse().ok()).ok_or_else(|| error(form, "expected a whole number"))
+        form.atom().and_then(|text| text.parse().ok()).ok_or_else(|| form.error("expected a whole number"))
     }
     let count = |form: &Sexp| number::<u8>(form).map(usize::from);
     let (head, operands) =
-        list(form).split_first().map_or((None, &[][..]), |(head, rest)| (atom(head), rest));
+        list(form).split_first().map_or((None, &[][..]), |(head, rest)| (head.atom(), rest));
     Ok(match (head, operands) {
         (Some("constant"), [x]) => Condition::Constant(variable(x)?),
         (Some("in-range"), [x, low, high]) => Condition::InRange(variable(x)?, number(low)?, number(high)?),
@@ -103,8 +102,7 @@ fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> 
         (Some("exact-product"), [a, b]) => Condition::ExactProduct(variable(a)?, variable(b)?),
         (Some("late"), []) => Condition::Late,
         _ => {
-            return Err(error(
-                form,
+            return Err(form.error(
                 "the conditions are (constant ?x), (in-range ?x LOW HIGH), (pure ?f ARGUMENTS), \
                  (total ?f ARGUMENTS), (exact-product ?a ?b) and (late)",
             ));
@@ -220,16 +218,9 @@ pub fn nested_calls(pattern: &PatternAst<Node>) -> impl Iterator<Item = (Global,
 }
 
 fn collect_variables<'a>(form: &'a Sexp, variables: &mut Vec<&'a str>) {
-    match atom(form) {
+    match form.atom() {
         Some(name) if name.starts_with('?') && !variables.contains(&name) => variables.push(name),
         _ => list(form).iter().for_each(|item| collect_variables(item, variables)),
-    }
-}
-
-fn atom(form: &Sexp) -> Option<&str> {
-    match &form.kind {
-        Kind::Atom(text) => Some(text),
-        _ => None,
     }
 }
 
@@ -238,8 +229,4 @@ fn list(form: &Sexp) -> &[Sexp] {
         Kind::List(items) => items,
         _ => &[],
     }
-}
-
-fn error(form: &Sexp, message: impl Into<String>) -> SyntaxError {
-    SyntaxError { message: message.into(), span: form.span.clone() }
 }

@@ -14,8 +14,6 @@ pub struct Library<'p> {
     pub plan: &'p Plan,
     pub settings: &'p Settings,
     pub round: Round,
-    /// The program has grown so much that nothing more is to be inlined or rewritten.
-    pub is_overgrown: bool,
     pub patterns: RuleIndex<'p>,
     /// One for each binding, then one for each rule. Each is scanned once, by whichever graph needs it first.
     units: Vec<OnceLock<Unit<'p>>>,
@@ -30,7 +28,6 @@ impl<'p> Library<'p> {
             plan,
             settings,
             round,
-            is_overgrown: false,
             patterns,
             units: (0..count).map(|_| OnceLock::new()).collect(),
         }

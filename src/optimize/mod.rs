@@ -172,8 +172,7 @@ impl Optimizer<'_> {
             self.size_limit = SIZE_LIMIT_FLOOR + SIZE_LIMIT_FACTOR * size;
         }
         let plan = Plan::new(program, &graph, rules, round, self.allowance);
-        let mut library = Library::new(program, &plan, self.settings, round);
-        library.is_overgrown = size > self.size_limit;
+        let library = Library::new(program, &plan, self.settings, round);
 
         let name_of =
             |index: u32| *program.bindings.get_index(index as usize).expect("the index is a binding's").0;
@@ -194,8 +193,14 @@ impl Optimizer<'_> {
                 || is_all_due && graph.nodes[index as usize].has_int_tests
                 || targets(index).any(has_news)
         };
-        let outcomes =
-            round::run(&library, |index| targets(index).map(name_of).collect(), is_due, &mut self.allowance);
+        let room = if size > self.size_limit { 0 } else { self.size_limit };
+        let outcomes = round::run(
+            &library,
+            |index| targets(index).map(name_of).collect(),
+            is_due,
+            &mut self.allowance,
+            room,
+        );
         drop(library);
 
         self.changed.clear();

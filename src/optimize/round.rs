@@ -3,12 +3,17 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::build::{self, Instance, Root};
+use super::build::{self, Effort, Instance, Root};
 use super::extract::{self, Extracted};
 use super::library::Library;
 use super::names;
 use super::saturate::Saturator;
 use crate::ir::{Body, Global};
+
+/// The limits are checked between waves, so this bounds how far past them a round can go.
+const WAVE_GRAPHS: usize = 128;
+/// A large graph with a small result counts as a node for this many of its e-nodes.
+const ENODES_PER_NODE: usize = 16;
 
 /// What became of one binding or instance.
 pub struct Outcome {
@@ -25,12 +30,14 @@ pub struct Outcomes {
     pub reached: FxHashSet<Global>,
 }
 
-/// Optimizes the reached bindings that are `is_due`. Specialised copies are charged to `allowance`.
+/// Optimizes the reached bindings that are `is_due`. Specialised copies are charged to `allowance`, and
+/// graphs get no more fuel once the round has made `room` nodes.
 pub fn run(
     library: &Library,
     mentions_of: impl Fn(u32) -> Vec<Global>,
     is_due: impl Fn(u32) -> bool,
     allowance: &mut usize,
+    mut room: usize,
 ) -> Outcomes {
     let program = library.program;
     let saturator = library.round.is_last().then(|| Saturator::new(&library.settings.rules));
@@ -46,7 +53,9 @@ pub fn run(
     // Each wave's graphs are independent, and the next wave is found in a fixed order.
     while !wanted.is_empty() {
         let mut wave = Vec::new();
-        while let Some(name) = wanted.pop() {
+        while wave.len() < WAVE_GRAPHS
+            && let Some(name) = wanted.pop()
+        {
             if outcomes.reached.insert(name) {
                 match library.find(name) {
                     Some((index, binding, _)) if binding.term().is_none() || !is_due(index) => {
@@ -56,14 +65,17 @@ pub fn run(
                 }
             }
         }
-        let may_specialise = *allowance > 0;
+        let effort = match (room, *allowance) {
+            (0, _) => Effort::Minimal,
+            (_, 0) => Effort::WithoutCopies,
+            _ => Effort::Full,
+        };
         let results: Vec<_> = wave
             .par_iter()
-            .map(|(name, instance)| {
-                optimize(library, saturator.as_ref(), *name, instance.as_ref(), may_specialise)
-            })
+            .map(|(name, instance)| optimize(library, saturator.as_ref(), *name, instance.as_ref(), effort))
             .collect();
         for ((_, instance), (outcome, mentions)) in wave.iter().zip(results) {
+            room = room.saturating_sub(outcome.extracted.input_size.max(outcome.enodes / ENODES_PER_NODE));
             if instance.as_ref().is_some_and(|instance| instance.is_copy) {
                 *allowance = allowance.saturating_sub(outcome.extracted.input_size);
             }
@@ -87,10 +99,9 @@ fn optimize(
     saturator: Option<&Saturator>,
     name: Global,
     instance: Option<&Instance>,
-    may_specialise: bool,
+    effort: Effort,
 ) -> (Outcome, Vec<(Global, Option<Instance>)>) {
-    let mut built =
-        build::build(library, instance.map_or(Root::Binding(name), Root::Instance), may_specialise);
+    let mut built = build::build(library, instance.map_or(Root::Binding(name), Root::Instance), effort);
     if let Some(saturator) = saturator {
         saturator.run(&mut built);
     }

@@ -6,8 +6,8 @@ use moonegg::threads::with_deep_stack;
 use crate::agreement;
 use crate::generator::LIBRARY;
 
-/// Far below what any of these would reach unchecked, and a few hundred megabytes at most.
-const MAX_ENODES: usize = 1_000_000;
+/// Over all graphs and rounds. Unchecked, most of these would pass a thousand million.
+const MAX_ENODES: usize = 3_000_000;
 
 fn stays_small(bindings: &str, main: &str, user_rules: &str) {
     let mut rules = RuleSet::default();

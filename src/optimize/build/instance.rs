@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Groups;
 use super::probe::SPINE_GROUPS;
-use super::{Builder, Standing, Unfolding};
+use super::{Builder, Effort, Standing, Unfolding};
 use crate::ir::{Global, Mode, Prim, Text};
 use crate::optimize::language::{Ids, Node, Operator};
 use crate::optimize::names;
@@ -118,7 +118,7 @@ impl Builder<'_, '_> {
         let (_, groups) = self.spine(callee, &arguments[..taken]);
 
         let details = [Detail::Specialised, Detail::General];
-        for &detail in &details[usize::from(!self.may_specialise)..] {
+        for &detail in &details[usize::from(self.effort != Effort::Full)..] {
             let mut outline = Outline::default();
             let position = self.fix(root, false, detail, &mut outline);
             // The lambdas that a local closure holds move with it, and are no copies.

@@ -58,6 +58,16 @@ pub struct Built {
     pub calls_left: Vec<(Global, Reason)>,
 }
 
+/// How much the program's limits still allow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    Full,
+    /// The allowance for specialised copies is used up.
+    WithoutCopies,
+    /// The program has grown so much that nothing more is inlined or rewritten.
+    Minimal,
+}
+
 /// A probe met work that it cannot see through. Nothing else stops an instantiation.
 struct Stop;
 
@@ -128,8 +138,7 @@ struct Builder<'l, 'p> {
     /// The binding, or the one that it is an instance of.
     origin: Global,
     lineage: Lineage,
-    /// Whether calls may be specialised: the program's allowance for copies is not used up.
-    may_specialise: bool,
+    effort: Effort,
     fuel: isize,
     /// The nodes of optional inlined bodies that may still be offered to extraction.
     offers: isize,
@@ -137,7 +146,7 @@ struct Builder<'l, 'p> {
 }
 
 impl<'l, 'p> Builder<'l, 'p> {
-    fn new(library: &'l Library<'p>, origin: Global, lineage: Lineage, may_specialise: bool) -> Self {
+    fn new(library: &'l Library<'p>, origin: Global, lineage: Lineage, effort: Effort) -> Self {
         let built = Built {
             graph: EGraph::new(Analyser { unknown_int: library.plan.unknown_int }),
             root: Id::default(),
@@ -167,7 +176,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             specialised_on: FxHashSet::default(),
             origin,
             lineage,
-            may_specialise,
+            effort,
             fuel: 0,
             offers: 0,
             nesting: calls::Nesting::default(),

@@ -7,7 +7,7 @@ use super::commit::NO_UNIT;
 use super::instance::HOLE;
 use super::merge::Meeting;
 use super::terms::{Context, Want};
-use super::{Builder, Built, Flow, Instance, Lineage};
+use super::{Builder, Built, Effort, Flow, Instance, Lineage};
 use crate::ir::{Global, Mode, Var};
 use crate::optimize::language::{CodeId, Ids, Operator};
 use crate::optimize::library::Library;
@@ -28,13 +28,13 @@ pub enum Root<'a> {
     Instance(&'a Instance),
 }
 
-pub fn build(library: &Library, root: Root, may_specialise: bool) -> Built {
+pub fn build(library: &Library, root: Root, effort: Effort) -> Built {
     let (origin, lineage) = match root {
         Root::Binding(global) => (global, Lineage::default()),
         Root::Instance(instance) => (instance.origin, instance.lineage.clone()),
     };
-    let mut builder = Builder::new(library, origin, lineage, may_specialise);
-    builder.fuel = if library.is_overgrown { 0 } else { BASE_FUEL };
+    let mut builder = Builder::new(library, origin, lineage, effort);
+    builder.fuel = if effort == Effort::Minimal { 0 } else { BASE_FUEL };
     builder.probes.fuel = builder.fuel * PROBE_FUEL_FACTOR;
     builder.built.root = match root {
         Root::Binding(global) => builder.binding(global),
@@ -46,7 +46,7 @@ pub fn build(library: &Library, root: Root, may_specialise: bool) -> Built {
 impl Builder<'_, '_> {
     /// Grants the fuel and the offers that go with `size` more nodes of input.
     pub(super) fn refuel(&mut self, size: usize) {
-        if self.library.is_overgrown {
+        if self.effort == Effort::Minimal {
             return;
         }
         let per_node = if self.library.round.is_first() { FIRST_ROUND_FUEL_PER_NODE } else { FUEL_PER_NODE };

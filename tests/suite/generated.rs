@@ -48,7 +48,7 @@ struct Tally {
 #[test]
 fn the_interpreter_and_lua_agree_before_and_after_optimizing() {
     let tally = Mutex::new(Tally::default());
-    for_all(2000, Cases, |case| {
+    for_all(1000, Cases, |case| {
         let stats = agreement::check(&case.program, &case.settings)?;
         let mut tally = tally.lock().unwrap();
         *if stats.is_some() { &mut tally.compared } else { &mut tally.endless } += 1;

@@ -26,6 +26,8 @@ pub struct Nesting {
 
 /// Beyond this, inlining stops, so that the builder's own stack suffices.
 const FRAME_DEPTH: u32 = 60_000;
+/// Each step of an instantiation carries the arguments that wait for its result, so their number is bounded.
+const WAITING_GROUPS: usize = 32;
 /// An optional body may hold optional bodies to this depth.
 const OFFER_DEPTH: u32 = 2;
 /// Larger functions stay apart: joined, they would only press on Lua's limit of locals.
@@ -39,6 +41,9 @@ pub type Groups = SmallVec<[Ids; 4]>;
 impl Builder<'_, '_> {
     /// Calls `callee` with the context's arguments, of which there is at least one group.
     pub(super) fn apply(&mut self, callee: Id, context: Context) -> Flow {
+        if context.arguments.len() > WAITING_GROUPS {
+            return self.call(callee, context);
+        }
         match self.consult_call_rules(callee, context)? {
             Verdict::Done => return Ok(()),
             Verdict::Wait => {}

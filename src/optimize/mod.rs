@@ -193,15 +193,18 @@ impl Optimizer<'_> {
                 || is_all_due && graph.nodes[index as usize].has_int_tests
                 || targets(index).any(has_news)
         };
-        let room = if size > self.size_limit { 0 } else { self.size_limit };
+        let mut room = if size > self.size_limit { 0 } else { self.size_limit };
         let outcomes = round::run(
             &library,
             |index| targets(index).map(name_of).collect(),
             is_due,
             &mut self.allowance,
-            room,
+            &mut room,
         );
         drop(library);
+        if room == 0 {
+            self.size_limit = 0;
+        }
 
         self.changed.clear();
         self.unfinished.clear();

@@ -37,7 +37,7 @@ pub fn run(
     mentions_of: impl Fn(u32) -> Vec<Global>,
     is_due: impl Fn(u32) -> bool,
     allowance: &mut usize,
-    mut room: usize,
+    room: &mut usize,
 ) -> Outcomes {
     let program = library.program;
     let saturator = library.round.is_last().then(|| Saturator::new(&library.settings.rules));
@@ -65,7 +65,7 @@ pub fn run(
                 }
             }
         }
-        let effort = match (room, *allowance) {
+        let effort = match (*room, *allowance) {
             (0, _) => Effort::Minimal,
             (_, 0) => Effort::WithoutCopies,
             _ => Effort::Full,
@@ -75,7 +75,7 @@ pub fn run(
             .map(|(name, instance)| optimize(library, saturator.as_ref(), *name, instance.as_ref(), effort))
             .collect();
         for ((_, instance), (outcome, mentions)) in wave.iter().zip(results) {
-            room = room.saturating_sub(outcome.extracted.input_size.max(outcome.enodes / ENODES_PER_NODE));
+            *room = room.saturating_sub(outcome.extracted.input_size.max(outcome.enodes / ENODES_PER_NODE));
             if instance.as_ref().is_some_and(|instance| instance.is_copy) {
                 *allowance = allowance.saturating_sub(outcome.extracted.input_size);
             }

@@ -11,7 +11,7 @@ use super::saturate::Saturator;
 use crate::ir::{Body, Global};
 
 /// The limits are checked between waves, so this bounds how far past them a round can go.
-const WAVE_GRAPHS: usize = 128;
+const WAVE_COPIES: usize = 16;
 /// A large graph with a small result counts as a node for this many of its e-nodes.
 const ENODES_PER_NODE: usize = 16;
 
@@ -52,8 +52,8 @@ pub fn run(
 
     // Each wave's graphs are independent, and the next wave is found in a fixed order.
     while !wanted.is_empty() {
-        let mut wave = Vec::new();
-        while wave.len() < WAVE_GRAPHS
+        let (mut wave, mut copies) = (Vec::new(), 0);
+        while copies < WAVE_COPIES
             && let Some(name) = wanted.pop()
         {
             if outcomes.reached.insert(name) {
@@ -61,7 +61,11 @@ pub fn run(
                     Some((index, binding, _)) if binding.term().is_none() || !is_due(index) => {
                         wanted.extend(mentions_of(index))
                     }
-                    _ => wave.push((name, instances.remove(&name))),
+                    _ => {
+                        let instance = instances.remove(&name);
+                        copies += usize::from(instance.as_ref().is_some_and(|instance| instance.is_copy));
+                        wave.push((name, instance));
+                    }
                 }
             }
         }

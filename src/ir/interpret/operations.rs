@@ -25,6 +25,8 @@ pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>) -> Result<Object<'p>, Err
         (Prim::RecordSet, [record, at, value]) => updated(record, [(key(at)?, value.clone())])?,
         (Prim::RecordDelete, [record, at]) => updated(record, [(key(at)?, Object::NIL)])?,
         (Prim::RecordUnion, [first, second]) => updated(second, first.entries()?.borrow().clone())?,
+        // An unboxed sum is built again from all its parts, and those of the other constructors are `nil`.
+        (Prim::Select, [Object::Literal(Literal::Nil) | Object::Unspecified, ..]) => Object::Unspecified,
         (Prim::Select, [Object::Literal(Literal::Boolean(false)), _, no]) => no.clone(),
         (Prim::Select, [Object::Literal(Literal::Boolean(true)), yes, _]) | (Prim::NonNil, [yes])
             if yes.literal().is_none() =>

@@ -195,9 +195,15 @@ impl Generator<'_> {
 
     /// A value of one of two types, told apart by a flag and read through a coercion, as in a Variant.
     fn variant(&mut self, goal: &Type, size: usize) -> String {
-        let (flag, types) = (self.expression(&Type::Boolean, size / 3), [self.any_type(1), self.any_type(1)]);
-        let [a, b] = types.clone().map(|ty| self.expression(&ty, size / 4));
         let (hidden, is_known) = (self.name(), self.choices.percent(40));
+        let flag = self.expression(&Type::Boolean, size / 3);
+        let mut types = [self.any_type(1), self.any_type(1)];
+        if is_known {
+            // Functions, strings and Numbers are left out: see the known gaps in docs/testing.md.
+            let record = Type::Record(Type::Int.into(), Type::Boolean.into());
+            types[0] = self.choices.pick(&[Type::Int, Type::Boolean, Type::Unit, Type::Shape, record]);
+        }
+        let [a, b] = types.clone().map(|ty| self.expression(&ty, size / 4));
         // Often the optimizer sees the value but not the flag, so that one branch is dead and ill-typed.
         let flag = if is_known { "(Ffi.hide true)".to_owned() } else { flag };
         self.bind(&flag, &Type::Boolean, |this, flag| {

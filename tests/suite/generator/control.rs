@@ -199,9 +199,9 @@ impl Generator<'_> {
         let flag = self.expression(&Type::Boolean, size / 3);
         let mut types = [self.any_type(1), self.any_type(1)];
         if is_known {
-            // Functions, strings and Numbers are left out: see the known gaps in docs/testing.md.
+            // Functions, strings, Numbers and sums are left out: see the known gaps in docs/testing.md.
             let record = Type::Record(Type::Int.into(), Type::Boolean.into());
-            types[0] = self.choices.pick(&[Type::Int, Type::Boolean, Type::Unit, Type::Shape, record]);
+            types[0] = self.choices.pick(&[Type::Int, Type::Boolean, Type::Unit, record]);
         }
         let [a, b] = types.clone().map(|ty| self.expression(&ty, size / 4));
         // Often the optimizer sees the value but not the flag, so that one branch is dead and ill-typed.

@@ -4,7 +4,7 @@ use egg::{Analysis, DidMerge, Id};
 
 use super::language::{Node, Operator};
 use super::range::Range;
-use crate::ir::Literal;
+use crate::ir::{Literal, Prim};
 
 pub type EGraph = egg::EGraph<Node, Analyser>;
 
@@ -28,6 +28,18 @@ pub struct Facts {
     pub opened: Option<Id>,
     /// Outside its lambdas it reads a binding that may not be initialised yet.
     pub reads_early: bool,
+    pub trust: Trust,
+}
+
+/// Whether a value is sure to have the type that its uses assume.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trust {
+    #[default]
+    Typed,
+    /// It is or holds the result of a coercion, whose type may rest on a test that comes later.
+    Coerced,
+    /// It operates on such a value, so it must not run on a path that does not need it.
+    Fragile,
 }
 
 impl Analysis<Node> for Analyser {
@@ -46,6 +58,14 @@ impl Analysis<Node> for Analyser {
                     let child = &graph[child].data;
                     facts.level = facts.level.max(child.level);
                     facts.has_code |= child.has_code;
+                    facts.trust = facts.trust.max(match (node.op, child.trust) {
+                        (
+                            Operator::Prim(Prim::Construct(_) | Prim::Record(_) | Prim::Array | Prim::Eq),
+                            trust,
+                        ) => trust,
+                        (Operator::Prim(_), Trust::Coerced | Trust::Fragile) => Trust::Fragile,
+                        _ => Trust::Typed,
+                    });
                     facts.reads_early |= child.reads_early && !matches!(node.op, Operator::Closure(_));
                     if let Some(slot) = ranges.get_mut(index) {
                         *slot = child.range;
@@ -65,6 +85,7 @@ impl Analysis<Node> for Analyser {
         into.born = into.born.min(other.born);
         into.has_code |= other.has_code;
         into.reads_early |= other.reads_early;
+        into.trust = into.trust.max(other.trust);
         into.opened = into.opened.or(other.opened);
         into.range = into.range.or(other.range);
         // Either side's facts are true of the whole class, so no parent needs a second look.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Global, Lambda, Op, Term, Text, Value, Var};
+use crate::ir::{Global, Lambda, Op, Prim, Term, Text, Value, Var};
 
 /// The code of one binding or one rule. Its first entry is the whole of it.
 pub struct Unit<'p> {
@@ -14,6 +14,8 @@ pub struct Unit<'p> {
 pub struct Code<'p> {
     pub params: &'p [Var],
     pub body: &'p Term,
+    /// The variable or the label that the source gives it.
+    pub name: Option<Text>,
     /// The ids of its free variables, sorted.
     pub captures: Vec<u32>,
     pub slots: u32,
@@ -92,6 +94,7 @@ impl<'p> Scan<'p, '_> {
         self.unit.codes.push(Code {
             params,
             body,
+            name: None,
             captures: Vec::new(),
             slots: 0,
             size: 0,
@@ -141,6 +144,9 @@ impl<'p> Scan<'p, '_> {
         match term {
             Term::LetValues(vars, first, rest) => {
                 self.term(first);
+                if let Term::Values(values) = &**first {
+                    values.iter().zip(vars).for_each(|(value, var)| self.name(value, var.name));
+                }
                 // A later use clears the flag again.
                 bound.iter().for_each(|var| self.unit.vars[var.id as usize].ends_in_next_term = true);
                 self.bind(vars);
@@ -178,11 +184,26 @@ impl<'p> Scan<'p, '_> {
             }
             Value::Literal(_) => {}
             Value::Global(global) => self.mention(*global),
-            Value::Prim(_, operands) => operands.iter().for_each(|operand| self.value(operand)),
+            Value::Prim(prim, operands) => {
+                operands.iter().for_each(|operand| self.value(operand));
+                if let Prim::Record(labels) = prim {
+                    operands
+                        .iter()
+                        .zip(labels.as_slice())
+                        .for_each(|(field, &label)| self.name(field, Some(label)));
+                }
+            }
             Value::Lambda(lambda) => {
                 let index = self.code(&lambda.params, &lambda.body);
                 self.unit.by_address.insert(std::ptr::from_ref(&**lambda).addr(), index);
             }
+        }
+    }
+
+    fn name(&mut self, value: &Value, name: Option<Text>) {
+        if let Value::Lambda(lambda) = value {
+            let index = self.unit.index_of(lambda);
+            self.unit.codes[index as usize].name = name;
         }
     }
 

@@ -12,8 +12,14 @@ const HASH_MARK: &str = "$#";
 /// A name made from `origin` and a `hint` of what sets the binding apart.
 pub fn provisional(origin: Global, hint: Option<Text>, hash: u64) -> Global {
     let stem = stem(&origin.to_string()).to_owned();
-    let hint =
-        hint.filter(|_| stem.matches('$').count() < 2).map(|hint| format!("${hint}")).unwrap_or_default();
+    // A hint may be a record's label, which can be any text.
+    let is_word =
+        |hint: &Text| hint.as_bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || b"_'".contains(byte));
+    let hint = hint
+        .filter(is_word)
+        .filter(|_| stem.matches('$').count() < 2)
+        .map(|hint| format!("${hint}"))
+        .unwrap_or_default();
     Global::new(format!("{stem}{hint}{HASH_MARK}{hash:016x}"))
 }
 

@@ -14,12 +14,15 @@ use crate::ir::{Body, Global};
 const WAVE_COPIES: usize = 16;
 /// A large graph with a small result counts as a node for this many of its e-nodes.
 const ENODES_PER_NODE: usize = 16;
+/// Probes that fail leave no e-nodes, so their steps count too.
+const STEPS_PER_NODE: usize = 64;
 
 /// What became of one binding or instance.
 pub struct Outcome {
     pub name: Global,
     pub extracted: Extracted,
     pub enodes: usize,
+    steps: usize,
     /// By the rule's position in the rule set.
     pub fired: Vec<u32>,
     pub has_new_instances: bool,
@@ -79,7 +82,12 @@ pub fn run(
             .map(|(name, instance)| optimize(library, saturator.as_ref(), *name, instance.as_ref(), effort))
             .collect();
         for ((_, instance), (outcome, mentions)) in wave.iter().zip(results) {
-            *room = room.saturating_sub(outcome.extracted.input_size.max(outcome.enodes / ENODES_PER_NODE));
+            *room = room.saturating_sub(
+                outcome
+                    .extracted
+                    .input_size
+                    .max(outcome.enodes / ENODES_PER_NODE + outcome.steps / STEPS_PER_NODE),
+            );
             if instance.as_ref().is_some_and(|instance| instance.is_copy) {
                 *allowance = allowance.saturating_sub(outcome.extracted.input_size);
             }
@@ -117,7 +125,14 @@ fn optimize(
     extracted.term.for_each_global(&mut |global| mentions.push((global, built.instances.remove(&global))));
     let has_new_instances = mentions.iter().any(|mention| mention.1.is_some());
     (
-        Outcome { name, extracted, enodes: built.graph.total_size(), fired: built.fired, has_new_instances },
+        Outcome {
+            name,
+            extracted,
+            enodes: built.graph.total_size(),
+            steps: built.steps,
+            fired: built.fired,
+            has_new_instances,
+        },
         mentions,
     )
 }

@@ -52,3 +52,15 @@ fn a_read_of_a_coerced_constant_stays_in_its_branch() {
 fn the_name_of_a_host_global_stays_text() {
     agrees("", r#"(let (_ (array (host "not a name"))) (if never (lua.call (host "a]]\"")) 1))"#);
 }
+
+#[test]
+fn a_read_of_a_coerced_value_stays_behind_a_later_test() {
+    let sum = "(let (variant (coerce (Ffi.hide (record (\"tag\" 0) (\"value\" 7)))))
+                 (loop (again (i 0) (total 0))
+                   (if (int.lt i 3)
+                     (if (eq (get \"tag\" variant) 1)
+                       (jump again (int.add i 1) (get \"x\" (get \"value\" variant)))
+                       (jump again (int.add i 1) total))
+                     total)))";
+    agrees("", sum);
+}

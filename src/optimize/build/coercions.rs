@@ -11,6 +11,7 @@ use egg::Id;
 
 use super::Builder;
 use crate::ir::{Literal, Prim};
+use crate::optimize::analysis::Trust;
 use crate::optimize::language::Operator;
 use crate::optimize::rules::Native;
 
@@ -41,7 +42,14 @@ impl Builder<'_, '_> {
             return None;
         }
         let has_fields = matches!(self.node(value).op, Operator::Prim(Prim::Construct(_) | Prim::Record(_)));
-        Some(if has_fields && self.scopes.is_in_branch() { self.pin(value) } else { value })
+        let value = if has_fields && self.scopes.is_in_branch() { self.pin(value) } else { value };
+        self.distrust(value);
+        Some(value)
+    }
+
+    pub(super) fn distrust(&mut self, value: Id) {
+        let trust = &mut self.built.graph[value].data.trust;
+        *trust = Trust::Coerced.max(*trust);
     }
 
     /// A harmless stand-in for a primitive that has an operand of the wrong kind.

@@ -280,7 +280,7 @@ impl Builder<'_, '_> {
             _ => None,
         });
         let hint = match self.node(root).op {
-            Operator::Closure(_) => self.built.names.get(&root).copied().or(Some(Text::new("fn"))),
+            Operator::Closure(code) => self.library.code(code).name.or(Some(Text::new("fn"))),
             _ => fixed_global,
         };
         names::provisional(origin, hint, hasher.finish())

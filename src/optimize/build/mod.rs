@@ -53,6 +53,8 @@ pub struct Built {
     /// The results of calls that a rule has replaced.
     pub consumed: FxHashSet<Id>,
     pub instances: FxHashMap<Global, Instance>,
+    /// How many terms were instantiated, in probes too.
+    pub steps: usize,
     /// Firings, by the rule's position in the rule set.
     pub fired: Vec<u32>,
     pub calls_left: Vec<(Global, Reason)>,
@@ -156,6 +158,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             instances: FxHashMap::default(),
             fired: vec![0; library.settings.rules.rules().len()],
             calls_left: Vec::new(),
+            steps: 0,
         };
         Builder {
             library,

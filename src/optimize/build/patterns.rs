@@ -5,6 +5,7 @@ use egg::{ENodeOrVar, Id, Language, PatternAst, Subst};
 
 use super::Builder;
 use crate::ir::Purity;
+use crate::optimize::analysis::Trust;
 use crate::optimize::language::{Ids, Node, Operator};
 use crate::optimize::range::Range;
 use crate::optimize::rules::{Condition, PatternRule, Replacement, variable};
@@ -26,6 +27,7 @@ impl Builder<'_, '_> {
             (root.children.len() == children.len()
                 && self.match_all(&rule.search, &root.children, children, &mut subst)
                 && !self.copies_a_branch(rule, &subst)
+                && !(op == Operator::If && self.binds_fragile_value(rule, &subst))
                 && self.conditions_hold(rule, &subst))
             .then_some((position, rule, subst))
         })?;
@@ -57,6 +59,12 @@ impl Builder<'_, '_> {
             matches!(part, ENodeOrVar::Var(var) if !self.node(subst[*var]).split().0.is_empty())
                 && right.iter().take(index).any(|earlier| earlier == part)
         })
+    }
+
+    /// Merging tests would take such a value out of the branch that guards it.
+    fn binds_fragile_value(&self, rule: &PatternRule, subst: &Subst) -> bool {
+        (0..rule.left.params.len())
+            .any(|position| self.facts(subst[variable(position)]).trust == Trust::Fragile)
     }
 
     fn match_all(&self, pattern: &PatternAst<Node>, parts: &[Id], classes: &[Id], subst: &mut Subst) -> bool {

@@ -63,6 +63,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn take_step(&mut self) -> Flow {
+        self.built.steps += 1;
         if !self.is_probing() {
             self.fuel -= 1;
             return Ok(());

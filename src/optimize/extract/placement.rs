@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::liveness::Liveness;
 use super::view::View;
 use crate::ir::{Label, Prim};
+use crate::optimize::analysis::Trust;
 use crate::optimize::cost;
 use crate::optimize::language::{Ids, Mark, Node, Operator};
 use crate::optimize::range::Range;
@@ -96,7 +97,9 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             }
             points.sort_unstable();
             let mut places = SmallVec::<[_; COPIES]>::new();
-            if points.len() == 1
+            if self.is_fragile(value) {
+                at_first_uses(&points, &function.points, &mut places);
+            } else if points.len() == 1
                 || !self.is_copied(value)
                 || !split(&points, self.allocates(value), &function.points, &mut places)
             {
@@ -231,7 +234,11 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             Operator::Prim(prim) => facts.level > 0 || facts.has_code || !prim.is_constant_time(),
             _ => true,
         };
-        is_worth_a_name && facts.born < mark.classes && facts.level <= mark.vars && !facts.reads_early
+        is_worth_a_name
+            && !self.is_fragile(value)
+            && facts.born < mark.classes
+            && facts.level <= mark.vars
+            && !facts.reads_early
     }
 
     /// The innermost loop around `point`, if `value` is better computed before it.
@@ -243,7 +250,13 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             matches!(op, Operator::Lambda(_)) || matches!(op, Operator::Prim(_)) && !self.allocates(value);
         let is_kept_out =
             facts.born < mark.classes || is_cheap_to_waste && facts.level > 0 && !facts.reads_early;
-        (facts.level <= mark.vars && is_kept_out).then_some(outside)
+        (facts.level <= mark.vars && is_kept_out && !self.is_fragile(value)).then_some(outside)
+    }
+
+    /// Such a value is computed only where it is used. That may repeat it, so it must be quick.
+    fn is_fragile(&self, value: Id) -> bool {
+        self.view.facts(value).trust == Trust::Fragile
+            && matches!(self.view.node(value).op, Operator::Prim(prim) if prim.is_constant_time())
     }
 
     fn allocates(&self, value: Id) -> bool {
@@ -303,4 +316,13 @@ fn split(
     }
     places.push((at, uses.len()));
     places.len() <= COPIES
+}
+
+/// Adds a place at each use that no other use lies above.
+fn at_first_uses(mut uses: &[usize], points: &[Point], places: &mut SmallVec<[(usize, usize); COPIES]>) {
+    while let Some(&first) = uses.first() {
+        let below = uses.partition_point(|&used| used <= points[first].last);
+        places.push((first, below));
+        uses = &uses[below..];
+    }
 }

@@ -137,7 +137,11 @@ impl Emitter<'_, '_, '_> {
             }
             _ => true,
         };
-        let is_returned = matches!(&rest, Term::Values(values) if values.iter().eq(&vars.iter().map(|&var| Value::Var(var)).collect::<Vec<_>>()));
+        let is_var = |(value, &var): (&Value, &Var)| *value == Value::Var(var);
+        let is_returned = match &rest {
+            Term::Values(values) => values.len() == vars.len() && values.iter().zip(&vars).all(is_var),
+            _ => false,
+        };
         if is_returned && has_exact_results && !vars.is_empty() && self.library.allows(Native::TailLet) {
             self.cancelled += 1;
             return first;

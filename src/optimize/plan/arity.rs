@@ -20,7 +20,9 @@ pub fn may_be_constant(binding: &Binding, size: usize) -> bool {
     };
     let mut returns_code = false;
     function.body.for_each_tail(&mut |tail| {
-        returns_code |= matches!(tail, Term::Values(values) if matches!(values[..], [Value::Lambda(_) | Value::Prim(Prim::Record(_), _)]));
+        if let Term::Values(values) = tail {
+            returns_code |= matches!(values[..], [Value::Lambda(_) | Value::Prim(Prim::Record(_), _)]);
+        }
     });
     (size <= PROBED_NODES || returns_code) && !matches!(function.body, Term::Loop(..))
 }

@@ -116,7 +116,10 @@ fn shifted(function: &Lambda, offset: u32) -> Lambda {
 pub fn loop_self_calls(name: Global, binding: &mut Binding) -> bool {
     let Some(function) = binding.function_mut() else { return false };
     let arity = function.params.len();
-    let is_self_call = |term: &Term| matches!(term, Term::Call(Value::Global(callee), arguments) if *callee == name && arguments.len() == arity);
+    let is_self_call = |term: &Term| match term {
+        Term::Call(Value::Global(callee), arguments) => *callee == name && arguments.len() == arity,
+        _ => false,
+    };
     let mut varies: Option<Vec<bool>> = None;
     function.body.for_each_tail(&mut |tail| {
         if is_self_call(tail) {

@@ -22,7 +22,9 @@ pub fn has_unsigned_ints(program: &Program) -> bool {
     let mut found = false;
     for term in program.bindings.values().filter_map(|binding| binding.term()) {
         term.walk_values(&mut |value| {
-            found |= matches!(value, Value::Prim(Prim::BitZshr, operands) if !matches!(operands[1], Value::Literal(Literal::Int(1..32))));
+            if let Value::Prim(Prim::BitZshr, operands) = value {
+                found |= !matches!(operands[1], Value::Literal(Literal::Int(1..32)));
+            }
         });
     }
     found

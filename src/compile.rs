@@ -7,7 +7,7 @@ use miette::Diagnostic;
 use thiserror::Error;
 
 use crate::ir::lint::{self, LintError};
-use crate::ir::{Global, IntModel, Program};
+use crate::ir::{IntModel, Program};
 use crate::link::{self, DefaultPack, EntryName};
 use crate::optimize::{self, Optimized, Stats};
 use crate::{lua, threads};
@@ -41,6 +41,21 @@ impl Default for Options {
             optimizer: Some(optimize::Settings::default()),
             lua: lua::Options::default(),
             lint: false,
+        }
+    }
+}
+
+impl Options {
+    /// What to link: the entry, and the functions that the rules may introduce.
+    pub(crate) fn link_request(&self, entry: EntryName) -> link::Request {
+        link::Request {
+            ps_output: self.ps_output.clone(),
+            foreign_path: self.foreign_path.clone(),
+            entry,
+            directives: self.directives.clone(),
+            default_directives: self.default_directives,
+            ints: self.ints,
+            also: self.optimizer.iter().flat_map(|settings| settings.rules.mentioned_globals()).collect(),
         }
     }
 }
@@ -119,7 +134,7 @@ pub fn compile(entry: EntryName, options: &Options) -> Result<Compiled, Error> {
     compile_with_progress(entry, options, &|_| {})
 }
 
-/// Like [`compile`], but calls `on_stage` as each stage begins.
+/// Like [`compile()`], but calls `on_stage` as each stage begins.
 pub fn compile_with_progress(
     entry: EntryName,
     options: &Options,
@@ -127,29 +142,14 @@ pub fn compile_with_progress(
 ) -> Result<Compiled, Error> {
     threads::with_deep_stack(|| {
         let mut build = Build { options, on_stage, timings: Vec::new() };
-        let program = build.stage(Stage::Link, || link_entry(entry, &[], options))?;
-        build.finish(program)
+        let linked = build.stage(Stage::Link, || link::link(&options.link_request(entry)));
+        build.finish(linked.map_err(|error| Error::Link(Box::new(error)))?)
     })
 }
 
 /// Compiles a program that is already IR.
 pub fn compile_program(program: Program, options: &Options) -> Result<Compiled, Error> {
     threads::with_deep_stack(|| Build { options, on_stage: &|_| {}, timings: Vec::new() }.finish(program))
-}
-
-/// The first stage alone, with `also` as further roots. It runs on the caller's stack.
-pub(crate) fn link_entry(entry: EntryName, also: &[Global], options: &Options) -> Result<Program, Error> {
-    let for_rules = options.optimizer.iter().flat_map(|settings| settings.rules.mentioned_globals());
-    let request = link::Request {
-        ps_output: options.ps_output.clone(),
-        foreign_path: options.foreign_path.clone(),
-        entry,
-        directives: options.directives.clone(),
-        default_directives: options.default_directives,
-        ints: options.ints,
-        also: for_rules.chain(also.iter().copied()).collect(),
-    };
-    link::link(&request).map_err(|error| Error::Link(Box::new(error)))
 }
 
 struct Build<'a> {

@@ -1,6 +1,6 @@
 //! An optimizing compiler from PureScript's CoreFn to Lua.
 //!
-//! [`compile`] is the whole compiler as one function. The modules are its stages and their parts:
+//! [`compile()`] is the whole compiler as one function. The modules are its stages and their parts:
 //!
 //! | Stage | Modules |
 //! |---|---|
@@ -14,9 +14,11 @@ pub mod corefn;
 pub mod directives;
 pub mod foreign;
 pub mod golden;
+mod input;
 pub mod ir;
 pub mod link;
 pub mod lua;
+mod misspelling;
 pub mod optimize;
 pub mod rules_check;
 pub mod runtime;

@@ -7,9 +7,8 @@ use miette::{Result, bail, miette};
 
 use super::flags::CompileFlags;
 use super::terminal::{self, heading, table};
-use crate::compile::link_entry;
 use crate::ir::{Entry, Global, Text, print};
-use crate::link::EntryName;
+use crate::link::{self, EntryName};
 use crate::optimize::{BindingStats, Explanation};
 use crate::{Compiled, compile_program, threads};
 
@@ -47,7 +46,7 @@ fn explain(args: &Args) -> Result<String> {
     };
     settings.explain = Some(global);
 
-    let mut program = link_entry(args.entry.unwrap_or(args.binding), &[], &options)?;
+    let mut program = link::link(&options.link_request(args.entry.unwrap_or(args.binding)))?;
     if args.entry.is_none() {
         program.entry = Entry::Module(vec![(Text::new("explained"), global)]);
     }

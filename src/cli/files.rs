@@ -1,30 +1,23 @@
 //! Reading and writing files, with errors that name them.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use miette::{IntoDiagnostic, Report, Result, miette};
 
-/// The largest file of rules, IR or goldens that is read.
-const MAX_MEGABYTES: u64 = 256;
+use crate::input::{self, MAX_MEBIBYTES};
 
-fn cannot(verb: &str, path: &Path, error: impl std::fmt::Display) -> Report {
+fn cannot(verb: &str, path: &Path, error: io::Error) -> Report {
     miette!("cannot {verb} {}: {error}", path.display())
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let limit = MAX_MEGABYTES << 20;
-    let mut bytes = Vec::new();
-    match fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 <= limit => Ok(bytes),
-        Ok(_) => Err(cannot("read", path, format!("it is larger than {MAX_MEGABYTES} MB"))),
-        Err(error) => Err(cannot("read", path, error)),
-    }
+    input::bytes(path, MAX_MEBIBYTES).map_err(|error| cannot("read", path, error))
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    String::from_utf8(read(path)?).map_err(|_| cannot("read", path, "it is not UTF-8 text"))
+    input::text(path, MAX_MEBIBYTES).map_err(|error| cannot("read", path, error))
 }
 
 /// The files in `folder` that have this extension, sorted.

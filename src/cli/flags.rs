@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use miette::Result;
 
-use super::rules;
+use super::rule_files;
 use crate::Options;
 use crate::ir::IntModel;
 use crate::link::DefaultPack;
@@ -137,7 +137,7 @@ impl CodeFlags {
     }
 
     fn settings(&self) -> Result<Settings> {
-        let mut rules = rules::load(&self.rules)?;
+        let mut rules = rule_files::load(&self.rules)?;
         for name in &self.no_rule {
             rules.disable(name)?;
         }

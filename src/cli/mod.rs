@@ -7,8 +7,10 @@ mod files;
 mod flags;
 mod golden;
 mod last_build;
+mod lua;
 mod opt;
 mod progress;
+mod rule_files;
 mod rules;
 mod terminal;
 mod vm;
@@ -47,7 +49,7 @@ enum Command {
     #[command(subcommand)]
     Golden(golden::Command),
     /// Run a Lua file on the embedded Lua 5.1
-    Lua(vm::EmbeddedArgs),
+    Lua(lua::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -79,7 +81,7 @@ fn dispatch(arguments: &[OsString]) -> Result<ExitCode> {
         Some(Command::Explain(args)) => explain::main(&args),
         Some(Command::Compare(args)) => compare::main(&args, own),
         Some(Command::Golden(command)) => golden::main(command),
-        Some(Command::Lua(args)) => vm::embedded(&args),
+        Some(Command::Lua(args)) => lua::main(&args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "moonegg", &mut script);

@@ -1,14 +1,14 @@
-//! `moonegg rules`, and the reading of rule files.
+//! `moonegg rules`: lists the rules, or tests them for soundness.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use miette::{Report, Result, bail};
+use miette::Result;
 use rayon::prelude::*;
 
 use super::flags::InputFlags;
-use super::{files, status, terminal};
-use crate::compile::link_entry;
+use super::{rule_files, status, terminal};
+use crate::link::{self, Request};
 use crate::optimize::{PatternRule, Rule, RuleSet};
 use crate::rules_check::{self, Verdict};
 use crate::{Options, threads};
@@ -36,30 +36,9 @@ pub enum Command {
 
 pub fn main(command: Command) -> Result<ExitCode> {
     match command {
-        Command::List { rules } => list(&load(&rules)?),
+        Command::List { rules } => list(&rule_files::load(&rules)?),
         Command::Check { paths, input } => threads::with_deep_stack(|| check(&paths, &input)),
     }
-}
-
-/// The shipped rules, followed by those in `paths`.
-pub fn load(paths: &[PathBuf]) -> Result<RuleSet> {
-    threads::with_deep_stack(|| {
-        let mut rules = RuleSet::default();
-        for path in paths {
-            let files =
-                if path.is_dir() { files::with_extension(path, "rules")? } else { vec![path.clone()] };
-            if files.is_empty() {
-                bail!(help = "rule files end in .rules", "{} holds no rule file", path.display());
-            }
-            for file in files {
-                let text = files::read_text(&file)?;
-                rules
-                    .add(&text)
-                    .map_err(|error| Report::new(*error.in_file(&file.to_string_lossy(), &text)))?;
-            }
-        }
-        Ok(rules)
-    })
 }
 
 fn list(rules: &RuleSet) -> Result<ExitCode> {
@@ -75,7 +54,7 @@ fn list(rules: &RuleSet) -> Result<ExitCode> {
 
 fn check(paths: &[PathBuf], input: &InputFlags) -> Result<ExitCode> {
     let options = input.applied_to(Options { optimizer: None, ..Options::default() });
-    let all = load(paths)?;
+    let all = rule_files::load(paths)?;
     let chosen = &all.rules()[if paths.is_empty() { 0 } else { RuleSet::default().rules().len() }..];
     let verdicts: Vec<(&Rule, Verdict)> = chosen
         .par_iter()
@@ -92,17 +71,26 @@ fn check(paths: &[PathBuf], input: &InputFlags) -> Result<ExitCode> {
         }
     }
     terminal::print(format!("\n{passed} passed, {unsound} unsound, {untested} not exercised\n"))?;
+    if untested > 0 {
+        terminal::print(
+            "A rule that was not exercised may still be unsound. It does not count against the exit status.\n",
+        )?;
+    }
+    if paths.is_empty() {
+        let native = chosen.len() - verdicts.len();
+        terminal::print(format!(
+            "The {native} native rules are not patterns, and this command does not test them.\n"
+        ))?;
+    }
     Ok(status(unsound == 0))
 }
 
 /// Tests a rule in a program of the functions that it names.
 fn verdict(rule: &PatternRule, options: &Options) -> Verdict {
-    let mut named = Vec::new();
-    for side in [&rule.left, &rule.right] {
-        side.body.for_each_global(&mut |global| named.push(global));
-    }
+    let named = rules_check::named_by(rule);
     let entry = named.iter().find_map(|global| global.to_string().parse().ok());
-    match entry.map(|entry| link_entry(entry, &named, options)).transpose() {
+    let request = entry.map(|entry| Request { also: named, ..options.link_request(entry) });
+    match request.as_ref().map(link::link_for_interpreter).transpose() {
         Ok(program) => rules_check::check(rule, program.as_ref()),
         Err(error) => {
             Verdict::NotExercised(format!("it needs the CoreFn of the functions that it names, but {error}"))

@@ -12,8 +12,7 @@ use std::time::Duration;
 use miette::{IntoDiagnostic, Report, Result, WrapErr, bail, miette};
 use tempfile::NamedTempFile;
 
-use super::files;
-use crate::lua::{self, Target};
+use crate::lua::Target;
 
 /// A captured program is cut off after writing this much.
 const MAX_STDOUT_BYTES: u64 = 64 << 20;
@@ -34,13 +33,6 @@ pub struct CaptureFlags {
     /// Stop a program that runs for longer
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     pub timeout: u64,
-}
-
-#[derive(clap::Args)]
-pub struct EmbeddedArgs {
-    /// The Lua file, and its arguments
-    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "FILE")]
-    words: Vec<OsString>,
 }
 
 pub struct Vm {
@@ -148,16 +140,4 @@ fn exit_code(status: ExitStatus) -> ExitCode {
     #[cfg(not(unix))]
     let code = status.code();
     code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
-}
-
-pub fn embedded(args: &EmbeddedArgs) -> Result<ExitCode> {
-    let (file, arguments) = args.words.split_first().expect("clap requires the file");
-    match lua::run(&files::read(Path::new(file))?, arguments) {
-        Ok(()) => Ok(ExitCode::SUCCESS),
-        Err(lua::Error::DoesNotLoad { message, .. }) => Err(miette!(
-            help = "for syntax that Lua 5.1 lacks, name another VM with `--lua COMMAND`",
-            "the embedded Lua cannot load the program: {message}"
-        )),
-        Err(error) => Err(error.into()),
-    }
 }

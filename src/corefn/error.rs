@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use miette::Diagnostic;
 
-use super::{MAX_BYTES, MAX_DEPTH};
+use super::MAX_DEPTH;
 use crate::ir::Text;
 
 #[derive(Debug, thiserror::Error, Diagnostic)]
@@ -13,10 +13,6 @@ pub enum Error {
     #[error("cannot read {}: {cause}", file.display())]
     #[diagnostic(help("check the file's permissions, or delete its folder and run `spago build` again"))]
     Unreadable { file: PathBuf, cause: io::Error },
-
-    #[error("{} is larger than the limit of {} MiB", file.display(), MAX_BYTES >> 20)]
-    #[diagnostic(help("split the module"))]
-    TooLarge { file: PathBuf },
 
     #[error("{source_path}: `{name}` nests deeper than the limit of {MAX_DEPTH} levels")]
     #[diagnostic(help("split it into several top-level bindings"))]

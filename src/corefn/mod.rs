@@ -17,24 +17,25 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde::Deserialize;
 
+use crate::input;
 use crate::ir::Text;
 
 pub use error::Error;
-pub use syntax::{Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role};
+pub use syntax::{
+    Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role, is_identifier, is_module_name,
+};
 
 /// How deeply expressions and patterns may nest. Every later stage recurses this deep.
 pub const MAX_DEPTH: usize = 200_000;
 
 /// The size of the largest file that is read.
-pub const MAX_BYTES: u64 = 1 << 30;
+const MAX_MEBIBYTES: u64 = 1024;
 
 const SUPPORTED_VERSION: &str = "0.15.";
 
@@ -64,14 +65,8 @@ pub struct Declaration {
 
 impl Module {
     pub fn read(file: &Path) -> Result<Module, Error> {
-        let unreadable = |cause| Error::Unreadable { file: file.into(), cause };
-        let mut opened = File::open(file).map_err(unreadable)?;
-        if opened.metadata().map_err(unreadable)?.len() > MAX_BYTES {
-            return Err(Error::TooLarge { file: file.into() });
-        }
-        let mut text = String::new();
-        opened.read_to_string(&mut text).map_err(unreadable)?;
-        Module::parse(file, text)
+        let text = input::text(file, MAX_MEBIBYTES);
+        Module::parse(file, text.map_err(|cause| Error::Unreadable { file: file.into(), cause })?)
     }
 
     /// Decodes `text`, which errors attribute to `file`.

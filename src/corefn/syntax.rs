@@ -26,6 +26,14 @@ impl std::fmt::Display for Name {
     }
 }
 
+pub fn is_identifier(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '\'')
+}
+
+pub fn is_module_name(text: &str) -> bool {
+    text.split('.').all(|segment| is_identifier(segment) && segment.starts_with(char::is_uppercase))
+}
+
 /// What purs says about a top-level name where it is mentioned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

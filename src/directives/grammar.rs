@@ -8,7 +8,7 @@
 //! ```
 
 use super::Problem;
-use crate::corefn::Name;
+use crate::corefn::{Name, is_identifier, is_module_name};
 use crate::ir::{Accessor, Directive, Mode, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,8 +60,7 @@ fn first_word(text: &str) -> (&str, &str) {
 fn qualifier(target: &str) -> Option<(&str, &str)> {
     let mut rest = target;
     while let Some((segment, after)) = rest.split_once('.')
-        && is_name(segment)
-        && segment.starts_with(char::is_uppercase)
+        && is_module_name(segment)
     {
         rest = after;
     }
@@ -69,7 +68,7 @@ fn qualifier(target: &str) -> Option<(&str, &str)> {
 }
 
 fn item(target: &str) -> Result<(Text, Accessor), Problem> {
-    let name = |text| match is_name(text) {
+    let name = |text| match is_identifier(text) {
         true => Ok(Text::new(text)),
         false => Err(Problem::Target(target.into())),
     };
@@ -78,10 +77,6 @@ fn item(target: &str) -> Result<(Text, Accessor), Problem> {
         (None, Some((item, label))) => (name(item)?, Accessor::Field(name(label)?)),
         (None, None) => (name(target)?, Accessor::Whole),
     })
-}
-
-fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '\'')
 }
 
 fn mode(text: &str) -> Result<Mode, Problem> {

@@ -20,6 +20,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::corefn::{Expr, Literal, Module, Name};
+use crate::input;
 use crate::ir::{Accessor, Directive, Mode, Text};
 
 pub use error::{Error, Problem};
@@ -68,7 +69,8 @@ impl Table<Name> {
     fn parse(path: &Path, text: &str) -> Result<Self, Error> {
         let mut table = Table::default();
         let mut seen = FxHashMap::default();
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+        let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+        for (line, number) in lines.zip(1..) {
             let invalid = |problem| Error::Invalid {
                 place: format!("{}:{number}", path.display()),
                 text: line.trim().into(),
@@ -129,8 +131,8 @@ impl Sources {
     pub fn load(file: Option<&Path>, pack: DefaultPack) -> Result<Sources, Error> {
         let mut sources = Sources::default();
         if let Some(file) = file {
-            let text =
-                fs::read_to_string(file).map_err(|cause| Error::Unreadable { file: file.into(), cause });
+            let text = input::text(file, input::MAX_MEBIBYTES)
+                .map_err(|cause| Error::Unreadable { file: file.into(), cause });
             sources.file = Table::parse(file, &text?)?;
         }
         if pack == DefaultPack::Enabled {

@@ -132,6 +132,13 @@ fn a_file_may_name_a_target_only_once() {
 }
 
 #[test]
+fn a_lone_carriage_return_ends_a_comment() {
+    let resolved = |file| resolve("f", &[], file, "").unwrap();
+    assert_eq!(resolved("-- Shared.\rMain.f never\r"), resolved("Main.f never"));
+    assert_eq!(resolved("Main.f never").len(), 1);
+}
+
+#[test]
 fn the_pack_parses_and_can_be_switched_off() {
     let entries = PACK.lines().filter_map(grammar::entry).count();
     let loaded = |pack| Sources::load(None, pack).unwrap().pack.0.values().flatten().count();

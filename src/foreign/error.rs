@@ -1,5 +1,6 @@
 //! What can be wrong with an FFI file.
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,12 +13,8 @@ pub enum Error {
     NotFound { module: String, candidates: Vec<PathBuf> },
 
     #[error("cannot read {}: {cause}", path.display())]
-    #[diagnostic(help("check that it is a file that you may read"))]
-    Unreadable { path: PathBuf, cause: Arc<std::io::Error> },
-
-    #[error("{} is larger than {} MiB, the limit for an FFI file", path.display(), limit >> 20)]
-    #[diagnostic(help("move the bulk of it to a Lua module, and `require` that"))]
-    TooLarge { path: PathBuf, limit: u64 },
+    #[diagnostic(help("{}", advice(cause)))]
+    Unreadable { path: PathBuf, cause: Arc<io::Error> },
 
     #[error("{}:{line}: {problem}", code.name())]
     Invalid {
@@ -50,6 +47,13 @@ pub enum Error {
     #[error("the built-in runtime has no shared `{0}`")]
     #[diagnostic(help("this is a fault in moonegg; a Lua file of your own for the module avoids it"))]
     MissingShared(String),
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::FileTooLarge => "move the bulk of it to a Lua module, and `require` that",
+        _ => "check that it is a file that you may read",
+    }
 }
 
 fn list(paths: &[PathBuf]) -> String {

@@ -2,7 +2,7 @@
 
 use crate::ir::{Literal, Number, Text};
 
-use super::outline::long_bracket;
+use super::skeleton::long_bracket;
 
 pub struct Decoded {
     /// `None` if the VMs disagree about it, or the IR cannot hold it.

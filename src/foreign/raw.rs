@@ -8,14 +8,14 @@ use super::syntax::{Expr, Form};
 
 pub struct Raw<'r> {
     source: &'r Source,
-    outline: &'r str,
+    skeleton: &'r str,
     facts: &'r Facts<'r>,
     lua: RawLua,
 }
 
 impl<'r> Raw<'r> {
-    pub fn new(source: &'r Source, outline: &'r str, facts: &'r Facts<'r>) -> Self {
-        Raw { source, outline, facts, lua: RawLua::default() }
+    pub fn new(source: &'r Source, skeleton: &'r str, facts: &'r Facts<'r>) -> Self {
+        Raw { source, skeleton, facts, lua: RawLua::default() }
     }
 
     pub fn text(mut self, text: impl AsRef<[u8]>) -> Self {
@@ -55,8 +55,8 @@ impl<'r> Raw<'r> {
     /// Leaves out the blanks at the ends of lines, except within a string.
     fn copy(self, span: Span) -> Self {
         let mut text = Vec::with_capacity(span.len());
-        for (&byte, outlined) in self.source.bytes[span.clone()].iter().zip(self.outline[span].bytes()) {
-            if byte == b'\n' && outlined == b' ' {
+        for (&byte, masked) in self.source.bytes[span.clone()].iter().zip(self.skeleton[span].bytes()) {
+            if byte == b'\n' && masked == b' ' {
                 while text.pop_if(|last| matches!(last, b' ' | b'\t')).is_some() {}
             }
             text.push(byte);

@@ -1,16 +1,16 @@
 //! The bytes of an FFI file, and errors that point into them.
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use miette::NamedSource;
 
 use super::Error;
+use crate::input;
 
 pub type Span = std::ops::Range<usize>;
 
-const MAX_BYTES: u64 = 8 << 20;
+const MAX_MEBIBYTES: u64 = 8;
 
 /// Lua is bytes, and so is this: a file need not be UTF-8.
 pub struct Source {
@@ -30,14 +30,13 @@ impl Source {
         Source { name, bytes }
     }
 
+    pub fn built_in(module: &str, text: &str) -> Source {
+        Source::new(format!("built-in {module}.lua"), text.as_bytes())
+    }
+
     pub fn read(path: &Path) -> Result<Source, Error> {
-        let mut text = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut text))
+        let text = input::bytes(path, MAX_MEBIBYTES)
             .map_err(|cause| Error::Unreadable { path: path.to_owned(), cause: Arc::new(cause) })?;
-        if text.len() as u64 > MAX_BYTES {
-            return Err(Error::TooLarge { path: path.to_owned(), limit: MAX_BYTES });
-        }
         Ok(Source::new(path.display().to_string(), &text))
     }
 

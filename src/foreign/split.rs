@@ -10,47 +10,43 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::ir::{
-    Accessor, Binding, Body, Directive, Global, IntModel, Mode, Op, Prim, Promises, Term, Text, TextSource,
-    Value,
-};
+use crate::ir::{Accessor, Binding, Body, Directive, Global, Mode, Op, Promises, Term, Text, TextSource};
 
 use super::annotation::Annotations;
+use super::exports::Exports;
 use super::facts::{Facts, Place, Trust};
 use super::lift::{self, Refusal, intrinsic};
 use super::raw::Raw;
 use super::source::{Source, Span};
 use super::syntax::{Binary, Expr, Form, LocalId, Node, Role, Row, Stmt};
-use super::{Error, Exports, outline, parse};
+use super::{Error, Lifting, Module, Opaque, Origin, adapt, parse, skeleton};
 
 /// A larger table is data, which the optimizer could do nothing with.
 const MAX_LIFTED_ROWS: usize = 16;
 
+/// What precedes a file's final `return`.
 #[derive(Clone, Debug, Default)]
 pub struct Header {
+    /// Named `Module$name`. A lambda may mention a later one.
     pub bindings: IndexMap<Global, Binding, FxBuildHasher>,
+    /// The bindings that must run whenever any export is used.
     pub required: Vec<Global>,
+    /// For a binding that is filled in later, the statements that do so. They must run if it is used.
     pub initialisers: FxHashMap<Global, Vec<Global>>,
-    pub writes_arguments: bool,
 }
 
-pub fn split(
-    mut source: Source,
-    module: &str,
-    trust: Trust,
-    ints: IntModel,
-) -> Result<(Header, Exports), Error> {
-    let outline = outline::outline(&mut source)?;
-    let file = parse::parse(&source, &outline)?;
-    let facts = Facts::new(&file, trust);
-    let header = Header { writes_arguments: facts.writes_arguments(), ..Header::default() };
+pub fn split(module: &str, origin: Origin, mut source: Source, lifting: Lifting) -> Result<Module, Error> {
+    let skeleton = skeleton::skeleton(&mut source)?;
+    let file = parse::parse(&source, &skeleton)?;
+    let facts = Facts::new(&file, if origin.is_project() { Trust::Project } else { Trust::BuiltIn });
+    let writes_arguments = facts.writes_arguments();
     let mut splitter = Splitter {
         source: &source,
-        outline: &outline,
+        skeleton: &skeleton.text,
         module,
-        ints,
+        lifting,
         facts,
-        header,
+        header: Header::default(),
         names: FxHashMap::default(),
     };
     let exports = match file.statements.split_last() {
@@ -66,14 +62,14 @@ pub fn split(
             return Err(source.error(span, "the file does not return its exports", help));
         }
     };
-    Ok((splitter.header, exports))
+    Ok(Module { name: module.to_owned(), origin, header: splitter.header, exports, writes_arguments })
 }
 
 struct Splitter<'a> {
     source: &'a Source,
-    outline: &'a str,
+    skeleton: &'a str,
     module: &'a str,
-    ints: IntModel,
+    lifting: Lifting,
     facts: Facts<'a>,
     header: Header,
     /// How often each name has been given out.
@@ -117,7 +113,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn raw(&self) -> Raw<'_> {
-        Raw::new(self.source, self.outline, &self.facts)
+        Raw::new(self.source, self.skeleton, &self.facts)
     }
 
     /// Decides which header locals are constants, and declares the others.
@@ -230,12 +226,12 @@ impl<'a> Splitter<'a> {
     fn binding(&self, value: &'a Expr, annotations: Annotations) -> Result<Binding, Error> {
         let is_data =
             matches!(&value.form, Form::Table(rows) if rows.len() > MAX_LIFTED_ROWS) || is_host_lookup(value);
-        let lifted = if annotations.is_opaque {
+        let lifted = if annotations.is_opaque && self.lifting.opaque == Opaque::Kept {
             Err(Refusal("`@opaque`"))
         } else if is_data && self.intrinsic_in(&value.span).is_none() {
             Err(Refusal("data"))
         } else {
-            lift::lift(&self.facts, self.ints, value)
+            lift::lift(&self.facts, self.lifting.ints, value)
         };
         let body = match lifted {
             Ok(term) => Body::Term(term),
@@ -291,7 +287,7 @@ impl<'a> Splitter<'a> {
             if self.facts.trust == Trust::Project {
                 let definition = value.local().and_then(|local| self.facts.locals[local.0].place);
                 let defined = definition.and_then(|place| self.header.bindings.get_mut(&place.global()));
-                adapt_export(self.module, label, defined.unwrap_or(&mut binding));
+                adapt::export(self.module, label, defined.unwrap_or(&mut binding));
             }
             exports.insert(label, binding);
         }
@@ -336,30 +332,4 @@ fn reaches_host(term: &Term) -> bool {
     let mut found = false;
     term.walk(&mut |term| found |= matches!(term, Term::Op(Op::Host(_) | Op::LuaCall, _)));
     found
-}
-
-/// Adds what the PureScript side tells about a project's export: an identity function may change its
-/// argument's type, and the prelude's Int arithmetic is on integers.
-fn adapt_export(module: &str, name: Text, binding: &mut Binding) {
-    let Some(function) = binding.function_mut() else { return };
-    if let [param] = function.params[..]
-        && function.body == Term::value(Value::Var(param))
-    {
-        function.body = Term::Op(Op::Coerce, vec![Value::Var(param)]);
-    }
-    let (general, exact) = match (module, name.as_bytes()) {
-        ("Data.Semiring", b"intAdd") => (Prim::Add, Prim::IntAdd),
-        ("Data.Semiring", b"intMul") => (Prim::Mul, Prim::IntMul),
-        ("Data.Ring", b"intSub") => (Prim::Sub, Prim::IntSub),
-        _ => return,
-    };
-    function.body.walk_mut(&mut |term| {
-        if let Term::Values(values) = term
-            && let [Value::Prim(prim, operands)] = values.as_mut_slice()
-            && *prim == general
-            && operands.iter().all(|operand| matches!(operand, Value::Var(_)))
-        {
-            *prim = exact;
-        }
-    });
 }

@@ -7,6 +7,17 @@ use rustc_hash::FxHashSet;
 
 use super::Text;
 
+type Interner<T> = LazyLock<Mutex<FxHashSet<&'static T>>>;
+
+fn intern<T: Eq + Hash + ?Sized>(interner: &Interner<T>, item: Box<T>) -> &'static T {
+    let mut known = interner.lock().unwrap_or_else(PoisonError::into_inner);
+    known.get(&*item).copied().unwrap_or_else(|| {
+        let interned = &*Box::leak(item);
+        known.insert(interned);
+        interned
+    })
+}
+
 /// An algebraic data type. Newtypes are erased and have none.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DataType {
@@ -24,13 +35,8 @@ pub struct CtorDecl {
 impl DataType {
     /// The one shared copy of this description.
     pub fn intern(self) -> &'static DataType {
-        static TYPES: LazyLock<Mutex<FxHashSet<&'static DataType>>> = LazyLock::new(Default::default);
-        let mut types = TYPES.lock().unwrap_or_else(PoisonError::into_inner);
-        types.get(&self).copied().unwrap_or_else(|| {
-            let interned = Box::leak(Box::new(self));
-            types.insert(interned);
-            interned
-        })
+        static TYPES: Interner<DataType> = LazyLock::new(Default::default);
+        intern(&TYPES, Box::new(self))
     }
 
     pub fn constructors(&'static self) -> impl DoubleEndedIterator<Item = Ctor> + ExactSizeIterator {
@@ -50,8 +56,18 @@ impl Ctor {
         self.data.ctors[self.index as usize].name
     }
 
+    /// `Data.Maybe.Just`
+    pub fn qualified_name(self) -> Text {
+        Text::new([self.data.module.as_bytes(), b".", self.name().as_bytes()].concat())
+    }
+
     pub fn arity(self) -> usize {
         self.data.ctors[self.index as usize].arity
+    }
+
+    /// The key of a field in the Lua table. Fields follow the tag, if there is one.
+    pub fn slot(self, field: usize) -> i64 {
+        field as i64 + if self.is_product() { 1 } else { 2 }
     }
 
     /// The sole constructor of its type, which has no tag at run time.
@@ -85,18 +101,12 @@ pub struct Labels(&'static [Text]);
 impl Labels {
     /// Sorts `fields` by label and splits them. Of two fields with one label, the later stays.
     pub fn split<T>(mut fields: Vec<(Text, T)>) -> (Labels, Vec<T>) {
-        static SETS: LazyLock<Mutex<FxHashSet<&'static [Text]>>> = LazyLock::new(Default::default);
+        static SETS: Interner<[Text]> = LazyLock::new(Default::default);
         fields.reverse();
         fields.sort_by_key(|field| field.0);
         fields.dedup_by_key(|field| field.0);
         let (labels, values): (Vec<Text>, Vec<T>) = fields.into_iter().unzip();
-        let mut sets = SETS.lock().unwrap_or_else(PoisonError::into_inner);
-        let interned = sets.get(labels.as_slice()).copied().unwrap_or_else(|| {
-            let interned = &*labels.leak();
-            sets.insert(interned);
-            interned
-        });
-        (Labels(interned), values)
+        (Labels(intern(&SETS, labels.into())), values)
     }
 
     pub fn as_slice(self) -> &'static [Text] {

@@ -31,7 +31,7 @@ pub(super) fn evaluate(prim: Prim, operands: &[Literal]) -> Option<Literal> {
         (Prim::IntWrap, &[Int(a)]) => Int(i64::from(wrappable(a)? as i32)),
         (Prim::IntToNumber, &[Int(a)]) => number(a as f64),
         (Prim::IntShow, &[Int(a)]) if i32::try_from(a).is_ok() => String(Text::new(a.to_string())),
-        (Prim::StringWellFormed, &[String(text)]) => String(well_formed(text)),
+        (Prim::StringWellFormed, &[String(text)]) => String(Text::new(wtf8::well_formed(text.as_bytes()))),
         // Lua 5.1 would give -0, and Lua 5.4 the integer 0.
         (Prim::Neg, &[Int(a)]) if a != 0 => Int(-a),
         (Prim::Neg, &[Literal::Number(a)]) => number(-a.get()),
@@ -139,17 +139,6 @@ fn compare(a: Literal, b: Literal) -> Option<Option<Ordering>> {
         (Literal::String(a), Literal::String(b)) => Some(Some(a.cmp(&b))),
         _ => Some(double(a)?.partial_cmp(&double(b)?)),
     }
-}
-
-/// A lone surrogate and U+FFFD both take three bytes.
-fn well_formed(text: Text) -> Text {
-    let mut bytes = text.as_bytes().to_vec();
-    for at in 0..bytes.len() {
-        if let [0xED, 0xA0..=0xBF, _, ..] = bytes[at..] {
-            bytes[at..at + 3].copy_from_slice("\u{FFFD}".as_bytes());
-        }
-    }
-    Text::new(bytes)
 }
 
 #[cfg(test)]

@@ -9,15 +9,18 @@ pub mod fold;
 pub mod interpret;
 pub mod lint;
 mod literal;
-mod names;
 mod op;
 mod prim;
 pub mod print;
 mod program;
 pub mod read;
+mod scope;
 pub mod sexp;
+mod spelling;
+mod steps;
 mod term;
 mod text;
+mod words;
 pub mod wtf8;
 
 pub use data::{Ctor, CtorDecl, DataType, Labels};
@@ -28,5 +31,7 @@ pub use program::{
     Accessor, Binding, Body, Directive, Entry, Global, IntModel, Mode, Piece, Program, Promises, Purity,
     RawLua, TextSource,
 };
+pub(crate) use scope::Scope;
+pub(crate) use spelling::{is_lua_name, mangle};
 pub use term::{Arm, Label, Lambda, Term, Value, Var, VarSupply};
 pub use text::Text;

@@ -1,11 +1,12 @@
 //! Whole programs.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Lambda, Term, Text, Value};
+use super::{DataType, Lambda, Prim, Term, Text, Value};
 
 /// The name of a top-level binding: `Data.Maybe.fromMaybe`. Generated bindings add suffixes that start with
 /// `$`, as in `Data.List.reverse$go`.
@@ -35,6 +36,26 @@ pub struct Program {
     pub project_ffi: Vec<Text>,
 }
 
+impl Program {
+    /// The data types that it mentions.
+    pub fn data_types(&self) -> BTreeSet<&'static DataType> {
+        let mut types = BTreeSet::new();
+        for body in self.bindings.values().filter_map(Binding::term) {
+            body.walk(&mut |term| {
+                if let Term::Case(_, arms, _) = term {
+                    types.extend(arms.iter().map(|arm| arm.ctor.data));
+                }
+            });
+            body.walk_values(&mut |value| {
+                if let Value::Prim(Prim::Construct(ctor) | Prim::Is(ctor) | Prim::Field(ctor, _), _) = value {
+                    types.insert(ctor.data);
+                }
+            });
+        }
+        types
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
     /// The chunk calls this binding without arguments, and returns the result.
@@ -53,7 +74,7 @@ impl Entry {
 }
 
 /// What an `Int` is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum IntModel {
     /// 32 bits, wrapping as on the JavaScript backend.
     #[default]

@@ -36,6 +36,17 @@ pub fn append(left: &[u8], right: &[u8]) -> Vec<u8> {
     bytes
 }
 
+/// Puts U+FFFD, which also takes three bytes, in place of each lone surrogate.
+pub fn well_formed(bytes: &[u8]) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    for at in 0..bytes.len() {
+        if surrogate(&bytes[at..]).is_some() {
+            bytes[at..at + 3].copy_from_slice("\u{FFFD}".as_bytes());
+        }
+    }
+    bytes
+}
+
 /// The UTF-16 code units, unless the bytes are not WTF-8.
 pub fn code_units(mut bytes: &[u8]) -> Option<Vec<u16>> {
     let mut units = Vec::new();

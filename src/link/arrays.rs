@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::Bindings;
-use super::hoist::hoist;
+use super::sequence::sequence;
 use crate::ir::{Literal, Op, Prim, Term, Value};
 
 /// What the reached FFI exposes a program's values to.
@@ -20,21 +20,17 @@ pub struct Exposure {
 
 pub fn adapt(declared: &mut Bindings, ffi: &mut Bindings, exposure: Exposure) {
     if exposure.to_nil {
-        for_each_term(declared, |term| for_each_value(term, guard_elements));
+        for_each_term(declared, |term| term.walk_values_mut(&mut guard_elements));
     } else {
-        for_each_term(ffi, |term| for_each_value(term, drop_guard));
+        for_each_term(ffi, |term| term.walk_values_mut(&mut drop_guard));
     }
     if exposure.to_writes {
-        for_each_term(declared, |term| hoist(term, allocation));
+        for_each_term(declared, |term| sequence(term, allocation));
     }
 }
 
 fn for_each_term(bindings: &mut Bindings, change: impl Fn(&mut Term) + Sync + Send) {
     bindings.par_iter_mut().filter_map(|(_, binding)| binding.term_mut()).for_each(change);
-}
-
-fn for_each_value(root: &mut Term, mut change: impl FnMut(&mut Value)) {
-    root.walk_mut(&mut |term| term.operands_mut().for_each(|operand| operand.walk_mut(&mut change)));
 }
 
 fn guard_elements(value: &mut Value) {

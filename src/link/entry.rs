@@ -7,11 +7,11 @@ use miette::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use super::Error;
-use super::error::nearest;
+
 use super::modules::{Modules, Unit};
-use crate::corefn::Name;
-use crate::foreign::mangle;
-use crate::ir::{Entry, Text};
+use crate::corefn::{Name, is_identifier, is_module_name};
+use crate::ir::{Entry, Text, mangle};
+use crate::misspelling::nearest;
 
 /// `Data.Maybe` or `Main.main`: the case of the last segment tells which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,14 +36,9 @@ impl FromStr for EntryName {
     type Err = InvalidEntry;
 
     fn from_str(text: &str) -> Result<Self, InvalidEntry> {
-        let is_name =
-            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_'".contains(c));
-        let is_module = |name: &str| {
-            name.split('.').all(|segment| is_name(segment) && segment.starts_with(char::is_uppercase))
-        };
         match text.rsplit_once('.') {
-            _ if is_module(text) => Ok(EntryName::Module(Text::new(text))),
-            Some((module, item)) if is_module(module) && is_name(item) => {
+            _ if is_module_name(text) => Ok(EntryName::Module(Text::new(text))),
+            Some((module, item)) if is_module_name(module) && is_identifier(item) => {
                 Ok(EntryName::Application(Name { module: Text::new(module), item: Text::new(item) }))
             }
             _ => Err(InvalidEntry(text.into())),

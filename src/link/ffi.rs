@@ -10,7 +10,7 @@ use super::order::ModuleRanks;
 use super::reach::in_parallel;
 use super::{Bindings, Error, Placed};
 use crate::directives::Subject;
-use crate::foreign::{self, Origin, SharedExport};
+use crate::foreign::{self, Lifting, SharedExport};
 use crate::ir::{Binding, Directive, Global, IntModel, Text};
 
 pub struct Linked {
@@ -29,9 +29,10 @@ pub fn link(mut imports: Vec<Placed>, ranks: &ModuleRanks, modules: &Modules) ->
     let mut ints = modules.request.ints;
     let mut project_modules = Vec::new();
     let mut exposure = Exposure::default();
-    let mut selection = Selection { files: Vec::new(), shared: FxHashMap::default(), ints };
+    let mut selection =
+        Selection { files: Vec::new(), shared: FxHashMap::default(), lifting: modules.lifting };
     for ((group, unit), module) in groups.iter().zip(&units).zip(files) {
-        let is_project = module.origin != Origin::BuiltIn;
+        let is_project = module.origin.is_project();
         project_modules.extend(is_project.then_some(group[0].name.module));
         exposure.to_nil |= is_project;
         exposure.to_writes |= module.writes_arguments;
@@ -55,7 +56,7 @@ pub fn link(mut imports: Vec<Placed>, ranks: &ModuleRanks, modules: &Modules) ->
 struct Selection<'a> {
     files: Vec<File<'a>>,
     shared: FxHashMap<&'static str, FileId>,
-    ints: IntModel,
+    lifting: Lifting,
 }
 
 type FileId = usize;
@@ -71,10 +72,10 @@ struct File<'a> {
 
 impl<'a> Selection<'a> {
     fn open(&mut self, module: &'a foreign::Module) -> Result<FileId, Error> {
-        let header = vec![false; module.header.len()];
+        let header = vec![false; module.header.bindings.len()];
         self.files.push(File { module, header, exports: BTreeMap::new(), uses: Vec::new() });
         let file = self.files.len() - 1;
-        self.need(file, module.required.clone())?;
+        self.need(file, module.header.required.clone())?;
         Ok(file)
     }
 
@@ -102,17 +103,19 @@ impl<'a> Selection<'a> {
     /// Selects `pending`, which `file` mentions, and whatever they mention in turn.
     fn need(&mut self, file: FileId, mut pending: Vec<Global>) -> Result<(), Error> {
         while let Some(global) = pending.pop() {
-            if let Some((position, _, binding)) = self.files[file].module.header.get_full(&global) {
+            if let Some((position, _, binding)) = self.files[file].module.header.bindings.get_full(&global) {
                 if !std::mem::replace(&mut self.files[file].header[position], true) {
                     binding.for_each_global(&mut |global| pending.push(global));
-                    pending.extend(self.files[file].module.initialisers.get(&global).into_iter().flatten());
+                    pending.extend(
+                        self.files[file].module.header.initialisers.get(&global).into_iter().flatten(),
+                    );
                 }
             } else if let Some(export) = SharedExport::of(global) {
                 let shared = match self.shared.get(export.module) {
                     Some(&shared) => shared,
                     None => {
                         self.shared.insert(export.module, self.files.len());
-                        self.open(export.load(self.ints)?)?
+                        self.open(export.load(self.lifting)?)?
                     }
                 };
                 self.files[file].uses.push(shared);
@@ -126,7 +129,7 @@ impl<'a> Selection<'a> {
         fn emit(file: FileId, files: &mut [Option<File>], bindings: &mut Bindings) {
             let Some(File { module, header, exports, uses }) = files[file].take() else { return };
             uses.into_iter().for_each(|shared| emit(shared, files, bindings));
-            let needed = module.header.iter().zip(header).filter(|(_, needed)| *needed);
+            let needed = module.header.bindings.iter().zip(header).filter(|(_, needed)| *needed);
             bindings.extend(needed.map(|((&global, binding), _)| (global, binding.clone())));
             bindings.extend(exports.into_iter().map(|((_, global), binding)| (global, binding)));
         }

@@ -17,10 +17,10 @@ mod arrays;
 mod entry;
 mod error;
 mod ffi;
-mod hoist;
 mod modules;
 mod order;
 mod reach;
+mod sequence;
 #[cfg(test)]
 mod tests;
 mod translate;
@@ -28,6 +28,7 @@ mod translate;
 use std::path::PathBuf;
 
 use crate::corefn::Name;
+use crate::foreign::Opaque;
 use crate::ir::{Binding, Global, IntModel, Program};
 
 pub use crate::directives::DefaultPack;
@@ -53,7 +54,16 @@ pub struct Request {
 type Bindings = Vec<(Global, Binding)>;
 
 pub fn link(request: &Request) -> Result<Program, Error> {
-    let modules = Modules::new(request)?;
+    link_modules(Modules::new(request, Opaque::Kept)?)
+}
+
+/// Like [`link`], but `@opaque` functions are lifted too, because the interpreter cannot run Lua.
+pub fn link_for_interpreter(request: &Request) -> Result<Program, Error> {
+    link_modules(Modules::new(request, Opaque::Lifted)?)
+}
+
+fn link_modules(modules: Modules) -> Result<Program, Error> {
+    let request = modules.request;
     let (entry, mut roots) = entry::resolve(&request.entry, &modules)?;
     roots.extend(request.also.iter().filter_map(|&global| modules.find(global)));
 

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::error::nearest;
 use super::{Error, Request};
 use crate::corefn::{self, Expr, Name};
 use crate::directives::{Header, Sources, Subject};
-use crate::foreign;
+use crate::foreign::{self, Lifting, Opaque};
 use crate::ir::{Ctor, CtorDecl, DataType, Directive, Global, Text};
+use crate::misspelling::nearest;
 
 /// A module, indexed for linking.
 pub struct Unit {
@@ -85,14 +85,16 @@ type Slot = Arc<Mutex<Option<Arc<Unit>>>>;
 
 pub struct Modules<'a> {
     pub request: &'a Request,
+    pub lifting: Lifting,
     directives: Sources,
     slots: Mutex<FxHashMap<Text, Slot>>,
 }
 
 impl<'a> Modules<'a> {
-    pub fn new(request: &'a Request) -> Result<Self, Error> {
+    pub fn new(request: &'a Request, opaque: Opaque) -> Result<Self, Error> {
         let directives = Sources::load(request.directives.as_deref(), request.default_directives)?;
-        Ok(Modules { request, directives, slots: Mutex::default() })
+        let lifting = Lifting { ints: request.ints, opaque };
+        Ok(Modules { request, lifting, directives, slots: Mutex::default() })
     }
 
     pub fn load(&self, module: Text) -> Result<Arc<Unit>, Error> {
@@ -133,7 +135,7 @@ impl<'a> Modules<'a> {
             module: &unit.module.name.to_string(),
             module_path: &unit.module.source_path,
             foreign_path: &self.request.foreign_path,
-            ints: self.request.ints,
+            lifting: self.lifting,
         })?;
         Ok(unit.ffi.get_or_init(|| ffi))
     }

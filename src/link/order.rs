@@ -14,8 +14,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hoist::hoist;
 use super::modules::Modules;
+use super::sequence::sequence;
 use super::{Bindings, Placed};
 use crate::ir::{Body, Global, Op, Term, Text, Value};
 
@@ -118,7 +118,7 @@ fn recursive_group(members: Bindings) -> Bindings {
     group.extend(lazy);
     if !unready.is_empty() {
         for term in group.iter_mut().filter_map(|(_, binding)| binding.term_mut()) {
-            hoist(term, |value| match *value {
+            sequence(term, |value| match *value {
                 Value::Global(global) if unready.contains(&global) => {
                     Some(Term::Op(Op::Force(global), Vec::new()))
                 }

@@ -6,12 +6,10 @@ use super::ast::{Block, CallKind, Expr, Locals, Operator, Stmt, Symbol};
 use super::helpers::Helper;
 use super::limits::extent::Frame;
 use super::lower::{Lowerer, Setting};
+use super::mentions::Mention;
 use super::parts::Parts;
 use super::{hoist, limits, prepare};
-use crate::ir::{Body, Ctor, Global, Piece, RawLua, Term, Text, Value, VarSupply};
-
-/// A mention in a function counts as this many in code that runs once, and so on for each loop around it.
-const HEAT_FACTOR: u64 = 8;
+use crate::ir::{Body, Ctor, Global, RawLua, Term, Text, Value, VarSupply};
 
 /// The registers that the main chunk leaves to each definition.
 const MAIN_REGISTERS: usize = 64;
@@ -50,12 +48,6 @@ pub enum Source {
     Slot,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Mention {
-    pub heat: u64,
-    pub in_function: bool,
-}
-
 impl Group {
     /// `turn` is the binding's position or, for a lazy one, that of the first of its group.
     pub fn lower(setting: Setting, name: Global, body: &Body, turn: usize) -> Group {
@@ -81,7 +73,7 @@ impl Group {
             Body::Slot => Group::single(Some(symbol), Source::Slot),
         };
         for definition in &mut group.definitions {
-            definition.survey(setting);
+            definition.survey(setting.facts);
         }
         Group { binding: Some(name), ..group }
     }
@@ -89,7 +81,7 @@ impl Group {
     /// The code that gives the result of the chunk.
     pub fn entry(setting: Setting, term: Term) -> Group {
         let mut group = Group::of_term(setting, Global::new("Entry$$"), None, term, 0);
-        group.definitions.iter_mut().for_each(|definition| definition.survey(setting));
+        group.definitions.iter_mut().for_each(|definition| definition.survey(setting.facts));
         group
     }
 
@@ -98,7 +90,7 @@ impl Group {
         let value = Expr::Symbol(Symbol::Force(name)).call(CallKind::Single, []);
         let mut group =
             Group::single(Some(Symbol::Global(name)), Source::Code(vec![Stmt::Return(vec![value])]));
-        group.definitions[0].survey(setting);
+        group.definitions[0].survey(setting.facts);
         group
     }
 
@@ -163,63 +155,5 @@ impl Definition {
     pub fn is_function(&self) -> bool {
         matches!(&self.source, Source::Code(code)
             if matches!(&code[..], [Stmt::Return(values)] if matches!(values[..], [Expr::Function(_)])))
-    }
-
-    /// Finds what it mentions, and how often.
-    fn survey(&mut self, setting: Setting) {
-        let source = std::mem::replace(&mut self.source, Source::Slot);
-        match &source {
-            Source::Code(code) => self.block(code, Mention { heat: 1, in_function: false }),
-            Source::Function(code) => self.block(code, Mention { heat: 1, in_function: true }),
-            Source::Expression(raw) | Source::Statements(raw) => {
-                for piece in &raw.pieces {
-                    match piece {
-                        Piece::Global(global) => {
-                            self.add(
-                                setting.facts.symbol(*global),
-                                Mention { heat: HEAT_FACTOR, in_function: true },
-                            );
-                        }
-                        Piece::Source(text) => self.weight += text.len() / 4,
-                    }
-                }
-            }
-            Source::Helper(_) | Source::Slot => {}
-        }
-        self.source = source;
-        // A function that calls itself is a loop.
-        if self.symbol.is_some_and(|symbol| self.mentions.contains_key(&symbol)) {
-            self.mentions
-                .values_mut()
-                .for_each(|mention| mention.heat = mention.heat.saturating_mul(HEAT_FACTOR));
-        }
-    }
-
-    fn block(&mut self, block: &[Stmt], here: Mention) {
-        for stmt in block {
-            self.weight += usize::from(!here.in_function);
-            stmt.exprs().iter().for_each(|expr| self.expr(expr, here));
-            let heat = here.heat.saturating_mul(if stmt.is_loop() { HEAT_FACTOR } else { 1 });
-            stmt.blocks().for_each(|inner| self.block(inner, Mention { heat, ..here }));
-        }
-    }
-
-    fn expr(&mut self, expr: &Expr, here: Mention) {
-        self.weight += if here.in_function { 0 } else { 2 };
-        match expr {
-            Expr::Symbol(symbol) => self.add(*symbol, here),
-            Expr::Slot(global) => self.add(Symbol::Global(*global), here),
-            Expr::Host(name) if !self.hosts.contains(name) => self.hosts.push(*name),
-            Expr::Function(function) => {
-                self.block(&function.body, Mention { heat: here.heat.max(HEAT_FACTOR), in_function: true });
-            }
-            _ => expr.operands().iter().for_each(|operand| self.expr(operand, here)),
-        }
-    }
-
-    fn add(&mut self, symbol: Symbol, here: Mention) {
-        let mention = self.mentions.entry(symbol).or_default();
-        mention.heat = mention.heat.saturating_add(here.heat);
-        mention.in_function |= here.in_function;
     }
 }

@@ -35,9 +35,9 @@ impl Found {
     const CAST: Found = Found(64);
     const MENTION_OF_MAIN: Found = Found(128);
 
-    const UNICODE: Found = Found::OUTSIDE_CODE.and(Found::ASTRAL).and(Found::HIGH_BASIC);
+    const UNICODE: Found = Found::OUTSIDE_CODE.with(Found::ASTRAL).with(Found::HIGH_BASIC);
 
-    const fn and(self, other: Found) -> Found {
+    const fn with(self, other: Found) -> Found {
         Found(self.0 | other.0)
     }
 
@@ -48,10 +48,10 @@ impl Found {
     fn in_text(text: &[u8]) -> Found {
         let leads = text.iter().enumerate().filter(|(_, byte)| **byte >= 0xE2);
         leads.fold(Found::default(), |found, (at, _)| match &text[at..] {
-            [0xF0..=0xFF, ..] => found.and(Found::ASTRAL),
-            [0xEE..=0xFF, ..] => found.and(Found::HIGH_BASIC),
-            [0xED, 0xA0..=0xFF, ..] => found.and(Found::SURROGATE),
-            rest if rest.starts_with(TAG_MARK.as_bytes()) => found.and(Found::OUTSIDE_CODE),
+            [0xF0..=0xFF, ..] => found.with(Found::ASTRAL),
+            [0xEE..=0xFF, ..] => found.with(Found::HIGH_BASIC),
+            [0xED, 0xA0..=0xFF, ..] => found.with(Found::SURROGATE),
+            rest if rest.starts_with(TAG_MARK.as_bytes()) => found.with(Found::OUTSIDE_CODE),
             _ => found,
         })
     }
@@ -61,9 +61,9 @@ impl Found {
             TextSource::None => Found::default(),
             TextSource::Splits => Found::SPLITTING,
             TextSource::Unicode => Found::UNICODE,
-            TextSource::Surrogates => Found::UNICODE.and(Found::SURROGATE),
+            TextSource::Surrogates => Found::UNICODE.with(Found::SURROGATE),
         };
-        let mut add = |more| found = found.and(more);
+        let mut add = |more| found = found.with(more);
         if let Body::Lua(raw) | Body::Statements(raw) = &binding.body {
             add(Found::RAW_LUA);
             if raw.pieces.iter().any(|piece| matches!(piece, Piece::Global(global) if Some(*global) == main))
@@ -104,7 +104,7 @@ impl<'a> Facts<'a> {
                 (Found::in_binding(binding, main), single)
             })
             .unzip();
-        Facts { program, found: found.into_iter().fold(entry, Found::and), single_result }
+        Facts { program, found: found.into_iter().fold(entry, Found::with), single_result }
     }
 
     pub fn body(&self, global: Global) -> Option<&'a Body> {
@@ -139,19 +139,19 @@ impl<'a> Facts<'a> {
         match known {
             Some((index, ..)) if self.single_result[index] => CallKind::Single,
             Some((.., binding)) if binding.function().is_some() => CallKind::Ordinary,
-            _ if self.found.has(Found::OUTSIDE_CODE.and(Found::RAW_LUA)) => CallKind::Foreign,
+            _ if self.found.has(Found::OUTSIDE_CODE.with(Found::RAW_LUA)) => CallKind::Foreign,
             _ => CallKind::Ordinary,
         }
     }
 
     /// Whether a string can hold half of a surrogate pair.
     pub fn has_surrogates(&self) -> bool {
-        self.found.has(Found::SURROGATE) || self.found.has(Found::SPLITTING.and(Found::ASTRAL))
+        self.found.has(Found::SURROGATE) || self.found.has(Found::SPLITTING.with(Found::ASTRAL))
     }
 
     /// Whether order by bytes is order by UTF-16 unit for all the strings that can occur.
     pub fn orders_by_bytes(&self) -> bool {
-        !self.has_surrogates() && !self.found.has(Found::ASTRAL.and(Found::HIGH_BASIC))
+        !self.has_surrogates() && !self.found.has(Found::ASTRAL.with(Found::HIGH_BASIC))
     }
 
     /// Whether all evaluations of a constant array may give the same table.

@@ -1,7 +1,20 @@
 //! The back end: from a [`Program`] to one Lua file.
 //!
-//! Each binding goes on its own through [`prepare`], [`hoist`], [`limits`], [`lower`] and [`tidy`]. Then
-//! [`placement`] gives the top-level variables their places, and [`print`] writes the text.
+//! ```lisp
+//! (define Main.abs (lambda (x) (if (lt x 0.0) (neg x) x)))
+//! ```
+//!
+//! becomes
+//!
+//! ```lua
+//! local function Main_abs(x)
+//!   if x < 0.0 then return -x end
+//!   return x
+//! end
+//! ```
+//!
+//! `bindings` takes each binding on its own through `prepare`, `hoist`, `limits`, `lower` and `tidy`. Then
+//! `placement` gives the top-level variables their places, and `print` writes the text.
 
 mod ast;
 mod bindings;
@@ -11,6 +24,7 @@ mod helpers;
 mod hoist;
 mod limits;
 mod lower;
+mod mentions;
 mod names;
 mod parts;
 mod placement;

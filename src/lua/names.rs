@@ -6,19 +6,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::{Local, LocalInfo, Symbol};
-use crate::ir::Text;
-
-const KEYWORDS: [&str; 22] = [
-    "and", "break", "do", "else", "elseif", "end", "false", "for", "function", "goto", "if", "in", "local",
-    "nil", "not", "or", "repeat", "return", "then", "true", "until", "while",
-];
-
-/// Whether the text can be written as a name.
-pub fn is_name(text: &[u8]) -> bool {
-    text.first().is_some_and(|first| !first.is_ascii_digit())
-        && text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        && !KEYWORDS.iter().any(|keyword| keyword.as_bytes() == text)
-}
+use crate::ir::{Text, is_lua_name};
 
 pub fn of_symbol(symbol: Symbol) -> String {
     match symbol {
@@ -52,7 +40,7 @@ fn spell(text: Text) -> String {
             _ => name.push('_'),
         }
     }
-    if is_name(name.as_bytes()) && name != "_ENV" { name } else { format!("v{name}") }
+    if is_lua_name(name.as_bytes()) && name != "_ENV" { name } else { format!("v{name}") }
 }
 
 /// The names in scope while one definition is printed.

@@ -87,12 +87,18 @@ pub fn check(rule: &PatternRule, program: Option<&Program>) -> Verdict {
     }
 }
 
+/// The bindings that either side mentions.
+pub fn named_by(rule: &PatternRule) -> Vec<Global> {
+    let mut named = Vec::new();
+    for side in [&rule.left, &rule.right] {
+        side.body.for_each_global(&mut |global| named.push(global));
+    }
+    named
+}
+
 /// The part of `program` that the rule reaches, or a binding that is missing.
 fn needed_by(rule: &PatternRule, program: Option<&Program>) -> Result<Program, Global> {
-    let (mut reached, mut pending) = (FxHashSet::default(), Vec::new());
-    for side in [&rule.left, &rule.right] {
-        side.body.for_each_global(&mut |global| pending.push(global));
-    }
+    let (mut reached, mut pending) = (FxHashSet::default(), named_by(rule));
     while let Some(global) = pending.pop() {
         if reached.insert(global) {
             let binding = program.and_then(|program| program.bindings.get(&global)).ok_or(global)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Binding, Body, DataType, Global, Labels, Prim, Program, Term, Value, print};
+use crate::ir::{Binding, Body, DataType, Global, Labels, Prim, Program, Term, Value};
 use crate::optimize::{Condition, PatternRule};
 
 /// Elements, fields and arguments are Ints.
@@ -103,7 +103,7 @@ fn all_shapes(rule: &PatternRule, program: &Program) -> Vec<Shape> {
         });
     }
     let record = Shape::Record(Labels::split(labels.into_iter().map(|label| (label, ())).collect()).0);
-    let types = print::data_types(&code).into_iter();
+    let types = code.data_types().into_iter();
     let data: Vec<Shape> =
         types.flat_map(|data| [false, true].map(|linked| Shape::Data { data, linked })).collect();
     let function = |arity, result: &Shape| Shape::Function(arity, Box::new(result.clone()));

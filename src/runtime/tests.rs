@@ -1,14 +1,18 @@
 use std::path::Path;
 
 use super::{CURRIED, MODULES, SHARED, module_in};
-use crate::foreign::{self, SharedExport, Site};
-use crate::ir::{Global, IntModel};
+use crate::foreign::{self, Lifting, SharedExport, Site};
+use crate::ir::Global;
 use crate::threads::with_deep_stack;
 
 fn load(name: &str) -> foreign::Module {
     let module_path = format!("src/{name}.purs");
-    let site =
-        Site { module: name, module_path: &module_path, foreign_path: Path::new("."), ints: IntModel::Wrap };
+    let site = Site {
+        module: name,
+        module_path: &module_path,
+        foreign_path: Path::new("."),
+        lifting: Lifting::default(),
+    };
     foreign::load(&site).unwrap()
 }
 
@@ -29,7 +33,7 @@ fn shared_files_emit_nothing_unless_it_is_reached() {
     with_deep_stack(|| {
         for (name, _) in SHARED {
             let file = SharedExport::of(Global::new(format!("Moonegg.{name}.any"))).unwrap();
-            assert_eq!(file.load(IntModel::Wrap).unwrap().required, [], "{name}");
+            assert_eq!(file.load(Lifting::default()).unwrap().header.required, [], "{name}");
         }
     });
 }

@@ -81,7 +81,7 @@ impl<'a> Lifter<'_, 'a> {
     fn nested(&mut self, build: impl FnOnce(&mut Self) -> Lifted<Term>) -> Lifted<Term> {
         let mark = self.pending.len();
         let last = build(self)?;
-        Ok(cells::wrap(self.pending.split_off(mark), last))
+        Ok(Term::sequence(self.pending.drain(mark..), last))
     }
 
     fn run(&mut self, term: Term) {

@@ -15,19 +15,20 @@ use full_moon::ast;
 use full_moon::node::Node;
 use full_moon::tokenizer::TokenReference;
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
-use crate::ir::{Literal, Text};
+use crate::ir::{Literal, Scope, Text};
 
 use super::Error;
+use super::skeleton::Skeleton;
 use super::source::{Source, Span};
 use super::syntax::{Expr, File, Form, Local, LocalId, Mention, Role, Row, Stmt};
 
 /// Code that mentions one of these depends on having an environment of its own.
 const ENVIRONMENT_NAMES: [&[u8]; 3] = [b"_ENV", b"setfenv", b"module"];
 
-pub fn parse(source: &Source, outline: &str) -> Result<File, Error> {
-    let parsed = full_moon::parse_fallible(outline, full_moon::LuaVersion::new());
+pub fn parse(source: &Source, skeleton: &Skeleton) -> Result<File, Error> {
+    let parsed = full_moon::parse_fallible(&skeleton.text, full_moon::LuaVersion::new());
     if let Some(error) = parsed.errors().first() {
         let (start, end) = error.range();
         let end = end.bytes().max(start.bytes());
@@ -35,14 +36,14 @@ pub fn parse(source: &Source, outline: &str) -> Result<File, Error> {
     }
     let chunk = parsed.ast().nodes();
     if let Some(name) = returned_name(chunk) {
-        let mut resolver = Resolver::new(source, outline);
+        let mut resolver = Resolver::new(source, skeleton);
         resolver.module_name = Some(resolver.text(name));
         resolver.chunk(chunk)?;
         if resolver.module_table.as_ref().is_some_and(|table| !table.escapes) {
             return Ok(resolver.file);
         }
     }
-    let mut resolver = Resolver::new(source, outline);
+    let mut resolver = Resolver::new(source, skeleton);
     resolver.chunk(chunk)?;
     Ok(resolver.file)
 }
@@ -86,11 +87,9 @@ struct Context {
 
 struct Resolver<'a> {
     source: &'a Source,
-    outline: &'a str,
+    skeleton: &'a str,
     file: File,
-    visible: FxHashMap<Text, LocalId>,
-    /// Each declaration in scope, with the local that it hides.
-    hidden: Vec<(Text, Option<LocalId>)>,
+    visible: Scope<Text, LocalId>,
     /// The number of enclosing blocks.
     depth: usize,
     context: Context,
@@ -99,19 +98,18 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    fn new(source: &'a Source, outline: &'a str) -> Self {
+    fn new(source: &'a Source, skeleton: &'a Skeleton) -> Self {
         Resolver {
             source,
-            outline,
+            skeleton: &skeleton.text,
             file: File {
                 statements: Vec::new(),
                 locals: Vec::new(),
                 mentions: Vec::new(),
-                newer_syntax: Vec::new(),
+                newer_syntax: skeleton.wide_names.clone(),
                 is_indivisible: false,
             },
-            visible: FxHashMap::default(),
-            hidden: Vec::new(),
+            visible: Scope::default(),
             depth: 0,
             context: Context { is_chunk: true, is_variadic: true, in_loop: false },
             module_name: None,
@@ -123,11 +121,11 @@ impl<'a> Resolver<'a> {
         // A statement ends where the next one starts, less what lies between them.
         let last = chunk.last_stmt().map(Node::start_position);
         let starts = chunk.stmts().map(Node::start_position).chain(last).flatten().map(|start| start.bytes());
-        let bounds: Vec<usize> = starts.chain([self.outline.len()]).collect();
-        let outline = self.outline;
+        let bounds: Vec<usize> = starts.chain([self.skeleton.len()]).collect();
+        let skeleton = self.skeleton;
         let mut spans = bounds
             .windows(2)
-            .map(|pair| pair[0]..pair[0] + outline[pair[0]..pair[1]].trim_end_matches([' ', ';']).len());
+            .map(|pair| pair[0]..pair[0] + skeleton[pair[0]..pair[1]].trim_end_matches([' ', ';']).len());
         for (stmt, span) in chunk.stmts().zip(&mut spans) {
             if !self.declare_module_table(stmt)? {
                 let mut resolved = Vec::new();
@@ -178,7 +176,7 @@ impl<'a> Resolver<'a> {
     /// The rows that `return M` stands for.
     fn module_rows(&mut self, span: &Span) -> Option<Vec<Row>> {
         let table = self.module_table.as_mut()?;
-        table.escapes |= self.visible.get(&self.module_name?) != Some(&table.local);
+        table.escapes |= self.visible.get(self.module_name?) != Some(&table.local);
         let at = |form| Expr { span: span.end..span.end, form };
         let row = |(&label, &field)| Row {
             key: Some(at(Form::Literal(Literal::String(label)))),
@@ -194,7 +192,7 @@ impl<'a> Resolver<'a> {
     /// The local that `name.key` stands for, if `name` is the module table.
     fn module_field(&mut self, name: &TokenReference, key: &Expr, end: usize) -> Option<Expr> {
         let (table, label) = (self.module_table.as_ref()?, key.string()?);
-        if self.visible.get(&self.text(name)) != Some(&table.local) {
+        if self.visible.get(self.text(name)) != Some(&table.local) {
             return None;
         }
         let field = table.fields.get(&label).copied().unwrap_or_else(|| self.new_local(label, Role::Header));
@@ -221,7 +219,7 @@ impl<'a> Resolver<'a> {
 
     fn declare_name(&mut self, name: Text, span: Span, role: Role) -> LocalId {
         let local = self.new_local(name, role);
-        self.hidden.push((name, self.visible.insert(name, local)));
+        self.visible.bind(name, local);
         self.file.mentions.push(Mention { span, name, local: Some(local) });
         self.file.is_indivisible |= name.as_bytes() == b"_ENV";
         local
@@ -229,7 +227,7 @@ impl<'a> Resolver<'a> {
 
     fn variable(&mut self, token: &TokenReference) -> Expr {
         let (name, span) = (self.text(token), span(token));
-        if let Some(&local) = self.visible.get(&name) {
+        if let Some(&local) = self.visible.get(name) {
             return self.use_local(span, local);
         }
         self.file.mentions.push(Mention { span: span.clone(), name, local: None });
@@ -248,17 +246,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn scoped<T>(&mut self, context: Context, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (mark, outer) = (self.hidden.len(), std::mem::replace(&mut self.context, context));
+        let (mark, outer) = (self.visible.mark(), std::mem::replace(&mut self.context, context));
         self.depth += 1;
         let result = work(self);
         self.depth -= 1;
         self.context = outer;
-        for (name, hidden) in self.hidden.drain(mark..).rev() {
-            match hidden {
-                Some(local) => self.visible.insert(name, local),
-                None => self.visible.remove(&name),
-            };
-        }
+        self.visible.restore(mark);
         result
     }
 

@@ -78,7 +78,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// The outline spells `break` as a label.
+    /// The skeleton spells `break` as a label.
     fn is_break(&self, label: &ast::lua52::Label) -> bool {
         self.source.bytes[span(label.left_colons()).start..].starts_with(b"break")
     }
@@ -89,7 +89,7 @@ impl Resolver<'_> {
             return Err(self.source.syntax_error(keyword, "`break` outside a loop"));
         }
         // Lua 5.1 allows it only at the end of a block.
-        let following = self.outline[keyword.end..].trim_start_matches([' ', ';']);
+        let following = self.skeleton[keyword.end..].trim_start_matches([' ', ';']);
         let word = following.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
         if !matches!(word, Some("end" | "else" | "elseif" | "until")) {
             self.needs_newer_lua(label.left_colons());

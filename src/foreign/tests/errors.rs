@@ -16,7 +16,7 @@ fn help(error: &Error) -> String {
 }
 
 fn find(module: &str, module_path: &str, foreign_path: &Path) -> Result<Module, Error> {
-    foreign::load(&Site { module, module_path, foreign_path, ints: IntModel::Wrap })
+    foreign::load(&Site { module, module_path, foreign_path, lifting: Lifting::default() })
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn a_project_file_wins_over_the_built_in_one() {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let origin =
         |module_path: &str| find("Data.Unit", module_path, folder.path()).expect("it is found").origin;
-    assert_eq!(origin("é x/Unit.purs"), Origin::BuiltIn);
+    assert!(matches!(origin("é x/Unit.purs"), Origin::BuiltIn { .. }));
 
     let file = folder.path().join("é x/Unit.lua");
     std::fs::create_dir(folder.path().join("é x")).expect("the folder is made");
@@ -66,6 +66,7 @@ fn a_fault_is_reported_with_its_line() {
         ("\nreturn { a = 'é }", "unfinished string"),
         ("\nreturn { a = `b` }", "unexpected character"),
         ("\n--[[ note", "unfinished comment"),
+        ("\nlocal\u{a0}a = 1 return {}", "U+00A0 looks like a space"),
         ("\nreturn { a = 1.2.3 }", "malformed number"),
         ("\nreturn { a = '\\300' }", "malformed escape"),
         ("\nreturn { a = function() break end }", "`break` outside a loop"),

@@ -137,14 +137,15 @@ proptest! {
              end
              return {{ main = function() print(run(0, 1)) print(shared) end }}"
         );
-        prop_assert!(load(&text)?.header[&Global::new("Main$run")].function().is_some());
+        prop_assert!(load(&text)?.header.bindings[&Global::new("Main$run")].function().is_some());
         assert_behaves_as_written(&text);
     }
 
     #[test]
     fn a_damaged_file_is_refused_or_well_formed(text in damaged_file()) {
         match load(&text) {
-            Ok(Module { mut header, exports: Exports::Rows(rows), .. }) => {
+            Ok(Module { header, exports: Exports::Rows(rows), .. }) => {
+                let mut header = header.bindings;
                 header.extend(rows.into_iter().map(|(name, binding)| (Global::new(format!("Main.{name}")), binding)));
                 let mut mentions = Vec::new();
                 header.values().for_each(|binding| binding.for_each_global(&mut |global| mentions.push(global)));

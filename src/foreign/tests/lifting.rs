@@ -25,7 +25,7 @@ fn a_curried_wrapper_has_no_bindings() {
 fn an_accumulator_becomes_a_loop_parameter() {
     let function = "function(n) local sum = 0 for i = n, 1, -1 do sum = sum + i end return sum end";
     assert_eq!(
-        lifted(Origin::BuiltIn, "", function),
+        lifted(Origin::Shared, "", function),
         "(lambda (n) (loop (k1 (i n) (sum 0)) (if (int.le 1 i) (let (sum%2 (add sum i)) (jump k1 (int.sub i 1) sum%2)) sum)))"
     );
 }
@@ -33,7 +33,7 @@ fn an_accumulator_becomes_a_loop_parameter() {
 #[test]
 fn only_built_in_indexing_is_trusted() {
     let function = "function(xs) return xs[1] end";
-    assert_eq!(lifted(Origin::BuiltIn, "", function), "(lambda (xs) (read xs 1))");
+    assert_eq!(lifted(Origin::Shared, "", function), "(lambda (xs) (read xs 1))");
     assert_eq!(lifted(project(), "", function), "(lambda (xs) (lua.index xs 1))");
 }
 
@@ -87,7 +87,7 @@ fn annotations_describe_the_row_below_them() {
 #[test]
 fn intrinsics_become_primitives() {
     let function = "function(a) if moonegg.int_lt(a, 0) then error(a, 0) end return moonegg.int_wrap(a) end";
-    assert_eq!(lifted(Origin::BuiltIn, "", function), "(lambda (a) (if (int.lt a 0) (fail a) (int.wrap a)))");
+    assert_eq!(lifted(Origin::Shared, "", function), "(lambda (a) (if (int.lt a 0) (fail a) (int.wrap a)))");
 }
 
 #[test]
@@ -108,10 +108,11 @@ fn what_the_ir_cannot_express_is_left_as_written() {
 
 #[test]
 fn newer_syntax_marks_only_the_binding_that_uses_it() {
-    let module =
-        load("return { new = function(a) return a & 1 end, old = function(...) end }").expect("it loads");
+    let text =
+        "return { new = function(a) return a & 1 end, wide = function(é, ...) end, old = function(...) end }";
+    let module = load(text).expect("it loads");
     let needs_newer_lua = |name| matches!(module.export(name).expect("it is exported").binding.body, Body::Lua(raw) if raw.needs_newer_lua);
-    assert_eq!((needs_newer_lua("new"), needs_newer_lua("old")), (true, false));
+    assert_eq!(["new", "wide", "old"].map(needs_newer_lua), [true, true, false]);
 }
 
 #[test]
@@ -128,15 +129,15 @@ fn writes_to_arguments_are_noticed() {
 fn every_built_in_module_loads_with_its_imports() {
     for name in runtime::modules() {
         let text = runtime::module(name).expect("it is listed");
-        let module = load_as(name, Origin::BuiltIn, text).unwrap_or_else(|error| panic!("{error}"));
+        let module = load_as(name, Origin::Shared, text).unwrap_or_else(|error| panic!("{error}"));
         let crate::foreign::Exports::Rows(rows) = &module.exports else {
             panic!("{name} computes its exports")
         };
-        assert_eq!(module.required, [], "{name} has statements that every program would carry");
-        for binding in module.header.values().chain(rows.values()) {
+        assert_eq!(module.header.required, [], "{name} has statements that every program would carry");
+        for binding in module.header.bindings.values().chain(rows.values()) {
             binding.for_each_global(&mut |global| {
                 if let Some(shared) = SharedExport::of(global) {
-                    let export = shared.load(IntModel::Wrap).and_then(|file| file.export(shared.name));
+                    let export = shared.load(Lifting::default()).and_then(|file| file.export(shared.name));
                     export.unwrap_or_else(|error| panic!("{name}: {error}"));
                 }
             });

@@ -6,14 +6,14 @@ mod shapes;
 use std::path::PathBuf;
 
 use super::source::Source;
-use super::{Error, Module, Origin};
+use super::{Error, Lifting, Module, Origin, split};
 use crate::ir::{Entry, Global, IntModel, Program, lint};
 use crate::lua;
 use crate::threads::with_deep_stack;
 
 fn load_as(module: &str, origin: Origin, text: impl AsRef<[u8]>) -> Result<Module, Error> {
     let source = Source::new("Main.lua".to_owned(), text.as_ref());
-    with_deep_stack(|| Module::new(module, origin, source, IntModel::Wrap))
+    with_deep_stack(|| split::split(module, origin, source, Lifting::default()))
 }
 
 fn project() -> Origin {
@@ -27,7 +27,7 @@ fn load(text: impl AsRef<[u8]>) -> Result<Module, Error> {
 /// The whole header, and the export `main` as the entry.
 fn application(module: &Module) -> Program {
     let main = Global::new("Main.main");
-    let mut bindings = module.header.clone();
+    let mut bindings = module.header.bindings.clone();
     bindings.insert(main, module.export("main").expect("the file exports main").binding);
     let program =
         Program { bindings, entry: Entry::Application(main), ints: IntModel::Wrap, project_ffi: Vec::new() };

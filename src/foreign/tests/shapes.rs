@@ -24,8 +24,8 @@ fn only_effects_are_required() {
     let module =
         load("local n = 0\nlocal t = {}\nlocal lib = require 'lib'\nreturn { f = function() n = 1 end }");
     let module = module.expect("it loads");
-    assert_eq!(module.required, [Global::new("Main$setup$2")]);
-    assert_eq!(module.initialisers[&Global::new("Main$n")], [Global::new("Main$setup")]);
+    assert_eq!(module.header.required, [Global::new("Main$setup$2")]);
+    assert_eq!(module.header.initialisers[&Global::new("Main$n")], [Global::new("Main$setup")]);
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn forward_declarations_and_recursion() {
           print(even(10), odd(10), count(1, 2, 3), sum(4))
         end }"#;
     assert_behaves_as_written(text);
-    assert!(load(text).expect("it loads").header[&Global::new("Main$odd")].function().is_some());
+    assert!(load(text).expect("it loads").header.bindings[&Global::new("Main$odd")].function().is_some());
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn a_module_table_is_taken_apart() {
         return M"#;
     assert_behaves_as_written(text);
     let module = load(text).expect("it loads");
-    assert!(module.header[&Global::new("Main$twice")].function().is_some());
+    assert!(module.header.bindings[&Global::new("Main$twice")].function().is_some());
     assert!(module.export("absent").is_err());
 }
 

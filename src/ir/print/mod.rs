@@ -4,15 +4,13 @@
 
 mod term;
 
-use std::collections::BTreeSet;
-
 use rayon::prelude::*;
 
-use super::names::{self, MODES, OPS, PURITIES, TEXT_SOURCES};
 use super::sexp::{self, Quoted};
+use super::words::{self, MODES, OPS, PURITIES, TEXT_SOURCES};
 use super::{
-    Accessor, Binding, Body, Ctor, DataType, Directive, Entry, Global, IntModel, Literal, Mode, Op, Piece,
-    Prim, Program, RawLua, Term, Text, Value,
+    Accessor, Binding, Body, DataType, Directive, Entry, Global, IntModel, Literal, Mode, Op, Piece, Prim,
+    Program, RawLua, Term, Text, Value,
 };
 use term::TermPrinter;
 
@@ -22,7 +20,7 @@ pub fn program(program: &Program) -> String {
     if program.ints == IntModel::Native {
         sections.push("(ints native)".to_owned());
     }
-    let types: Vec<String> = data_types(program).into_iter().map(data_type).collect();
+    let types: Vec<String> = program.data_types().into_iter().map(data_type).collect();
     if !types.is_empty() {
         sections.push(types.join("\n"));
     }
@@ -87,9 +85,9 @@ pub fn literal(literal: Literal) -> String {
 /// What stands before a primitive's operands: `int.add`, `get "x"`, `new Data.Maybe.Just`.
 pub fn prim_name(prim: Prim) -> String {
     match prim {
-        Prim::Construct(ctor) => format!("new {}", name(ctor_name(ctor))),
-        Prim::Is(ctor) => format!("is {}", name(ctor_name(ctor))),
-        Prim::Field(ctor, index) => format!("field {} {index}", name(ctor_name(ctor))),
+        Prim::Construct(ctor) => format!("new {}", name(ctor.qualified_name())),
+        Prim::Is(ctor) => format!("is {}", name(ctor.qualified_name())),
+        Prim::Field(ctor, index) => format!("field {} {index}", name(ctor.qualified_name())),
         Prim::Record(_) => "record".to_owned(),
         Prim::Get(label) => format!("get {}", quoted(label)),
         Prim::Set(_) => "set".to_owned(),
@@ -107,31 +105,8 @@ pub fn op_name(op: Op) -> String {
         Op::Load(slot) => format!("load {}", global(slot)),
         Op::Store(slot) => format!("store {}", global(slot)),
         Op::Force(lazy) => format!("force {}", global(lazy)),
-        _ => names::name_of(OPS, op).unwrap_or_default().to_owned(),
+        _ => words::name_of(OPS, op).unwrap_or_default().to_owned(),
     }
-}
-
-/// `Data.Maybe.Just`.
-pub fn ctor_name(ctor: Ctor) -> Text {
-    Text::new([ctor.data.module.as_bytes(), b".", ctor.name().as_bytes()].concat())
-}
-
-/// The data types that a program mentions.
-pub fn data_types(program: &Program) -> BTreeSet<&'static DataType> {
-    let mut types = BTreeSet::new();
-    for body in program.bindings.values().filter_map(Binding::term) {
-        body.walk(&mut |term| {
-            if let Term::Case(_, arms, _) = term {
-                types.extend(arms.iter().map(|arm| arm.ctor.data));
-            }
-        });
-        body.walk_values(&mut |value| {
-            if let Value::Prim(Prim::Construct(ctor) | Prim::Is(ctor) | Prim::Field(ctor, _), _) = value {
-                types.insert(ctor.data);
-            }
-        });
-    }
-    types
 }
 
 fn data_type(data: &DataType) -> String {
@@ -143,16 +118,16 @@ fn data_type(data: &DataType) -> String {
 fn attributes(binding: &Binding) -> Vec<String> {
     let promises = binding.promises;
     let mut lines: Vec<String> = binding.directives.iter().map(directive).collect();
-    lines.extend(names::name_of(PURITIES, promises.purity).map(|purity| format!("(purity {purity})")));
+    lines.extend(words::name_of(PURITIES, promises.purity).map(|purity| format!("(purity {purity})")));
     lines.extend(promises.range.map(|(low, high)| format!("(range {low} {high})")));
-    lines.extend(names::name_of(TEXT_SOURCES, promises.text).map(|text| format!("(text {text})")));
+    lines.extend(words::name_of(TEXT_SOURCES, promises.text).map(|text| format!("(text {text})")));
     lines
 }
 
 fn directive(directive: &Directive) -> String {
     let mode = match directive.mode {
         Mode::Arity(count) => format!("(arity {count})"),
-        mode => names::name_of(MODES, mode).unwrap_or_default().to_owned(),
+        mode => words::name_of(MODES, mode).unwrap_or_default().to_owned(),
     };
     match directive.accessor {
         Accessor::Whole => format!("(inline {mode})"),
@@ -191,6 +166,6 @@ fn name(text: Text) -> String {
 }
 
 fn global(global: Global) -> String {
-    let atom = as_atom(global.0).filter(|atom| names::is_global(atom));
+    let atom = as_atom(global.0).filter(|atom| words::is_global(atom));
     atom.map_or_else(|| format!("(global {})", quoted(global.0)), str::to_owned)
 }

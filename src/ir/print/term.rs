@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{as_atom, ctor_name, global, literal, name, op_name, prim_name, quoted};
-use crate::ir::names::{self, NUMBER_MARK};
+use super::{as_atom, global, literal, name, op_name, prim_name, quoted};
+use crate::ir::words::{self, NUMBER_MARK};
 use crate::ir::{Label, Op, Prim, Term, Text, Value, Var};
 
 /// Indentation stops here, or the text of a deep term would be quadratic in its size.
@@ -54,12 +54,12 @@ impl TermPrinter {
     /// The first variable with a hint is printed as the hint, and later ones as `hint%2`, `hint%3`, ...
     fn var(&mut self, var: Var) {
         let name = self.vars.entry(var.id).or_insert_with(|| {
-            let usable = |hint: &&str| !hint.contains([NUMBER_MARK, '?']) && !names::is_numeric(hint);
+            let usable = |hint: &&str| !hint.contains([NUMBER_MARK, '?']) && !words::is_numeric(hint);
             let hint = var.name.and_then(as_atom).filter(usable).unwrap_or_default();
             let count = self.hints.entry(hint).or_default();
             *count += 1;
             let bare =
-                *count == 1 && !hint.is_empty() && !names::is_constant(hint) && !names::is_global(hint);
+                *count == 1 && !hint.is_empty() && !words::is_constant(hint) && !words::is_global(hint);
             if bare { hint.to_owned() } else { format!("{hint}{NUMBER_MARK}{count}") }
         });
         self.out.push_str(name);
@@ -111,8 +111,10 @@ impl TermPrinter {
             Term::Case(subject, arms, default) => self.list("case ", |printer| {
                 printer.value(subject);
                 for arm in arms {
-                    printer
-                        .clause(|printer| printer.vars(&name(ctor_name(arm.ctor)), &arm.fields), &arm.body);
+                    printer.clause(
+                        |printer| printer.vars(&name(arm.ctor.qualified_name()), &arm.fields),
+                        &arm.body,
+                    );
                 }
                 if let Some(default) = default {
                     printer.clause(|printer| printer.push("else"), default);

@@ -12,8 +12,8 @@ use std::str::FromStr;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::names::{self, MODES, PURITIES, TEXT_SOURCES};
 use super::sexp::{self, Kind, Sexp, SyntaxError};
+use super::words::{self, MODES, PURITIES, TEXT_SOURCES};
 use super::{
     Accessor, Binding, Body, Ctor, CtorDecl, DataType, Directive, Entry, Global, IntModel, Lambda, Mode,
     Piece, Program, RawLua, Text,
@@ -48,7 +48,7 @@ impl Types {
         let declared = ctors.iter().map(declaration).collect::<Result<_>>()?;
         let data = DataType { module: name(module)?, name: name(type_name)?, ctors: declared }.intern();
         for (ctor, source) in data.constructors().zip(ctors) {
-            if *self.ctors.entry(super::print::ctor_name(ctor)).or_insert(ctor) != ctor {
+            if *self.ctors.entry(ctor.qualified_name()).or_insert(ctor) != ctor {
                 return Err(source.error(format!("{ctor:?} is already declared in another way")));
             }
         }
@@ -181,7 +181,7 @@ fn raw_lua(sexp: &Sexp) -> Result<RawLua> {
 }
 
 fn word<T: Copy>(table: &[(T, &str)], sexp: &Sexp) -> Result<T> {
-    sexp.atom().and_then(|atom| names::named(table, atom)).ok_or_else(|| {
+    sexp.atom().and_then(|atom| words::named(table, atom)).ok_or_else(|| {
         let words: Vec<&str> = table.iter().map(|entry| entry.1).collect();
         sexp.expected(&format!("one of: {}", words.join(", ")))
     })
@@ -205,7 +205,7 @@ fn name(sexp: &Sexp) -> Result<Text> {
 
 fn global(sexp: &Sexp) -> Result<Global> {
     match (sexp.atom(), sexp.form()) {
-        (Some(atom), _) if names::is_global(atom) => Ok(Global::new(atom)),
+        (Some(atom), _) if words::is_global(atom) => Ok(Global::new(atom)),
         (_, Some(("global", [name]))) => Ok(Global(string(name)?)),
         _ => Err(sexp.expected("the name of a top-level binding, which starts with a capital letter")),
     }

@@ -4,14 +4,12 @@
 
 use std::slice;
 
-use rustc_hash::FxHashMap;
-
 use super::{Result, Types, global, number, string};
 use crate::ir::fold::MAX_EXACT;
-use crate::ir::names::{self, NUMBER_MARK, OPS};
 use crate::ir::sexp::{self, Kind, Sexp};
+use crate::ir::words::{self, NUMBER_MARK, OPS};
 use crate::ir::{
-    Arm, Global, Label, Labels, Lambda, Literal, Number, Op, Prim, Term, Text, Value, Var, VarSupply,
+    Arm, Global, Label, Labels, Lambda, Literal, Number, Op, Prim, Scope, Term, Text, Value, Var, VarSupply,
 };
 
 /// How each form with a fixed shape is written, for error messages.
@@ -53,7 +51,7 @@ pub fn literal(sexp: &Sexp) -> Result<Option<Literal>> {
         "+nan.0" => double(f64::NAN),
         "+inf.0" => double(f64::INFINITY),
         "-inf.0" => double(f64::NEG_INFINITY),
-        _ if !names::is_numeric(atom) => return Ok(None),
+        _ if !words::is_numeric(atom) => return Ok(None),
         _ if atom.contains(['.', 'e', 'E']) => double(atom.parse().map_err(|_| sexp.expected("a number"))?),
         _ => match atom.parse() {
             Ok(int) if (-MAX_EXACT..=MAX_EXACT).contains(&int) => Literal::Int(int),
@@ -65,10 +63,8 @@ pub fn literal(sexp: &Sexp) -> Result<Option<Literal>> {
 pub struct TermReader<'a> {
     types: &'a Types,
     supply: VarSupply,
-    vars: FxHashMap<&'a str, Var>,
-    /// What each binder in scope hides, innermost last.
-    hidden: Vec<(&'a str, Option<Var>)>,
-    labels: FxHashMap<&'a str, Label>,
+    vars: Scope<&'a str, Var>,
+    labels: Scope<&'a str, Label>,
     /// The steps that run before the terms being read. Each becomes a `LetValues`.
     steps: Vec<(Vec<Var>, Term)>,
     depth: usize,
@@ -79,9 +75,8 @@ impl<'a> TermReader<'a> {
         TermReader {
             types,
             supply: VarSupply::default(),
-            vars: FxHashMap::default(),
-            hidden: Vec::new(),
-            labels: FxHashMap::default(),
+            vars: Scope::default(),
+            labels: Scope::default(),
             steps: Vec::new(),
             depth: 0,
         }
@@ -100,31 +95,22 @@ impl<'a> TermReader<'a> {
             return Err(sexp::too_deep(sexp.span.start..sexp.span.start));
         }
         self.depth -= 1;
-        Ok(self.steps.drain(first_step..).rfold(last, |rest, (vars, first)| Term::bind(vars, first, rest)))
+        Ok(Term::sequence(self.steps.drain(first_step..), last))
     }
 
     fn bind(&mut self, name: &'a str) -> Var {
         let hint = name.split_once(NUMBER_MARK).map_or(name, |(hint, _)| hint).trim_start_matches('?');
         let var = self.supply.var((!hint.is_empty()).then(|| Text::new(hint)));
-        self.hidden.push((name, self.vars.insert(name, var)));
+        self.vars.bind(name, var);
         var
     }
 
     fn bind_all(&mut self, binders: impl IntoIterator<Item = &'a Sexp>) -> Result<Vec<Var>> {
         let bind = |binder: &'a Sexp| match binder.atom() {
-            Some(name) if !names::is_constant(name) && !names::is_numeric(name) => Ok(self.bind(name)),
+            Some(name) if !words::is_constant(name) && !words::is_numeric(name) => Ok(self.bind(name)),
             _ => Err(binder.expected("the name of a variable")),
         };
         binders.into_iter().map(bind).collect()
-    }
-
-    fn unbind(&mut self, count: usize) {
-        for (name, hidden) in self.hidden.drain(self.hidden.len() - count..).rev() {
-            match hidden {
-                Some(var) => self.vars.insert(name, var),
-                None => self.vars.remove(name),
-            };
-        }
     }
 
     fn under(
@@ -132,9 +118,10 @@ impl<'a> TermReader<'a> {
         binders: impl IntoIterator<Item = &'a Sexp>,
         body: &'a Sexp,
     ) -> Result<(Vec<Var>, Term)> {
+        let outer = self.vars.mark();
         let vars = self.bind_all(binders)?;
         let body = self.term(body)?;
-        self.unbind(vars.len());
+        self.vars.restore(outer);
         Ok((vars, body))
     }
 
@@ -145,12 +132,10 @@ impl<'a> TermReader<'a> {
     ) -> Result<(Label, T)> {
         let name = name.atom().ok_or_else(|| name.expected("the name of a label"))?;
         let label = self.supply.label();
-        let hidden = self.labels.insert(name, label);
+        let outer = self.labels.mark();
+        self.labels.bind(name, label);
         let scope = read(self)?;
-        match hidden {
-            Some(outer) => self.labels.insert(name, outer),
-            None => self.labels.remove(name),
-        };
+        self.labels.restore(outer);
         Ok((label, scope))
     }
 
@@ -162,7 +147,7 @@ impl<'a> TermReader<'a> {
         let Some((head, rest)) = sexp.form() else {
             return Err(sexp.expected("a list that starts with a name"));
         };
-        let misshapen = || sexp.expected(names::named(SHAPES, head).unwrap_or_default());
+        let misshapen = || sexp.expected(words::named(SHAPES, head).unwrap_or_default());
         Ok(match (head, rest) {
             ("values", values) => Term::Values(self.values(values)?),
             ("call", [callee, arguments @ ..]) => Term::Call(self.value(callee)?, self.values(arguments)?),
@@ -199,8 +184,8 @@ impl<'a> TermReader<'a> {
             ("load", [name]) => Term::Op(Op::Load(global(name)?), Vec::new()),
             ("force", [name]) => Term::Op(Op::Force(global(name)?), Vec::new()),
             ("store", [name, value]) => Term::Op(Op::Store(global(name)?), vec![self.value(value)?]),
-            _ if names::named(SHAPES, head).is_some() => return Err(misshapen()),
-            _ => match names::named(OPS, head) {
+            _ if words::named(SHAPES, head).is_some() => return Err(misshapen()),
+            _ => match words::named(OPS, head) {
                 Some(op) => Term::Op(op, self.operands(sexp, op.arity(), rest)?),
                 None => self.curried_call(sexp, head, rest)?,
             },
@@ -208,7 +193,7 @@ impl<'a> TermReader<'a> {
     }
 
     fn chain(&mut self, steps: &'a [Sexp], body: &'a Sexp) -> Result<Term> {
-        let outer = self.hidden.len();
+        let outer = self.vars.mark();
         for step in steps {
             let (binders, first) = pair(step, "(x TERM) or ((x y) TERM)")?;
             // A `let` in this place stays nested, so that a printed term reads back as it was.
@@ -218,7 +203,7 @@ impl<'a> TermReader<'a> {
             self.steps.push((vars, first));
         }
         let last = self.last_step(body)?;
-        self.unbind(self.hidden.len() - outer);
+        self.vars.restore(outer);
         Ok(last)
     }
 
@@ -244,7 +229,7 @@ impl<'a> TermReader<'a> {
         Ok(Term::Case(subject, arms, default))
     }
 
-    fn curried_call(&mut self, sexp: &Sexp, head: &str, arguments: &'a [Sexp]) -> Result<Term> {
+    fn curried_call(&mut self, sexp: &Sexp, head: &'a str, arguments: &'a [Sexp]) -> Result<Term> {
         let callee = self.variable(head).ok_or_else(|| sexp.error(format!("unknown form `{head}`")))?;
         let Some((first, rest)) = arguments.split_first() else {
             return Err(sexp.error(format!("a call without arguments is written (call {head})")));
@@ -262,9 +247,9 @@ impl<'a> TermReader<'a> {
         Value::Var(var)
     }
 
-    fn variable(&self, name: &str) -> Option<Value> {
+    fn variable(&self, name: &'a str) -> Option<Value> {
         let local = self.vars.get(name).copied().map(Value::Var);
-        local.or_else(|| names::is_global(name).then(|| Value::Global(Global::new(name))))
+        local.or_else(|| words::is_global(name).then(|| Value::Global(Global::new(name))))
     }
 
     fn value(&mut self, sexp: &'a Sexp) -> Result<Value> {

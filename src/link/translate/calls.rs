@@ -13,7 +13,7 @@
 //! ```
 
 use super::known::{Comparison, Known, Spine, Uncurried};
-use super::scope::Local;
+use super::local::Local;
 use super::{Error, Goal, Translator, is_undefined};
 use crate::corefn::Expr;
 use crate::ir::{Literal, Prim, Term, Value};

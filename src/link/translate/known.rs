@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{Error, Translator};
 use crate::corefn::{self, Expr, Name, Role};
 use crate::directives::Subject;
-use crate::foreign::Origin;
+
 use crate::ir::{Ctor, Literal, Number, Prim, Text};
 
 /// `discard` takes two dictionaries, and purs floats each application on its own.
@@ -211,7 +211,7 @@ impl<'a> Translator<'a> {
 
     /// A failure to load is reported if the ordinary call turns out to need the file.
     fn has_built_in_ffi(&self, module: Text) -> bool {
-        let is_built_in = |unit: &_| self.modules.ffi(unit).is_ok_and(|ffi| ffi.origin == Origin::BuiltIn);
+        let is_built_in = |unit: &_| self.modules.ffi(unit).is_ok_and(|ffi| !ffi.origin.is_project());
         self.modules.load(module).is_ok_and(|unit| is_built_in(&unit))
     }
 }

@@ -16,7 +16,7 @@
 use rustc_hash::FxHashMap;
 
 use super::decision::{self, Part, Pattern, Shape, Test, Tree};
-use super::scope::Local;
+use super::local::Local;
 use super::{Error, Goal, Translator, text};
 use crate::corefn::{self, Alternative, Binder, Case, Expr, Outcome};
 use crate::ir::{Arm, Ctor, Label, Literal, Number, Op, Prim, Term, Text, Value};

@@ -13,9 +13,9 @@
 mod calls;
 mod decision;
 mod known;
+mod local;
 mod matching;
 mod recursion;
-mod scope;
 
 use rustc_hash::FxHashMap;
 
@@ -23,8 +23,8 @@ use super::modules::{Modules, Unit};
 use super::{Bindings, Error, Placed};
 use crate::corefn::{self, Bind, Expr, Name, Role};
 use crate::directives::Subject;
-use crate::ir::{Binding, Body, Ctor, Labels, Literal, Prim, Term, Text, Value, Var, VarSupply};
-use scope::{Local, Scope};
+use crate::ir::{Binding, Body, Ctor, Labels, Literal, Prim, Scope, Term, Text, Value, Var, VarSupply};
+use local::Local;
 
 /// The name that purs gives a parameter that nothing reads.
 const UNUSED: &[u8] = b"$__unused";
@@ -85,7 +85,7 @@ struct Translator<'a> {
 #[derive(Default)]
 struct Frame {
     supply: VarSupply,
-    scope: Scope,
+    scope: Scope<Text, Local>,
     /// The `LetValues` of the blocks that are still open, innermost last.
     steps: Vec<(Vec<Var>, Term)>,
 }
@@ -95,12 +95,7 @@ impl<'a> Translator<'a> {
     fn block(&mut self, build: impl FnOnce(&mut Self) -> Result<Term, Error>) -> Result<Term, Error> {
         let start = self.frame.steps.len();
         let last = self.scoped(build)?;
-        Ok(self
-            .frame
-            .steps
-            .drain(start..)
-            .rev()
-            .fold(last, |rest, (vars, first)| Term::bind(vars, first, rest)))
+        Ok(Term::sequence(self.frame.steps.drain(start..), last))
     }
 
     /// Forgets the names that `build` binds. Its steps stay in the open block.

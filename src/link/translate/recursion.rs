@@ -19,7 +19,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::scope::Local;
+use super::local::Local;
 use super::{Error, Frame, Goal, Translator, text};
 use crate::corefn::Expr;
 use crate::ir::{Binding, Body, Global, Labels, Literal, Op, Term, Text, Value, Var};

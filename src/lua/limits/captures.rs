@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{for_each_bound, for_each_lambda, pack, precede, substitute, unpack};
+use super::{for_each_bound, for_each_lambda, pack, substitute, unpack};
 use crate::ir::{Lambda, Term, Text, Value, Var, VarSupply};
 
 pub struct Packer<'a> {
@@ -33,7 +33,7 @@ impl<'a> Packer<'a> {
             }
             self.term(&mut lambda.body);
         });
-        precede(term, lets);
+        term.precede(lets.into_iter());
     }
 
     fn free_variables(&mut self, lambda: &Lambda) -> Vec<Var> {

@@ -1,6 +1,5 @@
 //! Splits any one term that is too large for a function into a sequence that can be cut.
 
-use super::precede;
 use crate::ir::{Literal, Op, Prim, Term, Value, Var, VarSupply};
 
 /// Operands that together weigh more than this are computed beforehand...
@@ -28,7 +27,7 @@ pub fn split(term: &mut Term, supply: &mut VarSupply) {
     term.walk_mut(&mut |term| {
         let mut splitter = Splitter { lets: Vec::new(), supply };
         splitter.term(term);
-        precede(term, splitter.lets);
+        term.precede(splitter.lets.into_iter());
     });
 }
 
@@ -100,7 +99,7 @@ impl Splitter<'_> {
         for (index, field) in fields.into_iter().enumerate() {
             let key = match prim {
                 Prim::Record(labels) | Prim::Set(labels) => Literal::String(labels.as_slice()[index]),
-                Prim::Construct(ctor) if !ctor.is_product() => Literal::Int(index as i64 + 2),
+                Prim::Construct(ctor) => Literal::Int(ctor.slot(index)),
                 _ => Literal::Int(index as i64 + 1),
             };
             self.lets.push((None, Term::Op(Op::Write, vec![table.clone(), Value::Literal(key), field])));

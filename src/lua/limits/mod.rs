@@ -23,7 +23,7 @@ use std::sync::LazyLock;
 use super::facts::Facts;
 use super::parts::Parts;
 use super::{Error, Options};
-use crate::ir::{Ctor, CtorDecl, DataType, Prim, Term, Text, Value, Var, VarSupply};
+use crate::ir::{Ctor, CtorDecl, DataType, Lambda, Prim, Term, Text, Value, Var, VarSupply};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -110,15 +110,8 @@ fn unpack(pack: Value, index: usize) -> Value {
     Value::Prim(Prim::Field(*PRODUCT, index as u32), vec![pack])
 }
 
-/// Runs `lets` in order before `term`.
-fn precede(term: &mut Term, lets: Vec<(Option<Var>, Term)>) {
-    for (var, first) in lets.into_iter().rev() {
-        *term = Term::bind(var.into_iter().collect(), first, term.take());
-    }
-}
-
 /// Visits the lambdas that this node itself makes.
-fn for_each_lambda(term: &mut Term, visit: &mut impl FnMut(&mut crate::ir::Lambda)) {
+fn for_each_lambda(term: &mut Term, visit: &mut impl FnMut(&mut Lambda)) {
     for operand in term.operands_mut() {
         operand.walk_mut(&mut |value| {
             if let Value::Lambda(lambda) = value {
@@ -144,15 +137,11 @@ fn for_each_bound(term: &Term, visit: &mut impl FnMut(Var)) {
 
 /// Replaces the variables for which `replacement` gives a value.
 fn substitute(term: &mut Term, replacement: &impl Fn(Var) -> Option<Value>) {
-    term.walk_mut(&mut |term| {
-        for operand in term.operands_mut() {
-            operand.walk_mut(&mut |value| {
-                if let Value::Var(var) = value
-                    && let Some(new) = replacement(*var)
-                {
-                    *value = new;
-                }
-            });
+    term.walk_values_mut(&mut |value| {
+        if let Value::Var(var) = value
+            && let Some(new) = replacement(*var)
+        {
+            *value = new;
         }
     });
 }

@@ -1,7 +1,7 @@
 //! Bounds the number of parameters, arguments and results. Both sides follow one convention: the values past
 //! the limit travel in one table, in the next position.
 
-use super::{for_each_lambda, pack, precede, unpack};
+use super::{for_each_lambda, pack, unpack};
 use crate::ir::{Body, Op, Prim, Term, Text, Value, Var, VarSupply};
 use crate::lua::facts::Facts;
 
@@ -52,6 +52,6 @@ fn receive(vars: &mut Vec<Var>, body: &mut Term, width: usize, supply: &mut VarS
     let table = Value::Prim(Prim::Select, vec![is_given, Value::Var(given), pack([])]);
     let reads = vars.drain(width..).enumerate().map(|(index, var)| (var, unpack(Value::Var(rest), index)));
     let lets = std::iter::once((rest, table)).chain(reads);
-    precede(body, lets.map(|(var, value)| (Some(var), Term::value(value))).collect());
+    body.precede(lets.map(|(var, value)| (Some(var), Term::value(value))));
     vars.push(given);
 }

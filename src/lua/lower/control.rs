@@ -2,13 +2,9 @@
 
 use super::code::Code;
 use super::{Context, Destination, Home, Lowerer};
-use crate::ir::{Arm, Effect, Literal, Op, Term, Text, Value, Var};
-use crate::lua::Target;
+use crate::ir::{Arm, Literal, Term, Text, Value, Var};
 use crate::lua::ast::{Binary, CallKind, Exit, Expr, Local, Operator, Stmt};
-use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
-use crate::lua::lower::values::first_slot;
-use crate::lua::names::is_name;
 
 impl Lowerer<'_> {
     pub(super) fn term(&mut self, term: &Term, context: Context, out: &mut Code) {
@@ -135,73 +131,6 @@ impl Lowerer<'_> {
         self.go(destination.exit, context, out);
     }
 
-    /// The expression for a call or an operation, unless it is a statement.
-    fn operation(&mut self, term: &Term, out: &mut Code) -> Option<Expr> {
-        let (op, operands) = match term {
-            Term::Op(op, operands) => (*op, operands),
-            Term::Call(callee, _) => return Some(self.call(self.setting.facts.call_kind(callee), term, out)),
-            _ => return None,
-        };
-        let operator = match op {
-            Op::LuaCall => return Some(self.call(CallKind::Foreign, term, out)),
-            Op::Pin | Op::Coerce => return self.list(operands, out).pop(),
-            Op::Host(name) if is_name(name.as_bytes()) => return Some(Expr::Host(name)),
-            Op::Host(name) => {
-                let place = vec![Expr::Host(Text::new("_G")), Expr::Literal(Literal::String(name))];
-                return Some(Expr::Apply(Operator::Index(Effect::Ordered), place));
-            }
-            Op::Load(slot) => return Some(Expr::Slot(slot)),
-            Op::Force(global) => return Some(self.global(global)),
-            Op::Store(slot) => {
-                let value = self.list(operands, out).pop()?;
-                out.push(Stmt::assign(Expr::Slot(slot), value));
-                return None;
-            }
-            Op::Write | Op::LuaAssign => {
-                let mut place = self.list(operands, out);
-                let value = place.pop()?;
-                out.push(Stmt::assign(Expr::Apply(Operator::Index(Effect::None), place), value));
-                return None;
-            }
-            Op::NewTable(labels) => Operator::Record(labels),
-            Op::NewArray => Operator::List,
-            Op::Reserve if self.setting.target == Target::Luajit => {
-                let mut sizes = self.list(operands, out);
-                sizes.push(Expr::int(0));
-                return Some(Expr::helper(Helper::Reserve).call(CallKind::Pure, sizes));
-            }
-            Op::Reserve => return Some(Expr::Apply(Operator::List, Vec::new())),
-            Op::Read | Op::LuaIndex => Operator::Index(op.effect()),
-            Op::Length | Op::LuaLength => Operator::Length(op.effect()),
-            Op::LuaMod => Operator::Binary(Binary::RaisingMod),
-        };
-        Some(self.apply(operator, operands, Extent::default(), out))
-    }
-
-    fn call(&mut self, kind: CallKind, term: &Term, out: &mut Code) -> Expr {
-        let operator = Operator::Call(kind);
-        let mut exprs = Vec::new();
-        for (index, operand) in term.operands().enumerate() {
-            exprs.push(match operand {
-                Value::Lambda(_) if index == 0 => {
-                    let function = self.fresh_copy(None, operand, out);
-                    self.mention(function)
-                }
-                Value::Lambda(lambda) => self.lambda(lambda, out),
-                _ => self.value(operand, Extent::before(operator, index), out),
-            });
-        }
-        Expr::Apply(operator, exprs)
-    }
-
-    fn list(&mut self, values: &[Value], out: &mut Code) -> Vec<Expr> {
-        values
-            .iter()
-            .enumerate()
-            .map(|(index, value)| self.value(value, Extent::in_list(index), out))
-            .collect()
-    }
-
     /// Assigns all of a destination's locals at once, with as few temporaries as their order allows.
     fn send(&mut self, values: &[Value], destination: &Destination, context: Context, out: &mut Code) {
         let mut moves = Vec::new();
@@ -294,7 +223,7 @@ impl Lowerer<'_> {
 
     fn arm(&mut self, subject: Local, arm: &Arm, context: Context) -> Code {
         let mut code = Code::default();
-        for (&field, slot) in arm.fields.iter().zip(first_slot(arm.ctor)..) {
+        for (&field, slot) in arm.fields.iter().zip(arm.ctor.slot(0)..) {
             if self.usage.var(field).repeated {
                 let read = self.mention(subject).field(Expr::int(slot));
                 code.push(Stmt::Local(vec![self.binder(field)], vec![read]));

@@ -18,6 +18,7 @@ mod code;
 mod control;
 mod loops;
 mod numbers;
+mod operations;
 mod usage;
 mod values;
 

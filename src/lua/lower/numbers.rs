@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::code::Code;
 use super::usage::LEAST_INT;
-use crate::ir::{Literal, Number, Prim, Value};
+use crate::ir::{Literal, Number, Prim, Text, Value};
 use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
 use crate::lua::helpers::Helper;
@@ -37,7 +37,7 @@ impl Lowerer<'_> {
             // `%d` prints Lua 5.1's -0 as 0.
             Prim::IntShow => {
                 let [value] = self.operands(operands, around, out);
-                return pure(Helper::Format, [Expr::string(crate::ir::Text::new("%d")), value]);
+                return pure(Helper::Format, [Expr::string(Text::new("%d")), value]);
             }
             Prim::IntToNumber => {
                 let [value] = self.operands(operands, around, out);

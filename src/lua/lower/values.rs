@@ -128,7 +128,7 @@ impl Lowerer<'_> {
                 self.read(operands, Expr::int(1), around, out).binary(Binary::Eq, self.tag(ctor))
             }
             Prim::Field(ctor, index) => {
-                self.read(operands, Expr::int(first_slot(ctor) + i64::from(index)), around, out)
+                self.read(operands, Expr::int(ctor.slot(index as usize)), around, out)
             }
             Prim::Get(label) => self.read(operands, Expr::string(label), around, out),
             Prim::RecordHas => {
@@ -239,9 +239,4 @@ fn edge(value: &Value, side: usize) -> Option<&'static [u8]> {
         Value::Prim(Prim::StringAppend | Prim::Concat, operands) => edge(&operands[side], side),
         _ => None,
     }
-}
-
-/// Where a constructor's fields start.
-pub fn first_slot(ctor: Ctor) -> i64 {
-    if ctor.is_product() { 1 } else { 2 }
 }

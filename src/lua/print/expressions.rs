@@ -1,9 +1,8 @@
 //! Expressions, with the parentheses that they need and no more.
 
 use super::{Printer, WIDTH, literals};
-use crate::ir::{Labels, Literal, Number, Text};
+use crate::ir::{Labels, Literal, Number, Text, is_lua_name};
 use crate::lua::ast::{Binary, Expr, Operator, Symbol};
-use crate::lua::names::is_name;
 
 /// Lua's levels of precedence, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -138,7 +137,7 @@ impl Printer<'_> {
     }
 
     fn label(&mut self, before_name: &str, label: Text) {
-        if is_name(label.as_bytes()) {
+        if is_lua_name(label.as_bytes()) {
             self.put(before_name);
             self.out.extend_from_slice(label.as_bytes());
         } else {

@@ -2,9 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
-use crate::ir::{Global, Text, Var};
+use crate::ir::{Global, Var};
 
 #[derive(Clone, Debug)]
 pub enum Local {
@@ -33,39 +31,6 @@ impl Local {
             Local::Undefined => Local::Undefined,
             Local::Lifted(global, captured) => Local::Lifted(*global, captured.iter().map(rename).collect()),
             Local::Cell(cell) => Local::Cell(rename(cell)),
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Scope {
-    locals: FxHashMap<Text, Local>,
-    /// Each name that was bound, with what it stood for until then.
-    history: Vec<(Text, Option<Local>)>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Mark(usize);
-
-impl Scope {
-    pub fn get(&self, name: Text) -> Option<&Local> {
-        self.locals.get(&name)
-    }
-
-    pub fn bind(&mut self, name: Text, local: Local) {
-        self.history.push((name, self.locals.insert(name, local)));
-    }
-
-    pub fn mark(&self) -> Mark {
-        Mark(self.history.len())
-    }
-
-    pub fn restore(&mut self, mark: Mark) {
-        for (name, shadowed) in self.history.drain(mark.0..).rev() {
-            match shadowed {
-                Some(local) => self.locals.insert(name, local),
-                None => self.locals.remove(&name),
-            };
         }
     }
 }

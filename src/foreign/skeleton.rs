@@ -1,6 +1,6 @@
 //! Prepares a file for full_moon, and refuses one that would overflow the stack.
 //!
-//! The outline is ASCII, and has every token at its offset in the source. Comments are blank, and literals
+//! The skeleton is ASCII, and has every token at its offset in the source. Comments are blank, and literals
 //! are placeholders, since their meaning is read from the source. It also avoids what full_moon wrongly
 //! rejects: an empty statement, `goto` as a name, and `break` in the middle of a block.
 //!
@@ -38,20 +38,28 @@ struct Level {
 
 struct Scanner<'a> {
     source: &'a Source,
-    outline: Vec<u8>,
+    skeleton: Vec<u8>,
     empty_statements: Vec<usize>,
+    wide_names: Vec<usize>,
     levels: Vec<Level>,
     open_tokens: usize,
     previous: Token,
     awaits_parameters: bool,
 }
 
+pub struct Skeleton {
+    pub text: String,
+    /// The offsets of the names that go beyond ASCII, which only LuaJIT accepts.
+    pub wide_names: Vec<usize>,
+}
+
 /// Also blanks the empty statements of the source, which Lua 5.1 does not accept.
-pub fn outline(source: &mut Source) -> Result<String, Error> {
+pub fn skeleton(source: &mut Source) -> Result<Skeleton, Error> {
     let mut scanner = Scanner {
         source,
-        outline: vec![b' '; source.bytes.len()],
+        skeleton: vec![b' '; source.bytes.len()],
         empty_statements: Vec::new(),
+        wide_names: Vec::new(),
         levels: Vec::new(),
         open_tokens: 0,
         previous: Token::Boundary,
@@ -61,9 +69,9 @@ pub fn outline(source: &mut Source) -> Result<String, Error> {
     while at < source.bytes.len() {
         at += scanner.step(at)?;
     }
-    let Scanner { outline, empty_statements, .. } = scanner;
+    let Scanner { skeleton, empty_statements, wide_names, .. } = scanner;
     empty_statements.into_iter().for_each(|at| source.bytes[at] = b' ');
-    Ok(outline.into_iter().map(char::from).collect())
+    Ok(Skeleton { text: skeleton.into_iter().map(char::from).collect(), wide_names })
 }
 
 impl Scanner<'_> {
@@ -90,12 +98,12 @@ impl Scanner<'_> {
             }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
                 let length = number_length(rest);
-                self.outline[at..at + length].fill(b'0');
+                self.skeleton[at..at + length].fill(b'0');
                 // A leading point is what separates it from a keyword, as in `return.5`.
-                self.outline[at] = rest[0];
+                self.skeleton[at] = rest[0];
                 (length, Token::Operand)
             }
-            [first, ..] if is_name_byte(*first) => self.word(at, rest),
+            [first, ..] if is_name_byte(*first) => self.word(at, rest)?,
             [first, ..] if SYMBOLS.contains(first) => self.symbol(at, rest),
             _ => return Err(source.syntax_error(at..at + 1, "unexpected character")),
         };
@@ -112,23 +120,35 @@ impl Scanner<'_> {
     }
 
     fn string(&mut self, at: usize, length: usize) -> (usize, Token) {
-        self.outline[at..at + length].fill(b'"');
-        self.outline[at + 1..at + length - 1].fill(b'_');
+        self.skeleton[at..at + length].fill(b'"');
+        self.skeleton[at + 1..at + length - 1].fill(b'_');
         (length, Token::Operand)
     }
 
-    fn word(&mut self, at: usize, rest: &[u8]) -> (usize, Token) {
+    fn word(&mut self, at: usize, rest: &[u8]) -> Result<(usize, Token), Error> {
         let (word, after) = rest.split_at(rest.iter().take_while(|&&byte| is_name_byte(byte)).count());
-        for (copy, &byte) in self.outline[at..].iter_mut().zip(word) {
+        if !word.is_ascii() {
+            // LuaJIT would take it for a part of the name.
+            if let Some(space) = String::from_utf8_lossy(word).chars().find(|c| c.is_whitespace()) {
+                let problem = format!("U+{:04X} looks like a space, but is none to Lua", u32::from(space));
+                return Err(self.source.error(
+                    at..at + word.len(),
+                    problem,
+                    "replace it with an ordinary space",
+                ));
+            }
+            self.wide_names.push(at);
+        }
+        for (copy, &byte) in self.skeleton[at..].iter_mut().zip(word) {
             *copy = if byte.is_ascii() { byte } else { b'_' };
         }
         let precedes_name = || after.trim_ascii_start().first().is_some_and(|&byte| is_name_byte(byte));
         if word == b"goto" && (self.previous == Token::Selector || !precedes_name()) {
-            self.outline[at] = b'_';
+            self.skeleton[at] = b'_';
         }
         // A label may stand wherever a statement may, and the source tells the two apart.
         if word == b"break" {
-            self.outline[at..at + word.len()].copy_from_slice(b"::_::");
+            self.skeleton[at..at + word.len()].copy_from_slice(b"::_::");
         }
         if self.previous == Token::Operand && !matches!(word, b"and" | b"or") {
             self.finish_expression();
@@ -144,7 +164,7 @@ impl Scanner<'_> {
             b"and" | b"or" | b"not" => Token::Other,
             _ => Token::Operand,
         };
-        (word.len(), token)
+        Ok((word.len(), token))
     }
 
     fn symbol(&mut self, at: usize, rest: &[u8]) -> (usize, Token) {
@@ -165,7 +185,7 @@ impl Scanner<'_> {
             }
             _ => (1, Token::Other),
         };
-        self.outline[at..at + length].copy_from_slice(&rest[..length]);
+        self.skeleton[at..at + length].copy_from_slice(&rest[..length]);
         (length, token)
     }
 

@@ -1,9 +1,11 @@
 //! Turns values into computations, once the whole program shows that they are not total after all.
+//!
+//! With `(new-array 1)` for `(array 1)`, `(call f (array 1))` becomes `(let (t (new-array 1)) (call f t))`.
 
 use crate::ir::{Term, Value, VarSupply};
 
 /// Replaces each value for which `computation` gives a term by a variable, bound to that term just before.
-pub fn hoist(root: &mut Term, mut computation: impl FnMut(&mut Value) -> Option<Term>) {
+pub fn sequence(root: &mut Term, mut computation: impl FnMut(&mut Value) -> Option<Term>) {
     let mut supply = VarSupply::after(root);
     let mut steps = Vec::new();
     root.walk_mut(&mut |term| {
@@ -12,12 +14,10 @@ pub fn hoist(root: &mut Term, mut computation: impl FnMut(&mut Value) -> Option<
                 if let Some(first) = computation(value) {
                     let var = supply.var(None);
                     *value = Value::Var(var);
-                    steps.push((var, first));
+                    steps.push((Some(var), first));
                 }
             });
         }
-        for (var, first) in steps.drain(..).rev() {
-            *term = Term::bind(vec![var], first, term.take());
-        }
+        term.precede(steps.drain(..));
     });
 }

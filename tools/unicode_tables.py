@@ -1,21 +1,24 @@
-"""Writes the runtime's Unicode tables, from the Unicode version of the Python that runs it.
+"""Writes the runtime's Unicode tables, from the behaviour of the node that is installed.
 
 Usage: python3 tools/unicode_tables.py
 """
 
-import itertools
-import sys
 import textwrap
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-OUTPUT = Path(__file__).resolve().parent.parent / "src/runtime/shared/unicode_data.lua"
+from javascript import CHARACTERS, mapped, members, unicode_version
+from unicode_collation import collation, order
+from unicode_properties import CATEGORY_LETTERS, binary_properties, categories, runs, scripts
+
+FOLDER = Path(__file__).resolve().parent.parent / "src/runtime/shared"
 LINE_WIDTH = 116
-CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
-# Accented Latin, Greek and Cyrillic letters.
-ACCENTED = itertools.chain(range(0xC0, 0x530), range(0x1E00, 0x1F00))
+SHIFT_FORMAT = "First code point, count, step and distance to the mapped code point."
+EXPANSION_FORMAT = "A code point, then those that replace it."
+
+# By name: what a table holds, and its text.
+Tables = dict[str, tuple[str, str]]
 
 
 @dataclass
@@ -37,78 +40,75 @@ class Shift:
         return True
 
 
-def runs(classify: Callable[[str], str]) -> Iterator[str]:
-    """Each run of code points with one class: its length, unless that is 1, and the class's letter."""
-    for letter, group in itertools.groupby(CHARACTERS, classify):
-        length = len(list(group))
-        yield letter if length == 1 else f"{length}{letter}"
-
-
-def shifts(convert: Callable[[str], str]) -> Iterator[str]:
+def shifts(mapping: list[str]) -> Iterator[str]:
     """The mappings from one character to one other character."""
     found: list[Shift] = []
-    for code, character in enumerate(CHARACTERS):
-        converted = convert(character)
-        if len(converted) == 1 and converted != character:
+    for code, converted in enumerate(mapping):
+        if len(converted) == 1 and ord(converted) != code:
             delta = ord(converted) - code
             if not (found and found[-1].absorb(code, delta)):
                 found.append(Shift(code, delta))
     return (f"{shift.first},{shift.count},{shift.step},{shift.delta}" for shift in found)
 
 
-def expansions(convert: Callable[[str], str], characters: Iterable[str]) -> Iterator[str]:
-    """The mappings from one character to several: the character, then its replacement."""
-    for character in characters:
-        converted = convert(character)
-        if len(converted) > 1:
-            yield ",".join(str(ord(each)) for each in character + converted)
+def expansions(mapping: Iterable[tuple[str, str]]) -> str:
+    """Each character, then its replacement."""
+    return " ".join(",".join(str(ord(each)) for each in character + converted) for character, converted in mapping)
 
 
-def sigma_context(character: str) -> str:
-    """Python exposes Cased and Case_Ignorable only through its rule for the final sigma."""
-
-    def makes_final(prefix: str) -> bool:
-        return (prefix + "\N{GREEK CAPITAL LETTER SIGMA}").lower().endswith("\N{GREEK SMALL LETTER FINAL SIGMA}")
-
-    if makes_final(character):
-        return "c"
-    return "i" if makes_final("a" + character) else "o"
-
-
-def decompose(character: str) -> str:
-    return unicodedata.normalize("NFD", character)
+def case_tables() -> Tables:
+    bits = zip(members("Case_Ignorable"), members("Cased"), strict=True)
+    sigma = "".join("i" if ignorable == "1" else "c" if cased == "1" else "o" for ignorable, cased in bits)
+    tables = {"sigmaRuns": ("Runs of cased (c), case-ignorable (i) and other (o) code points.", runs(sigma))}
+    for case in ("upper", "lower"):
+        mapping = mapped(f"to{case.title()}Case")
+        longer = (pair for pair in zip(CHARACTERS, mapping, strict=True) if len(pair[1]) > 1)
+        tables[f"{case}Shifts"] = (SHIFT_FORMAT, " ".join(shifts(mapping)))
+        tables[f"{case}Expansions"] = (EXPANSION_FORMAT, expansions(longer))
+    return tables
 
 
-def table(name: str, comment: str, text: str) -> str:
-    return f"-- {comment}\nlocal {name} = [[\n{textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False)}]]\n"
-
-
-def main() -> None:
-    names = sorted({unicodedata.category(character) for character in CHARACTERS})
-    letters = dict(zip(names, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", strict=False))
-    shift_format = "First code point, count, step and distance to the mapped code point."
-    expansion_format = "A code point, then those that replace it."
-    tables = {
+def property_tables() -> Tables:
+    category_of = categories()
+    return {
         "categoryLetters": (
             "Each general category, and its letter in `categoryRuns`.",
-            " ".join(f"{name}={letter}" for name, letter in letters.items()),
+            " ".join(f"{name}={letter}" for name, letter in CATEGORY_LETTERS.items()),
         ),
-        "categoryRuns": (
-            "Runs of code points from 0: a length, 1 if absent, and a letter. Line breaks mean nothing.",
-            "".join(runs(lambda character: letters[unicodedata.category(character)])),
+        "categoryRuns": ("Runs of code points from 0: a length, 1 if absent, and a letter.", runs(category_of)),
+        "binaryProperties": (
+            "`,NAMES,:CATEGORIES:RUNS;` Each run is in the property (i), out of it (x), or as the categories say (o).",
+            "".join(binary_properties(category_of)),
         ),
-        "sigmaRuns": ("Runs of cased (c), case-ignorable (i) and other (o) code points.", "".join(runs(sigma_context))),
-        "upperShifts": (shift_format, " ".join(shifts(str.upper))),
-        "lowerShifts": (shift_format, " ".join(shifts(str.lower))),
-        "upperExpansions": (expansion_format, " ".join(expansions(str.upper, CHARACTERS))),
-        "lowerExpansions": (expansion_format, " ".join(expansions(str.lower, CHARACTERS))),
-        "decompositions": (expansion_format, " ".join(expansions(decompose, map(chr, ACCENTED)))),
+        "scripts": (
+            "`,NAMES,:RUNS:RUNS;` The second runs are of the script's extensions, where (o) is as the first say.",
+            "".join(scripts()),
+        ),
     }
-    header = f"-- Generated by tools/unicode_tables.py from Unicode {unicodedata.unidata_version}. Do not edit.\n"
+
+
+def collation_tables() -> Tables:
+    found = collation()
+    return {
+        "order": (
+            "`SIGN DISTANCE *REPEATS`: the next letter (l), form (f) or accent (a), or an equal of the last (=).",
+            " ".join(order(found)),
+        ),
+        "expansions": (EXPANSION_FORMAT, expansions(sorted(found.expansions.items()))),
+    }
+
+
+def write(file: str, tables: Tables) -> None:
+    header = f"-- Generated by tools/unicode_tables.py for Unicode {unicode_version()}. Do not edit.\n"
+    sections = [
+        f"-- {comment}\nlocal {name} = [[\n{textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False)}]]\n"
+        for name, (comment, text) in tables.items()
+    ]
     exports = "return {\n" + "".join(f"  {name} = {name},\n" for name in tables) + "}\n"
-    sections = [table(name, comment, text) for name, (comment, text) in tables.items()]
-    OUTPUT.write_text("\n".join([header, *sections, exports]), encoding="ascii")
+    (FOLDER / file).write_text("\n".join([header, *sections, exports]), encoding="ascii")
 
 
 if __name__ == "__main__":
-    main()
+    write("case_data.lua", case_tables())
+    write("collation_data.lua", collation_tables())
+    write("property_data.lua", property_tables())

@@ -1,12 +1,15 @@
--- A Regex is `{ source, letters, flags, groupCount, names, search }`, where `search` is made by `regex_match`.
--- It has no `lastIndex`: every function starts at the beginning of its input.
+-- A Regex is `{ source, letters, flags, groupCount, names, search, lastIndex }`, where `search` is made by
+-- `regex_match`. As in JavaScript, one that is sticky and not global remembers in `lastIndex` where `match` or
+-- `replace` left off, and those two and `test` go on from there.
 
 local compile = moonegg.import("regex_match").compile
 local registers = moonegg.import("regex_match").registers
 local parse = moonegg.import("regex_parse").parse
 local plan = moonegg.import("regex_plan").plan
 local substitute = moonegg.import("substitute").substitute
+local length = moonegg.import("units").length
 local offsetOf = moonegg.import("units").offsetOf
+local positionOf = moonegg.import("units").positionOf
 local cut = moonegg.import("utf8").cut
 local decode = moonegg.import("utf8").decode
 local decodeUnit = moonegg.import("utf8").decodeUnit
@@ -39,7 +42,7 @@ local function show(regex)
 end
 
 -- A Regex, or false and a message.
--- @opaque @total
+-- @opaque
 local function build(source, letters)
   local function has(letter) return find(letters, letter) ~= nil end
   local flags = {
@@ -52,7 +55,10 @@ local function build(source, letters)
     return false, "Invalid regular expression: /" .. source .. "/" .. letters .. ": " .. (tree.reason or "Too deep")
   end
   local search = compile(plan(tree, flags), groupCount, flags)
-  return { source = source, letters = letters, flags = flags, groupCount = groupCount, names = names, search = search }
+  return {
+    source = source, letters = letters, flags = flags, groupCount = groupCount, names = names, search = search,
+    lastIndex = 0,
+  }
 end
 
 -- Appends the groups of the last match to `texts`, with `unset` for those that took no part.
@@ -78,9 +84,24 @@ local function nextMatch(regex, s, from, to)
   return regex.search(s, from == to and afterCharacter(regex, s, to) or to, regex.flags.sticky)
 end
 
--- @opaque @total
+-- @opaque
+local function peek(regex, s)
+  local offset = regex.lastIndex
+  if offset == 0 then return regex.search(s, 1, regex.flags.sticky) end
+  if offset > length(s) then return nil end
+  return regex.search(s, positionOf(s, offset), true)
+end
+
+-- @opaque
+local function firstMatch(regex, s)
+  local from, to = peek(regex, s)
+  if regex.flags.sticky and not regex.flags.global then regex.lastIndex = to and offsetOf(s, to) or 0 end
+  return from, to
+end
+
+-- @opaque
 local function test(regex, s)
-  return regex.search(s, 1, regex.flags.sticky) ~= nil
+  return peek(regex, s) ~= nil
 end
 
 -- The offset of the first match, or -1.
@@ -91,9 +112,9 @@ local function firstOffset(regex, s)
 end
 
 -- Every match if the regex is global, and otherwise the first with its groups. False stands for none.
--- @opaque @total
+-- @opaque
 local function matches(regex, s)
-  local from, to = regex.search(s, 1, regex.flags.sticky)
+  local from, to = firstMatch(regex, s)
   if not from then return false end
   if not regex.flags.global then return addGroups({ cut(s, from, to) }, regex, s, false) end
   local texts, count = {}, 0
@@ -109,7 +130,7 @@ end
 -- @opaque
 local function replaceEach(regex, s, replacement)
   local pieces, count, position = {}, 1, 1
-  local from, to = regex.search(s, 1, regex.flags.sticky)
+  local from, to = firstMatch(regex, s)
   while from do
     pieces[count] = cut(s, position, from)
     pieces[count + 1] = replacement(from, to)
@@ -120,7 +141,7 @@ local function replaceEach(regex, s, replacement)
   return joinPairs(table.concat(pieces))
 end
 
--- @opaque @total
+-- @opaque
 local function replace(regex, template, s)
   local constant = not find(template, "$", 1, true)
   return replaceEach(regex, s, function(from, to)

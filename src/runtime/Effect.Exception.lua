@@ -1,3 +1,5 @@
+local protect = moonegg.import("protect").protect
+
 -- An Error is a table with a `name` and a `message`. Lua 5.1 cannot print an uncaught table, so what is raised
 -- is its description, and the Error itself waits here for a handler.
 local thrown, thrownText
@@ -29,7 +31,7 @@ end
 
 -- @opaque
 local function catch(handler, action)
-  local succeeded, result = pcall(action)
+  local succeeded, result = protect(action)
   if succeeded then return result end
   local caught = thrownText and result == thrownText and thrown or asError(result)
   thrown, thrownText = nil, nil

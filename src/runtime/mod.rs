@@ -119,8 +119,12 @@ const MODULES: Sources = embed!["";
 
 const SHARED: Sources = embed!["shared/";
     "array",
+    "case_data",
     "collate",
+    "collation_data",
     "decimal",
+    "property_data",
+    "protect",
     "regex_match",
     "regex_parse",
     "regex_plan",
@@ -128,7 +132,6 @@ const SHARED: Sources = embed!["shared/";
     "space",
     "substitute",
     "unicode",
-    "unicode_data",
     "units",
     "utf8",
 ];

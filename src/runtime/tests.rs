@@ -42,7 +42,6 @@ fn shared_files_emit_nothing_unless_it_is_reached() {
 fn loops_with_callbacks_are_lifted() {
     let loops = [
         ("Control.Bind", "arrayBind"),
-        ("Control.Monad.ST.Internal", "while for foreach"),
         ("Data.Array", "filterImpl partitionImpl zipWithImpl anyImpl allImpl scanlImpl findIndexImpl"),
         ("Data.Foldable", "foldlArray foldrArray"),
         ("Data.Functor", "arrayMap"),

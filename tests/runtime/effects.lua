@@ -13,6 +13,32 @@ assert(caught(Exception.throwException(failure)) == failure)
 expect({ pcall(Exception.throwException(failure)) }, { false, "KettleError: out of tea" })
 expect(Exception.message(caught(function() error("from Lua", 0) end)), "from Lua")
 
+-- Deeper than PUC Lua nests `pcall`. Only the handler at `catcher` keeps the exception.
+local function nested(depth, catcher, innermost)
+  if depth == 0 then return innermost() end
+  local function handler(value)
+    return depth == catcher and function() return value == failure and 0 end or Exception.throwException(value)
+  end
+  return Exception.catchException(handler)(function() return nested(depth - 1, catcher, innermost) + 1 end)()
+end
+
+expect(nested(2000, nil, function() return 0 end), 2000)
+for _, catcher in ipairs({ 1, 1000, 1990 }) do
+  expect(nested(2000, catcher, Exception.throwException(failure)), 2000 - catcher)
+end
+assert(Exception.message(caught(function() nested(math.huge) end)):find("stack overflow"))
+
+-- Where `pcall` lets a yield through, so does a deep handler, and other coroutines do not make a shallow one deep.
+if coroutine.wrap(function() return pcall(coroutine.yield, "through") end)() == "through" then
+  local deep = coroutine.wrap(nested)
+  expect(deep(500, nil, function() return coroutine.yield("asking") end), "asking")
+  expect(deep(7), 507)
+  for _ = 1, 300 do
+    local task = coroutine.create(caught)
+    assert(select(2, coroutine.resume(task, function() coroutine.yield((coroutine.running())) end)) == task)
+  end
+end
+
 local Object = import("Foreign.Object", "keys size _lookup")
 local object = { b = false, a = 1, [""] = 2, ab = 3 }
 expect(Object.keys(object), { "", "a", "ab", "b" })

@@ -3,7 +3,7 @@
 local support = require("support")
 local expect, identity = support.expect, support.identity
 
-local Regex = support.import("Data.String.Regex", "regexImpl _match replace split _search showRegexImpl")
+local Regex = support.import("Data.String.Regex", "regexImpl _match replace split _search showRegexImpl test")
 
 local function regex(source, flags) return Regex.regexImpl(identity)(identity)(source)(flags or "") end
 local function match(source, flags, s) return Regex._match(identity)(false)(regex(source, flags))(s) end
@@ -25,6 +25,20 @@ expect(match("(.*).", "u", "a😀"), { "a😀", "a" })
 expect(match("a", "gy", "aaba"), { "a", "a" })
 expect(match("a.", "s", "a\n"), { "a\n" })
 expect(match("a{,", "", "a{,"), { "a{," })
+
+expect(match([[\p{Script=Greek}+|\p{sc=Hani}]], "gu", "aβγ漢я"), { "βγ", "漢" })
+expect(match([[\p{sc=Hira}+]], "u", "らーめん"), { "ら" })
+expect(match([[\p{scx=Hira}+]], "u", "らーめん"), { "らーめん" })
+expect(match([[\p{Extended_Pictographic}\P{Alpha}\p{ID_Start}\p{space}]], "u", "😀a 😀1Ⅷ\t"), { "😀1Ⅷ\t" })
+for _, name in ipairs({ "Greek", "sc=Emoji", "gc=Emoji", "Alpha=Greek", "sc=", "" }) do
+  assert(regex("\\p{" .. name .. "}", "u"):find("Invalid property name"), name)
+end
+
+local sticky = regex(".", "y")
+local function nextOf(s) return Regex._match(identity)(false)(sticky)(s) end
+expect({ nextOf("éb"), Regex.test(sticky)("a"), Regex._search(identity)(false)(sticky)("a") }, { { "é" }, false, 0 })
+expect(Regex.replace(sticky)("-")("abc"), "a-c")
+expect({ nextOf("abc"), nextOf("a"), nextOf("a") }, { { "c" }, false, { "a" } })
 
 expect(Regex.replace(regex("(?<x>a)(b)?", "g"))("<$2$<x>$10>")("aab"), "<aa0><baa0>")
 expect(Regex.replace(regex("", "gu"))("-")("a😀"), "-a-😀-")

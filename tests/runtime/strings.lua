@@ -39,7 +39,11 @@ expect(Common.trim("\239\187\191\t a b\194\160\n"), "a b")
 expect(Common.toUpper("straße ǆ"), "STRASSE Ǆ")
 expect(Common.toLower("ΑΣ' ΑΣ'Α Σ"), "ας' ασ'α σ")
 
-local words = { "_", "1", "a", "A", "ä", "ab", "B", "ss", "ß", "z" }
+local words = {
+  "_", "—", "😀", "€", "1", "a", "A", "ä", "ab", "æ", "Æ", "af", "B", "ı", "j", "ö", "ø", "O’Brien", "Oakes", "ss",
+  "ß", "z", "ω", "е", "є", "ия", "і", "йа", "カ", "が", "漢",
+}
+expect(Common._localeCompare("<")("=")(">")("é")("e\204\129"), "=")
 for i = 2, #words do expect(Common._localeCompare("<")("=")(">")(words[i - 1])(words[i]), "<") end
 
 expect(Show.showStringImpl("\0001\1'\"\n2"), [["\0\&1\1'\"\n2"]])

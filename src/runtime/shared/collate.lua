@@ -1,60 +1,47 @@
--- Dictionary order, after Unicode's default collation: letters decide first, then accents, then case.
--- Characters that are neither ASCII nor accented forms of a letter sort by code point, after ASCII.
+-- Dictionary order, as in Unicode's default collation: letters decide first, then accents, then forms such as case.
+-- Punctuation counts as letters. A character that `collation_data` lacks sorts by its code point, after the others.
 
-local lowerCases = moonegg.import("unicode").lowerCases
+local expansions = moonegg.import("collation_data").expansions
+local order = moonegg.import("collation_data").order
 local mapWide = moonegg.import("unicode").mapWide
 local mappingOf = moonegg.import("unicode").mappingOf
-local decompositions = moonegg.import("unicode_data").decompositions
 local decode = moonegg.import("utf8").decode
 
 local byte = string.byte
 
-local asciiOrder = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"
+-- More than the letters that have a weight.
+local UNLISTED = 0x10000
 
--- @opaque @total
-local function weighAscii()
-  local weights = {}
-  for weight = 1, #asciiOrder do
-    weights[byte(asciiOrder, weight)], weights[byte(string.upper(asciiOrder), weight)] = weight, weight
-  end
-  return weights
-end
+-- Each level's weights, by code point. An accent has the letter 0, and what is ignored has the accent 0 as well.
+local letterOf, accentOf, formOf
 
--- By code. Control characters have none, and are ignored.
-local asciiWeights = weighAscii()
-
-local accentRanks = {
-  [0x301] = 1, [0x300] = 2, [0x306] = 3, [0x302] = 4, [0x30C] = 5, [0x30A] = 6, [0x308] = 7, [0x30B] = 8,
-  [0x303] = 9, [0x307] = 10, [0x338] = 11, [0x327] = 12, [0x328] = 13, [0x304] = 14,
-}
-
--- Letters that sort as accented forms although Unicode does not decompose them: ß, æ, œ, ø, ł, đ, ð.
-local variants = {
-  ["\195\159"] = "s\205\175s", ["\195\166"] = "a\205\175e", ["\197\147"] = "o\205\175e", ["\195\184"] = "o\204\184",
-  ["\197\130"] = "l\204\181", ["\196\145"] = "d\204\181", ["\195\176"] = "d\205\175",
-}
-
--- The weights of the three levels, one after the other, each level closed by a 0.
--- @opaque @total
-local function sortKey(s)
-  local letters, accents, cases, lower = {}, {}, {}, lowerCases()
-  for character in string.gmatch(mapWide(s, mappingOf(decompositions, "")), "[^\128-\191][\128-\191]*") do
-    local folded = lower[character] or character
-    local text, position = variants[folded] or folded, 1
-    while position <= #text do
-      local code, after = decode(text, position)
-      if code >= 0x300 and code < 0x370 then
-        accents[#accents + 1] = 1 + (accentRanks[code] or code)
-      else
-        local weight = code >= 0x80 and code or asciiWeights[code]
-        if weight then
-          letters[#letters + 1], accents[#accents + 1], cases[#cases + 1] = weight, 1, lower[character] and 2 or 1
-        end
-      end
-      position = after
+-- @opaque
+local function readWeights()
+  letterOf, accentOf, formOf = {}, {}, {}
+  local code, letter, accent, form = 0, 0, 0, 1
+  for sign, distance, repeats in string.gmatch(order, "([=afl])(-?%d+)%*?(%d*)") do
+    for _ = 1, tonumber(repeats) or 1 do
+      if sign == "l" then letter, accent, form = letter + 1, 1, 1 end
+      if sign == "a" then accent = math.max(accent, 1) + 1 end
+      if sign == "f" then form = form + 1 end
+      code = code + tonumber(distance)
+      letterOf[code], accentOf[code], formOf[code] = letter, accent, form
     end
   end
-  for _, level in ipairs({ accents, cases }) do
+end
+
+-- The weights of the three levels, one after the other, each level closed by a 0.
+-- @opaque
+local function sortKey(s)
+  local text, position = mapWide(s, mappingOf(expansions, "")), 1
+  local letters, accents, forms = {}, {}, {}
+  while position <= #text do
+    local code, after = decode(text, position)
+    if letterOf[code] ~= 0 then letters[#letters + 1] = letterOf[code] or UNLISTED + code end
+    if accentOf[code] ~= 0 then accents[#accents + 1], forms[#forms + 1] = accentOf[code] or 1, formOf[code] or 1 end
+    position = after
+  end
+  for _, level in ipairs({ accents, forms }) do
     letters[#letters + 1] = 0
     for i = 1, #level do letters[#letters + 1] = level[i] end
   end
@@ -65,10 +52,12 @@ end
 -- @opaque @total
 local function collate(a, b)
   if a == b then return 0 end
+  if not letterOf then readWeights() end
+  -- Most comparisons end within a prefix of printable ASCII.
   for i = 1, #a do
-    local left, right = asciiWeights[byte(a, i)], asciiWeights[byte(b, i)]
-    if not (left and right) then break end
-    if left ~= right then return left - right end
+    local left, right = byte(a, i), byte(b, i) or 0
+    if left < 32 or left > 126 or right < 32 or right > 126 then break end
+    if letterOf[left] ~= letterOf[right] then return letterOf[left] - letterOf[right] end
   end
   local left, right = sortKey(a), sortKey(b)
   for i = 1, math.min(#left, #right) do

@@ -14,7 +14,7 @@ local function isAscii(item)
   for i = 1, #item do
     if not isAscii(item[i]) then return false end
   end
-  return not (item.negated or item.categories)
+  return not (item.negated or item.categories or item.runs)
 end
 
 -- @opaque @total

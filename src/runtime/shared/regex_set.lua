@@ -1,13 +1,15 @@
 -- The sets of characters that a regular expression tests against.
 --
 -- A set is `{ negated, item, ... }`. An item is a range `{ low, high }`, a set of general categories
--- `{ categories }`, or another set.
+-- `{ categories }`, the differences `{ runs, base }` from another item, or another set.
 
 local classOf = moonegg.import("unicode").classOf
 local lowerCases = moonegg.import("unicode").lowerCases
 local upperCases = moonegg.import("unicode").upperCases
-local categoryLetters = moonegg.import("unicode_data").categoryLetters
-local categoryRuns = moonegg.import("unicode_data").categoryRuns
+local binaryProperties = moonegg.import("property_data").binaryProperties
+local categoryLetters = moonegg.import("property_data").categoryLetters
+local categoryRuns = moonegg.import("property_data").categoryRuns
+local scripts = moonegg.import("property_data").scripts
 local decode = moonegg.import("utf8").decode
 local encode = moonegg.import("utf8").encode
 
@@ -48,22 +50,43 @@ local function categorySet(name)
   return next(categories) and { categories = categories }
 end
 
+-- The two fields of the entry that has this name.
+-- @opaque @total
+local function entry(entries, name)
+  return string.match(string.gsub(entries, "\n", ""), "," .. name .. ",[^:]*:([^:]*):([^;]*)")
+end
+
+-- @opaque @total
+local function binarySet(name)
+  local letters, runs = entry(binaryProperties, name)
+  if not letters then return nil end
+  local categories = {}
+  for letter in string.gmatch(letters, ".") do categories[letter] = true end
+  return { runs = runs, base = { categories = categories } }
+end
+
 -- The set that `\p{text}` names, or nil.
 -- @opaque @total
 local function propertySet(text)
-  if text == "Any" then return range(0, 0x10FFFF) end
-  if text == "ASCII" then return range(0, 127) end
-  if text == "Assigned" then return { categorySet("Cn"), negated = true } end
-  if text == "ASCII_Hex_Digit" or text == "AHex" then return { range(48, 57), range(65, 70), range(97, 102) } end
-  if text == "White_Space" or text == "space" then return { range(9, 13), range(0x85), categorySet("Z") } end
-  local name = string.match(text, "^General_Category=(.*)") or string.match(text, "^gc=(.*)") or text
-  return string.find(name, "^[%a_]+$") and categorySet(name)
+  if string.find(text, "^[%w_]+$") then return categorySet(text) or binarySet(text) end
+  local property, name = string.match(text, "^([%a_]+)=([%w_]+)$")
+  if property == "General_Category" or property == "gc" then return categorySet(name) end
+  if not property then return nil end
+  local runs, extensions = entry(scripts, name)
+  local script = runs and { runs = runs, base = {} }
+  if property == "Script" or property == "sc" then return script end
+  if property ~= "Script_Extensions" and property ~= "scx" then return nil end
+  return script and { runs = extensions, base = script }
 end
 
 -- @opaque @total
 local function contains(item, code)
   if item.low then return item.low <= code and code <= item.high end
   if item.categories then return item.categories[classOf(categoryRuns, code)] == true end
+  if item.runs then
+    local class = classOf(item.runs, code)
+    return class == "i" or class == "o" and contains(item.base, code)
+  end
   for i = 1, #item do
     if contains(item[i], code) then return not item.negated end
   end

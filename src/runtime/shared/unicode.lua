@@ -1,16 +1,16 @@
--- Reads the tables of `unicode_data`, each on its first use.
+-- Reads the tables of the `_data` files, each on its first use.
 
-local lowerExpansions = moonegg.import("unicode_data").lowerExpansions
-local lowerShifts = moonegg.import("unicode_data").lowerShifts
-local upperExpansions = moonegg.import("unicode_data").upperExpansions
-local upperShifts = moonegg.import("unicode_data").upperShifts
+local lowerExpansions = moonegg.import("case_data").lowerExpansions
+local lowerShifts = moonegg.import("case_data").lowerShifts
+local upperExpansions = moonegg.import("case_data").upperExpansions
+local upperShifts = moonegg.import("case_data").upperShifts
 local encode = moonegg.import("utf8").encode
 
 local floor, gmatch, gsub = math.floor, string.gmatch, string.gsub
 
 local decodedRuns, decodedMappings = {}, {}
 
--- The letter that a table of runs gives to a code point.
+-- The letter that a table of runs gives to a code point. Line breaks in the table mean nothing.
 -- @opaque @total
 local function classOf(runs, code)
   local decoded = decodedRuns[runs]

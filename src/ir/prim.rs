@@ -118,6 +118,21 @@ impl Prim {
         }
     }
 
+    /// Whether it raises on an operand of the wrong type, which a coercion can produce.
+    pub fn needs_types(self) -> bool {
+        use Prim::*;
+        !matches!(self, Construct(_) | Record(_) | Array | Eq | Not | And | Or | Truthy | Select | NonNil)
+    }
+
+    pub fn takes_ints(self) -> bool {
+        (Prim::IntAdd..=Prim::BitZshr).contains(&self)
+    }
+
+    /// Whether its first operand decides which of the others run.
+    pub fn is_conditional(self) -> bool {
+        matches!(self, Prim::And | Prim::Or | Prim::Select)
+    }
+
     /// Whether its time is independent of its operands, so that it may be repeated or moved under a lambda.
     pub fn is_constant_time(self) -> bool {
         !matches!(self, Prim::Concat | Prim::StringAppend | Prim::StringLt | Prim::StringWellFormed)

@@ -4,7 +4,7 @@ use egg::{Analysis, DidMerge, Id};
 
 use super::language::{Node, Operator};
 use super::range::Range;
-use crate::ir::{Literal, Prim};
+use crate::ir::{Binding, Literal, Op, Prim, Program, Term};
 
 pub type EGraph = egg::EGraph<Node, Analyser>;
 
@@ -12,6 +12,26 @@ pub type EGraph = egg::EGraph<Node, Analyser>;
 pub struct Analyser {
     /// Where an Int of which nothing else is known lies.
     pub unknown_int: Range,
+    pub trust: Trust,
+}
+
+/// Whether every value of the program has the type that its uses assume.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trust {
+    Typed,
+    /// After a coercion, or from a project's FFI, a value may have its type only where some test says so.
+    Coerced,
+}
+
+impl Trust {
+    /// Of a program as it is linked, since the optimizer drops coercions.
+    pub fn of(program: &Program) -> Trust {
+        let mut is_coerced = !program.project_ffi.is_empty();
+        for term in program.bindings.values().filter_map(Binding::term) {
+            term.walk(&mut |term| is_coerced |= matches!(term, Term::Op(Op::Coerce, _)));
+        }
+        if is_coerced { Trust::Coerced } else { Trust::Typed }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,18 +48,15 @@ pub struct Facts {
     pub opened: Option<Id>,
     /// Outside its lambdas it reads a binding that may not be initialised yet.
     pub reads_early: bool,
-    pub trust: Trust,
+    /// It could raise, and stands in an operand that may be skipped, so it is not computed beforehand for that use.
+    pub is_confined: bool,
 }
 
-/// Whether a value is sure to have the type that its uses assume.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trust {
-    #[default]
-    Typed,
-    /// It is or holds the result of a coercion, whose type may rest on a test that comes later.
-    Coerced,
-    /// It operates on such a value, so it must not run on a path that does not need it.
-    Fragile,
+/// Whether the primitive could raise if a coercion had given an operand the wrong type. A range proves an Int.
+pub fn may_raise(graph: &EGraph, prim: Prim, operands: &[Id]) -> bool {
+    graph.analysis.trust == Trust::Coerced
+        && prim.needs_types()
+        && !(prim.takes_ints() && operands.iter().all(|&id| graph[id].data.range.is_some()))
 }
 
 impl Analysis<Node> for Analyser {
@@ -58,14 +75,6 @@ impl Analysis<Node> for Analyser {
                     let child = &graph[child].data;
                     facts.level = facts.level.max(child.level);
                     facts.has_code |= child.has_code;
-                    facts.trust = facts.trust.max(match (node.op, child.trust) {
-                        (
-                            Operator::Prim(Prim::Construct(_) | Prim::Record(_) | Prim::Array | Prim::Eq),
-                            trust,
-                        ) => trust,
-                        (Operator::Prim(_), Trust::Coerced | Trust::Fragile) => Trust::Fragile,
-                        _ => Trust::Typed,
-                    });
                     facts.reads_early |= child.reads_early && !matches!(node.op, Operator::Closure(_));
                     if let Some(slot) = ranges.get_mut(index) {
                         *slot = child.range;
@@ -85,7 +94,7 @@ impl Analysis<Node> for Analyser {
         into.born = into.born.min(other.born);
         into.has_code |= other.has_code;
         into.reads_early |= other.reads_early;
-        into.trust = into.trust.max(other.trust);
+        into.is_confined |= other.is_confined;
         into.opened = into.opened.or(other.opened);
         into.range = into.range.or(other.range);
         // Either side's facts are true of the whole class, so no parent needs a second look.

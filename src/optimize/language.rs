@@ -75,15 +75,27 @@ pub enum Operator {
     Alternative(SiteId, Choice),
 }
 
+/// Tells apart equal nodes that stand behind different tests. Patterns ignore it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Region(u32);
+
+impl Region {
+    /// The region that belongs to the class with this number alone.
+    pub fn unique(class: usize) -> Region {
+        Region(class as u32 + 1)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node {
     pub op: Operator,
     pub children: Ids,
+    pub region: Region,
 }
 
 impl Node {
     pub fn new(op: Operator, children: &[Id]) -> Node {
-        Node { op, children: Ids::from_slice(children) }
+        Node { op, children: Ids::from_slice(children), region: Region::default() }
     }
 
     /// The children that are terms, and the rest.

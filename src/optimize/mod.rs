@@ -32,6 +32,7 @@ pub use settings::{Growth, Settings};
 pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats};
 
 use crate::ir::{Binding, Body, Global, Program, Term, lint};
+use analysis::Trust;
 use library::Library;
 use plan::{CallGraph, Plan};
 use stats::Ledger;
@@ -66,6 +67,7 @@ pub struct Error {
 struct Round {
     number: u32,
     stage: Stage,
+    trust: Trust,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -89,6 +91,7 @@ impl Round {
 pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, Error> {
     keep_text_promises(&mut program);
     let mut optimizer = Optimizer {
+        trust: Trust::of(&program),
         program,
         settings,
         ledger: Ledger::new(settings),
@@ -133,6 +136,7 @@ fn keep_text_promises(program: &mut Program) {
 struct Optimizer<'s> {
     program: Program,
     settings: &'s Settings,
+    trust: Trust,
     ledger: Ledger<'s>,
     /// The bindings whose terms differ from what the last round read.
     changed: FxHashSet<Global>,
@@ -151,7 +155,7 @@ struct Optimizer<'s> {
 impl Optimizer<'_> {
     /// Runs a round, unless it would have nothing to do. Returns whether it ran.
     fn round(&mut self, stage: Stage, opens_stage: bool) -> Result<bool, Error> {
-        let (round, rules) = (Round { number: self.rounds, stage }, &self.settings.rules);
+        let (round, rules) = (Round { number: self.rounds, stage, trust: self.trust }, &self.settings.rules);
         if !round.is_first() && !self.is_settled {
             for (name, rule) in plan::restructure(&mut self.program, rules, &self.changed, round) {
                 self.ledger.count(name, rule as usize, 1);

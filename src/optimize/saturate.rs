@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::analysis::{Analyser, EGraph};
 use super::build::Built;
-use super::language::{Node, Operator};
+use super::language::{Node, Operator, Region};
 use super::range::Range;
 use super::rules::{Condition, Native, Replacement, RuleSet, variable};
 use crate::ir::{Literal, fold};
@@ -114,10 +114,14 @@ impl Checked {
         })
     }
 
-    fn add(&self, graph: &mut EGraph, at: Id, subst: &Subst) -> Id {
+    /// The new nodes stand in `region`, since an equal one elsewhere may be behind another test.
+    fn add(&self, graph: &mut EGraph, at: Id, subst: &Subst, region: Region) -> Id {
         let node = match &self.right[at] {
             ENodeOrVar::Var(var) => return subst[*var],
-            ENodeOrVar::ENode(node) => node.clone().map_children(|child| self.add(graph, child, subst)),
+            ENodeOrVar::ENode(node) if node.is_leaf() => node.clone(),
+            ENodeOrVar::ENode(node) => {
+                Node { region, ..node.clone().map_children(|child| self.add(graph, child, subst, region)) }
+            }
         };
         let literals: Option<SmallVec<[_; 3]>> =
             node.children.iter().map(|&child| literal(graph, child)).collect();
@@ -138,10 +142,10 @@ impl Applier<Node, Analyser> for Checked {
         _: Option<&PatternAst<Node>>,
         _: Symbol,
     ) -> Vec<Id> {
-        if graph[class].data.has_code || !self.holds(graph, subst) {
+        if graph[class].data.has_code || graph[class].data.is_confined || !self.holds(graph, subst) {
             return Vec::new();
         }
-        let right = self.add(graph, self.right.root(), subst);
+        let right = self.add(graph, self.right.root(), subst, Region::unique(usize::from(class)));
         if graph[right].data.level == graph[class].data.level && graph.union(class, right) {
             vec![class]
         } else {

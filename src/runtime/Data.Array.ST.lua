@@ -42,7 +42,7 @@ end
 
 return {
   new = function() return {} end,
-  unsafeFreezeImpl = function(xs) return moonegg.coerce(xs) end,
+  unsafeFreezeImpl = function(xs) return moonegg.pin(xs) end,
   unsafeThawImpl = function(xs) return moonegg.coerce(xs) end,
   freezeImpl = copy,
   thawImpl = copy,

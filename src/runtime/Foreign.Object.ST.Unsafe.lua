@@ -1,1 +1,1 @@
-return { unsafeFreeze = function(object) return function() return moonegg.coerce(object) end end }
+return { unsafeFreeze = function(object) return function() return moonegg.pin(object) end end }

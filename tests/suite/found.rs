@@ -64,3 +64,38 @@ fn a_read_of_a_coerced_value_stays_behind_a_later_test() {
                      total)))";
     agrees("", sum);
 }
+
+#[test]
+fn a_read_stays_behind_its_test_where_no_coercion_is_in_sight() {
+    let twice =
+        |read: &str| format!("(Lib.add (if never (Ffi.log {read}) 0) (if (Ffi.hide false) {read} 0))");
+    let lambda = r#"(call (coerce (lambda (r) (get "x" r))) n)"#;
+    agrees("", &twice(lambda));
+    let reader =
+        format!("(define Read (inline never) (lambda (never) (lambda (r) {})))", twice(r#"(get "x" r)"#));
+    agrees(&reader, "(Read never (coerce n))");
+}
+
+#[test]
+fn a_merged_test_does_not_run_early() {
+    for test in [
+        r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,
+        r#"(int.lt (get "x" r) (int.mul (get "x" r) 2))"#,
+    ] {
+        let reader =
+            format!("(define Read (inline never) (lambda (p) (lambda (r) (if p (if {test} 1 2) 2))))");
+        agrees(&reader, "(Read never (coerce n))");
+    }
+}
+
+#[test]
+fn a_coerced_value_is_not_read_apart_for_a_worker() {
+    let count = "(define Count (lambda (is_pair) (lambda (start)
+                   (loop (again (i 0) (pair start))
+                     (if (int.lt i 3)
+                       (if is_pair
+                         (jump again (int.add i 1) (new Data.Tuple.Tuple i (field Data.Tuple.Tuple 0 pair)))
+                         (jump again (int.add i 1) pair))
+                       (if is_pair (field Data.Tuple.Tuple 1 pair) 0))))))";
+    agrees(count, "(Count never (coerce n))");
+}

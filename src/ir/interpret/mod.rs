@@ -274,6 +274,13 @@ impl<'p> Machine<'p> {
             Value::Literal(literal) => Ok(Object::Literal(*literal)),
             Value::Global(name) => (self.globals.get(name).cloned())
                 .ok_or_else(|| Error::Undefined(format!("{name} is read before it is initialised"))),
+            Value::Prim(prim, operands) if prim.is_conditional() => {
+                let test = self.value(&operands[0], frame)?;
+                match operations::chosen_operand(*prim, &test)? {
+                    0 => Ok(test),
+                    chosen => operations::chosen(*prim, self.value(&operands[chosen], frame)?, chosen),
+                }
+            }
             Value::Prim(prim, operands) => {
                 let operands = self.values(operands, frame)?;
                 let result = operations::prim(*prim, operands)?;

@@ -25,21 +25,33 @@ pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>) -> Result<Object<'p>, Err
         (Prim::RecordSet, [record, at, value]) => updated(record, [(key(at)?, value.clone())])?,
         (Prim::RecordDelete, [record, at]) => updated(record, [(key(at)?, Object::NIL)])?,
         (Prim::RecordUnion, [first, second]) => updated(second, first.entries()?.borrow().clone())?,
-        // An unboxed sum is built again from all its parts, and those of the other constructors are `nil`.
-        (Prim::Select, [Object::Literal(Literal::Nil) | Object::Unspecified, ..]) => Object::Unspecified,
-        (Prim::Select, [Object::Literal(Literal::Boolean(false)), _, no]) => no.clone(),
-        (Prim::Select, [Object::Literal(Literal::Boolean(true)), yes, _]) | (Prim::NonNil, [yes])
-            if yes.literal().is_none() =>
-        {
-            yes.clone()
-        }
-        (Prim::Select, [test, yes, no]) if no.literal().is_none() => {
-            scalar(prim, &[test.clone(), yes.clone(), Object::NIL])?
-        }
+        (Prim::NonNil, [given]) if given.literal().is_none() => given.clone(),
+        (Prim::Not, [Object::Literal(Literal::Nil) | Object::Unspecified]) => Object::Unspecified,
         (Prim::Truthy, [Object::Data(..) | Object::Table(_) | Object::Closure(_)]) => Object::boolean(true),
         (Prim::Eq, [a, b]) if a.literal().zip(b.literal()).is_none() => Object::boolean(identical(a, b)?),
         _ => scalar(prim, &operands)?,
     })
+}
+
+/// The operand of `and`, `or` or `select` that gives its result. The others after the first do not run.
+pub fn chosen_operand(prim: Prim, test: &Object) -> Result<usize, Error> {
+    match (prim, test) {
+        // An unboxed sum is built again from all its parts, and those of the other constructors are `nil`.
+        (_, Object::Literal(Literal::Nil) | Object::Unspecified) => Ok(0),
+        (Prim::Select, Object::Literal(Literal::Boolean(holds))) => Ok(if *holds { 1 } else { 2 }),
+        (_, Object::Literal(Literal::Boolean(holds))) => Ok(usize::from(*holds == (prim == Prim::And))),
+        _ => Err(test.misused(&print::prim_name(prim))),
+    }
+}
+
+/// Checks that operand: Lua's `c and a or b` cannot give `a` if that is false.
+pub fn chosen(prim: Prim, operand: Object, position: usize) -> Result<Object, Error> {
+    let is_false = matches!(operand, Object::Literal(Literal::Nil | Literal::Boolean(false)));
+    if prim == Prim::Select && position == 1 && is_false {
+        Err(operand.misused("select"))
+    } else {
+        Ok(operand)
+    }
 }
 
 fn scalar<'p>(prim: Prim, operands: &[Object<'p>]) -> Result<Object<'p>, Error> {

@@ -226,6 +226,8 @@ impl<'a> Translator<'a> {
                 _ => self.mention(name),
             },
             Role::Value if is_undefined(name) => Value::Literal(Literal::Nil),
+            // The type checker has proved this coercion, so it tells the optimizer nothing.
+            Role::Value if self.owner.parts() == (b"Safe.Coerce", b"coerce") => self.identity(),
             Role::Value => self.mention(name),
         })
     }

@@ -6,6 +6,8 @@ use crate::ir::{Literal, Op, Prim, Term, Value, Var, VarSupply};
 const HEAVY: u32 = 1000;
 /// ...except for those that weigh no more than this.
 const LIGHT: u32 = 15;
+/// Operands that may be skipped stay in an expression up to this weight, which bounds how deeply they nest.
+const SKIPPED: u32 = 48;
 /// A table that still weighs more than this is filled one field at a time.
 const WIDEST_TABLE: u32 = 6000;
 /// A wider `case` goes on in its default branch.
@@ -59,12 +61,46 @@ impl Splitter<'_> {
     fn value(&mut self, value: &mut Value) -> u32 {
         let own = weight(value);
         let Value::Prim(prim, operands) = value else { return own };
+        if prim.is_conditional() {
+            return own + self.conditional(*prim, value);
+        }
         let weight = self.operands(operands.iter_mut());
         if weight <= WIDEST_TABLE {
             return own + weight;
         }
         *value = self.fill(*prim, std::mem::take(operands));
         1
+    }
+
+    /// Nothing may be computed beforehand for an operand that can be skipped, so a heavy one gets a branch.
+    fn conditional(&mut self, prim: Prim, value: &mut Value) -> u32 {
+        let Value::Prim(_, operands) = value else { return 0 };
+        let first = self.value(&mut operands[0]);
+        let mut total = first;
+        let mut sides = Vec::new();
+        for operand in &mut operands[1..] {
+            let mut side = Splitter { lets: Vec::new(), supply: self.supply };
+            total += side.value(operand);
+            sides.push(side.lets);
+        }
+        if total <= HEAVY && total - first <= SKIPPED && sides.iter().all(Vec::is_empty) {
+            return total;
+        }
+        let test = operands.remove(0);
+        let mut branches = operands.drain(..).zip(sides).map(|(operand, lets)| {
+            let mut branch = Term::value(operand);
+            precede(&mut branch, lets);
+            branch
+        });
+        let mut next =
+            || branches.next().unwrap_or(Term::value(Value::Literal(Literal::Boolean(prim == Prim::Or))));
+        let (first, second) = (next(), next());
+        drop(branches);
+        let var = self.supply.var(None);
+        let (yes, no) = if prim == Prim::Or { (second, first) } else { (first, second) };
+        self.lets.push((Some(var), Term::branch(test, yes, no)));
+        *value = Value::Var(var);
+        0
     }
 
     fn operands<'v>(&mut self, operands: impl Iterator<Item = &'v mut Value>) -> u32 {

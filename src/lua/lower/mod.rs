@@ -202,19 +202,22 @@ impl<'a> Lowerer<'a> {
     }
 
     fn variable(&mut self, var: Var, out: &mut Code) -> Expr {
+        self.read_slot(var, out);
         match self.homes[var.id as usize] {
             Home::Local(local) => self.mention(local),
-            home @ Home::Slot(subject, slot) => {
-                let read = self.mention(subject).field(Expr::int(slot));
-                if self.usage.var(var).count == 1 {
-                    return read;
-                }
-                self.reads.push((var, home));
-                let local = self.binder(var);
-                out.push(Stmt::Local(vec![local], vec![read]));
-                self.mention(local)
-            }
+            Home::Slot(subject, slot) => self.mention(subject).field(Expr::int(slot)),
             Home::Unbound => unreachable!("variable {} is used outside its scope", var.id),
+        }
+    }
+
+    /// Gives a constructor's field a local, if it has several uses and none yet.
+    fn read_slot(&mut self, var: Var, out: &mut Code) {
+        if let home @ Home::Slot(subject, slot) = self.homes[var.id as usize]
+            && self.usage.var(var).count > 1
+        {
+            let read = self.mention(subject).field(Expr::int(slot));
+            self.reads.push((var, home));
+            out.push(Stmt::Local(vec![self.binder(var)], vec![read]));
         }
     }
 

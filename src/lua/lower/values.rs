@@ -1,4 +1,4 @@
-//! Values: variables, data and strings. A value is total, so whatever statements it needs can run early.
+//! Values: variables, data and strings. A value is total, so the statements that it needs run just before it.
 
 use super::Lowerer;
 use super::code::Code;
@@ -89,8 +89,7 @@ impl Lowerer<'_> {
             Prim::Array => Operator::List,
             Prim::RecordGet => Operator::Index(Effect::None),
             Prim::Not => Operator::Not,
-            Prim::And => Operator::Binary(Binary::And),
-            Prim::Or => Operator::Binary(Binary::Or),
+            _ if prim.is_conditional() => return self.conditional(prim, operands, around, out),
             Prim::Eq => Operator::Binary(Binary::Eq),
             Prim::StringLt if self.orders_by_bytes(operands) => Operator::Binary(Binary::Lt),
             _ => return self.formula(prim, operands, around, out),
@@ -153,10 +152,6 @@ impl Lowerer<'_> {
                 let [value] = self.operands(operands, around, out);
                 value.under(Operator::Not).under(Operator::Not)
             }
-            Prim::Select => {
-                let [condition, yes, no] = self.operands(operands, around, out);
-                condition.binary(Binary::And, yes).binary(Binary::Or, no)
-            }
             Prim::NonNil => {
                 let [value] = self.operands(operands, Extent::default(), out);
                 let value = self.in_local(value, out);
@@ -165,6 +160,41 @@ impl Lowerer<'_> {
             }
             _ => self.numeric(prim, operands, around, out),
         }
+    }
+
+    /// `and`, `or` or `select`. It becomes an `if` where an operand that may be skipped needs statements.
+    fn conditional(&mut self, prim: Prim, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
+        let connective = if prim == Prim::Or { Binary::Or } else { Binary::And };
+        let inside = around.plus(match prim {
+            Prim::Select => FORMULA,
+            _ => Extent::before(Operator::Binary(connective), 1),
+        });
+        let test = self.value(&operands[0], inside, out);
+        let mut sides = Vec::new();
+        for operand in &operands[1..] {
+            operand.walk(&mut |value| {
+                if let Value::Var(var) = value {
+                    self.read_slot(*var, out);
+                }
+            });
+            let mut code = Code::default();
+            sides.push((self.value(operand, inside, &mut code), code));
+        }
+        if sides.iter().all(|side| side.1.is_empty()) {
+            let connectives = [connective, Binary::Or].into_iter();
+            return connectives
+                .zip(sides)
+                .fold(test, |left, (connective, side)| left.binary(connective, side.0));
+        }
+        let result = self.hold(test, out);
+        let mut blocks = sides.into_iter().map(|(value, mut code)| {
+            code.push(Stmt::assign(self.mention(result), value));
+            out.nest(code)
+        });
+        let (yes, no) = (blocks.next().unwrap_or_default(), blocks.next().unwrap_or_default());
+        let test = self.mention(result);
+        out.push(Stmt::If(if prim == Prim::Or { test.under(Operator::Not) } else { test }, yes, no));
+        self.mention(result)
     }
 
     fn read(&mut self, operands: &[Value], key: Expr, around: Extent, out: &mut Code) -> Expr {

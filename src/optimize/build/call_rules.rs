@@ -187,7 +187,7 @@ impl Builder<'_, '_> {
     ) -> bool {
         match (&pattern[at], arguments.split_last()) {
             (_, None) => self.matches(pattern, at, callee, subst),
-            (ENodeOrVar::ENode(Node { op: Operator::Apply, children }), Some((&last, earlier))) => {
+            (ENodeOrVar::ENode(Node { op: Operator::Apply, children, .. }), Some((&last, earlier))) => {
                 self.match_argument(pattern, children[1], last, subst, left)
                     && self.match_call(pattern, children[0], callee, earlier, subst, left)
             }

@@ -82,6 +82,7 @@ impl Builder<'_, '_> {
         *self.draft_mut(self.position) =
             Draft::Either(site, [(Choice::Call, called), (Choice::Inline, inlined)]);
         self.position = called;
+        self.scopes.push_branch();
         self.statement(Operator::Call, &operands, ranges, context)?;
         self.position = inlined;
         self.enter_scope(scope);

@@ -1,7 +1,7 @@
 //! Coercions of known values.
 //!
-//! In a branch that never runs, a coerced value may have the wrong type. Once the coercion is dropped, nothing
-//! keeps what is computed from it in that branch, so that must not be able to fail:
+//! In a branch that never runs, a coerced value may have the wrong type. What is computed from it there folds to
+//! a stand-in:
 //!
 //! ```text
 //! (if never (get "x" (coerce 1)) 0)   =>   (if never nil 0)
@@ -11,7 +11,6 @@ use egg::Id;
 
 use super::Builder;
 use crate::ir::{Literal, Prim};
-use crate::optimize::analysis::Trust;
 use crate::optimize::language::Operator;
 use crate::optimize::rules::Native;
 
@@ -28,7 +27,7 @@ enum Kind {
 }
 
 impl Builder<'_, '_> {
-    /// The value without its coercion, if its shape is known. The unknown parts of a table stay pinned.
+    /// The value without its coercion, if its shape is known.
     pub(super) fn coerced(&mut self, value: Id) -> Option<Id> {
         if self.as_literal(value).is_some() || self.is_function(value) {
             return self.fire(Native::DropPin).then_some(value);
@@ -38,18 +37,7 @@ impl Builder<'_, '_> {
         let is_array = self.node(unfolded).op == Operator::Prim(Prim::Array);
         let is_seen_through =
             self.is_allocated(value) && !is_array && self.library.allows(Native::KnownField);
-        if !is_seen_through || !self.fire(Native::DropPin) {
-            return None;
-        }
-        let has_fields = matches!(self.node(value).op, Operator::Prim(Prim::Construct(_) | Prim::Record(_)));
-        let value = if has_fields && self.scopes.is_in_branch() { self.pin(value) } else { value };
-        self.distrust(value);
-        Some(value)
-    }
-
-    pub(super) fn distrust(&mut self, value: Id) {
-        let trust = &mut self.built.graph[value].data.trust;
-        *trust = Trust::Coerced.max(*trust);
+        (is_seen_through && self.fire(Native::DropPin)).then_some(value)
     }
 
     /// A harmless stand-in for a primitive that has an operand of the wrong kind.

@@ -58,11 +58,14 @@ impl Builder<'_, '_> {
     fn commit(&mut self, position: Position) -> Id {
         match std::mem::take(self.draft_mut(position)) {
             Draft::Open => unreachable!("every path ends"),
-            Draft::Node { op, terms, values } => {
+            Draft::Node { op, terms, values, since } => {
                 values.iter().for_each(|&value| self.open(value));
                 let mut children: Ids = terms.into_iter().map(|term| self.commit(term)).collect();
                 children.extend(values);
-                self.rewritten(op, &children).unwrap_or_else(|| self.add(op, &children))
+                let is_branch = op == Operator::If;
+                let rewritten =
+                    is_branch.then(|| self.in_own_branch(|it| it.rewritten(op, &children, since)));
+                rewritten.flatten().unwrap_or_else(|| self.add(op, &children))
             }
             Draft::Either(site, alternatives) => {
                 let [called, inlined] = alternatives.map(|(choice, term)| {

@@ -19,6 +19,8 @@ pub enum Draft {
         op: Operator,
         terms: SmallVec<[Position; 4]>,
         values: Ids,
+        /// The first class that was made after it.
+        since: Id,
     },
     /// Two forms of one call, in the order of [`Choice`].
     Either(SiteId, [(Choice, Position); 2]),
@@ -53,7 +55,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn write_at(&mut self, position: Position, op: Operator, terms: &[Position], values: &[Id]) {
-        *self.draft_mut(position) = Draft::Node { op, terms: terms.into(), values: values.into() };
+        let since = self.next_class();
+        *self.draft_mut(position) = Draft::Node { op, terms: terms.into(), values: values.into(), since };
     }
 
     /// Fills the current open end.
@@ -94,7 +97,7 @@ impl Builder<'_, '_> {
 
     /// Skips the statements that open the term at `start`: they dominate all its exits.
     pub(super) fn first_branch(&self, mut start: Start) -> Start {
-        while let Draft::Node { op: Operator::LetValues, terms, values } =
+        while let Draft::Node { op: Operator::LetValues, terms, values, .. } =
             &self.drafts[start.position.0 as usize]
         {
             start.position = terms[1];

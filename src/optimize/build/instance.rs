@@ -76,7 +76,7 @@ struct Outline {
 
 impl Outline {
     fn push(&mut self, op: Operator, children: Ids) -> Id {
-        self.nodes.push(Node { op, children });
+        self.nodes.push(Node::new(op, &children));
         Id::from(self.nodes.len() - 1)
     }
 
@@ -261,7 +261,7 @@ impl Builder<'_, '_> {
 
     fn instance_name(&self, origin: Global, root: Id, outline: &Outline, groups: &Groups) -> Global {
         let mut hasher = DefaultHasher::new();
-        (self.library.round, groups).hash(&mut hasher);
+        (self.library.round.number, groups).hash(&mut hasher);
         for node in &outline.nodes {
             match node.op {
                 // A unit's number shifts with unrelated edits, but its owner's name does not.

@@ -17,6 +17,7 @@ mod calls;
 mod coercions;
 mod commit;
 mod draft;
+mod guards;
 mod instance;
 mod merge;
 mod patterns;
@@ -83,6 +84,8 @@ struct Notes {
     standing: Standing,
     /// Its code is being instantiated now.
     is_running: bool,
+    /// It could raise on operands of the wrong type.
+    is_guarded: bool,
     opening: commit::Opening,
     /// How much code calling it would copy, once computed.
     weight: Option<u32>,
@@ -150,7 +153,10 @@ struct Builder<'l, 'p> {
 impl<'l, 'p> Builder<'l, 'p> {
     fn new(library: &'l Library<'p>, origin: Global, lineage: Lineage, effort: Effort) -> Self {
         let built = Built {
-            graph: EGraph::new(Analyser { unknown_int: library.plan.unknown_int }),
+            graph: EGraph::new(Analyser {
+                unknown_int: library.plan.unknown_int,
+                trust: library.round.trust,
+            }),
             root: Id::default(),
             names: FxHashMap::default(),
             sites: Vec::new(),
@@ -195,7 +201,11 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     /// Adds a node as it is.
     fn add(&mut self, op: Operator, children: &[Id]) -> Id {
-        let id = self.built.graph.add(Node::new(op, children));
+        self.add_node(Node::new(op, children))
+    }
+
+    fn add_node(&mut self, node: Node) -> Id {
+        let id = self.built.graph.add(node);
         if self.notes.len() <= usize::from(id) {
             self.notes.resize(usize::from(id) + 1, Notes::default());
         }
@@ -217,6 +227,11 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     fn notes_mut(&mut self, id: Id) -> &mut Notes {
         &mut self.notes[usize::from(id)]
+    }
+
+    /// Every class that is made from now on has at least this id.
+    fn next_class(&self) -> Id {
+        Id::from(self.notes.len())
     }
 
     fn mark(&self) -> Mark {

@@ -5,7 +5,6 @@ use egg::{ENodeOrVar, Id, Language, PatternAst, Subst};
 
 use super::Builder;
 use crate::ir::Purity;
-use crate::optimize::analysis::Trust;
 use crate::optimize::language::{Ids, Node, Operator};
 use crate::optimize::range::Range;
 use crate::optimize::rules::{Condition, PatternRule, Replacement, variable};
@@ -15,7 +14,8 @@ pub const REWRITE_DEPTH: u32 = 48;
 
 impl Builder<'_, '_> {
     /// The class of the first matching rule's right side. The left side joins it if that is sound everywhere.
-    pub(super) fn rewritten(&mut self, op: Operator, children: &[Id]) -> Option<Id> {
+    /// The branches of an `if` have made the classes from `since` on.
+    pub(super) fn rewritten(&mut self, op: Operator, children: &[Id], since: Id) -> Option<Id> {
         let rules = self.library.patterns.by_operator.get(&op)?;
         if self.nesting.rewrites >= REWRITE_DEPTH || self.fuel <= 0 {
             return None;
@@ -27,15 +27,18 @@ impl Builder<'_, '_> {
             (root.children.len() == children.len()
                 && self.match_all(&rule.search, &root.children, children, &mut subst)
                 && !self.copies_a_branch(rule, &subst)
-                && !(op == Operator::If && self.binds_fragile_value(rule, &subst))
+                && rule.unguarded.iter().all(|&var| self.can_confine(subst[var], since))
                 && self.conditions_hold(rule, &subst))
             .then_some((position, rule, subst))
         })?;
         let Replacement::Pattern(right) = &rule.replacement else { return None };
+        for &var in &rule.unguarded {
+            self.confine(subst[var], since);
+        }
         self.built.fired[position] += 1;
         self.fuel -= 1;
         self.nesting.rewrites += 1;
-        let result = self.instantiate(right, right.root(), &subst, op == Operator::If);
+        let result = self.instantiate(right, right.root(), &subst, (op == Operator::If).then_some(since));
         self.nesting.rewrites -= 1;
 
         // A variable or a literal is its own best form, so beside one the left side would be dead weight.
@@ -59,12 +62,6 @@ impl Builder<'_, '_> {
             matches!(part, ENodeOrVar::Var(var) if !self.node(subst[*var]).split().0.is_empty())
                 && right.iter().take(index).any(|earlier| earlier == part)
         })
-    }
-
-    /// Merging tests would take such a value out of the branch that guards it.
-    fn binds_fragile_value(&self, rule: &PatternRule, subst: &Subst) -> bool {
-        (0..rule.left.params.len())
-            .any(|position| self.facts(subst[variable(position)]).trust == Trust::Fragile)
     }
 
     fn match_all(&self, pattern: &PatternAst<Node>, parts: &[Id], classes: &[Id], subst: &mut Subst) -> bool {
@@ -105,21 +102,32 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn instantiate(&mut self, pattern: &PatternAst<Node>, at: Id, subst: &Subst, as_term: bool) -> Id {
+    /// `branches` is given where a term is wanted, and is the first class that they made.
+    fn instantiate(&mut self, pattern: &PatternAst<Node>, at: Id, subst: &Subst, branches: Option<Id>) -> Id {
         let class = match &pattern[at] {
             ENodeOrVar::Var(var) => subst[*var],
             ENodeOrVar::ENode(node) => {
                 let terms = node.split().0.len();
                 let children = node.children.iter().enumerate();
-                let children: Ids =
-                    children.map(|(i, &child)| self.instantiate(pattern, child, subst, i < terms)).collect();
+                let children: Ids = children
+                    .map(|(i, &child)| {
+                        self.instantiate(pattern, child, subst, branches.filter(|_| i < terms))
+                    })
+                    .collect();
                 match node.op {
                     Operator::Prim(prim) => self.prim(prim, &children),
                     Operator::Global(global) => self.global(global),
-                    op => self.rewritten(op, &children).unwrap_or_else(|| self.add(op, &children)),
+                    op => {
+                        let rewritten = branches.and_then(|since| self.rewritten(op, &children, since));
+                        rewritten.unwrap_or_else(|| self.add(op, &children))
+                    }
                 }
             }
         };
-        if as_term && self.node(class).op.is_value() { self.add(Operator::Values, &[class]) } else { class }
+        if branches.is_some() && self.node(class).op.is_value() {
+            self.add(Operator::Values, &[class])
+        } else {
+            class
+        }
     }
 }

@@ -10,6 +10,7 @@ use super::draft::{Draft, Exits, Position};
 use super::terms::{Context, Want};
 use super::{Builder, Flow, Stop, Unfolding};
 use crate::ir::{Effect, Global, Mode, Op, Purity};
+use crate::optimize::analysis::Trust;
 use crate::optimize::language::{CodeId, Ids, Node, Operator};
 use crate::optimize::rules::Native;
 
@@ -34,6 +35,8 @@ pub struct Probes {
     running_outside: usize,
     /// Counts the values made whose time is not constant.
     pub slow_values: u32,
+    /// Counts the values made that could raise on operands of the wrong type.
+    pub guarded_values: u32,
     failed: FxHashSet<Node>,
 }
 
@@ -140,14 +143,16 @@ impl Builder<'_, '_> {
             self.probes.goal.take(),
             self.probes.steps,
             self.probes.running_outside,
-            self.probes.slow_values,
+            (self.probes.slow_values, self.probes.guarded_values),
         );
         self.probes.constants += 1;
         let aside = self.aside(Purity::Cheap, |builder| {
             builder.run_code(CodeId { unit, index: 0 }, Ids::new(), &[], Context::plain(Want::ONE))
         });
         self.probes.constants -= 1;
-        (self.probes.goal, self.probes.steps, self.probes.running_outside, self.probes.slow_values) = outer;
+        let probes = &mut self.probes;
+        (probes.goal, probes.steps, probes.running_outside, (probes.slow_values, probes.guarded_values)) =
+            outer;
         let aside = aside?;
         self.discard_drafts_since(aside.position);
         aside
@@ -217,12 +222,13 @@ impl Builder<'_, '_> {
         {
             return None;
         }
-        let call = Node {
-            op: Operator::Apply,
-            children: std::iter::once(callee).chain(arguments.iter().copied()).collect(),
-        };
-        let known =
-            self.built.graph.lookup(call.clone()).filter(|&id| self.notes(id).unfolding != Unfolding::Opaque);
+        let operands: Ids = std::iter::once(callee).chain(arguments.iter().copied()).collect();
+        let call = Node::new(Operator::Apply, &operands);
+        let first = self.built.graph.lookup(call.clone());
+        let known = first
+            .filter(|&id| self.notes(id).unfolding != Unfolding::Opaque)
+            .and_then(|id| self.usable_here(id));
+        let guarded_values = self.probes.guarded_values;
         let unfolding = match known {
             Some(known) => self.notes(known).unfolding,
             None => {
@@ -242,7 +248,14 @@ impl Builder<'_, '_> {
         };
         self.keep_calls(arguments);
         self.fire(Native::TotalCall);
-        let value = self.add(Operator::Apply, &call.children);
+        let is_guarded = first.is_some_and(|id| self.notes(id).is_guarded)
+            || self.probes.guarded_values != guarded_values
+            || matches!(unfolding, Unfolding::Choice(_)) && self.library.round.trust == Trust::Coerced;
+        let value = match known {
+            Some(known) if !is_guarded => known,
+            _ if is_guarded => self.add_guarded(Operator::Apply, &operands),
+            _ => self.add_node(call),
+        };
         self.notes_mut(value).unfolding = unfolding;
         Some(Probed::Named(value))
     }

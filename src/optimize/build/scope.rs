@@ -17,6 +17,8 @@ pub struct Known {
     /// Another class with the same value: a Boolean literal, the constructor that matched, or its scrutinee.
     pub equal: Option<Id>,
     pub range: Option<Range>,
+    /// The class in which this node has been evaluated on every path to here.
+    pub evaluated: Option<Id>,
     /// A pin that stands in this scope.
     pub pinned_in: Option<ScopeId>,
 }
@@ -54,11 +56,6 @@ impl Scopes {
 
     pub fn in_same_loop(&self, a: ScopeId, b: ScopeId) -> bool {
         self.get(a).loops == self.get(b).loops
-    }
-
-    /// A function's body is the first scope inside the outermost one.
-    pub fn is_in_branch(&self) -> bool {
-        self.get(self.current).depth > 1
     }
 
     pub fn is_in_loop(&self) -> bool {

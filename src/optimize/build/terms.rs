@@ -8,7 +8,6 @@ use super::draft::Exits;
 use super::merge::Meeting;
 use super::{Builder, Flow, Standing, Unfolding};
 use crate::ir::{Global, Label, Literal, Op, Prim, Term, Value, Var};
-use crate::optimize::analysis::Trust;
 use crate::optimize::code::Unit;
 use crate::optimize::language::{CodeId, Ids, Operator};
 use crate::optimize::range::Range;
@@ -264,9 +263,6 @@ impl<'l, 'p> Builder<'l, 'p> {
         for (&result, &range) in results.iter().zip(ranges) {
             self.built.graph[result].data.range = range;
         }
-        if op == Operator::Op(Op::Coerce) {
-            results.iter().for_each(|&result| self.distrust(result));
-        }
         self.write_statement(op, operands, &results);
         self.finish(results, context)
     }
@@ -317,9 +313,6 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
         let pinned = self.fresh_var(self.built.names.get(&value).copied());
         self.built.graph[pinned].data.range = self.range(value);
-        if self.facts(value).trust != Trust::Typed {
-            self.distrust(pinned);
-        }
         self.learn(pinned, |known| known.pinned_in = Some(scope));
         self.write_statement(Operator::Op(Op::Pin), &[value], &[pinned]);
         pinned

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::terms::Frame;
 use super::{Builder, Standing, Unfolding};
 use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, Value, fold};
+use crate::optimize::analysis::{Trust, may_raise};
 use crate::optimize::code;
 use crate::optimize::language::{CodeId, Ids, Operator};
 use crate::optimize::range::Range;
@@ -27,7 +28,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             Value::Literal(literal) => self.literal(*literal),
             Value::Global(global) => self.global(*global),
             Value::Prim(prim, operands) => {
-                let operands = self.values(operands, frame);
+                let operands = self.operands(*prim, operands, frame);
                 self.keep_calls(&operands);
                 self.prim(*prim, &operands)
             }
@@ -41,6 +42,16 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     pub(super) fn values(&mut self, values: &'p [Value], frame: &Frame<'l, 'p>) -> Ids {
         values.iter().map(|value| self.value(value, frame)).collect()
+    }
+
+    fn operands(&mut self, prim: Prim, operands: &'p [Value], frame: &Frame<'l, 'p>) -> Ids {
+        let is_guard = prim.is_conditional() && self.library.round.trust == Trust::Coerced;
+        let (true, [first, rest @ ..]) = (is_guard, operands) else {
+            return self.values(operands, frame);
+        };
+        let first = self.value(first, frame);
+        let rest = rest.iter().map(|operand| self.conditional(|builder| builder.value(operand, frame)));
+        std::iter::once(first).chain(rest).collect()
     }
 
     pub(super) fn captures(&mut self, lambda: &Lambda, frame: &Frame<'l, 'p>) -> (CodeId, Ids) {
@@ -202,10 +213,11 @@ impl<'l, 'p> Builder<'l, 'p> {
             return result;
         }
         let op = Operator::Prim(prim);
-        if let Some(result) = self.rewritten(op, operands) {
+        if let Some(result) = self.rewritten(op, operands, self.next_class()) {
             return result;
         }
-        let id = self.add(op, operands);
+        let is_guarded = may_raise(&self.built.graph, prim, operands);
+        let id = if is_guarded { self.add_guarded(op, operands) } else { self.add(op, operands) };
         self.probes.slow_values += u32::from(!prim.is_constant_time());
         if self.facts(id).range.is_some() {
             let ranges: SmallVec<[_; 2]> = operands.iter().map(|&operand| self.range(operand)).collect();

@@ -67,7 +67,7 @@ impl<'a, 'g, 'p> Liveness<'a, 'g, 'p> {
     fn value(&mut self, id: Id) {
         if self.mark(id) {
             match self.view.node(id) {
-                Node { op: Operator::Lambda(_), children } => self.function(children[0]),
+                Node { op: Operator::Lambda(_), children, .. } => self.function(children[0]),
                 node => node.children.iter().for_each(|&operand| self.value(operand)),
             }
         }

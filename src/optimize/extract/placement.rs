@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::liveness::Liveness;
 use super::view::View;
 use crate::ir::{Label, Prim};
-use crate::optimize::analysis::Trust;
+use crate::optimize::analysis::{Trust, may_raise};
 use crate::optimize::cost;
 use crate::optimize::language::{Ids, Mark, Node, Operator};
 use crate::optimize::range::Range;
@@ -19,6 +19,8 @@ use crate::optimize::range::Range;
 const COPIES: usize = 4;
 const COPIED_NODES: usize = 5;
 const COPIED_FIELDS: usize = 8;
+/// The most nodes that move out of a loop together.
+const HOISTED_NODES: usize = 16;
 
 /// A live term node. Points are numbered in preorder.
 pub struct Point {
@@ -52,7 +54,15 @@ pub struct Placer<'a, 'g, 'p> {
     pub dropped: u32,
 }
 
-type Uses = SmallVec<[usize; 4]>;
+#[derive(Clone, Copy)]
+struct Use {
+    point: usize,
+    /// It stands in an operand that `and`, `or` or `select` may skip.
+    is_conditional: bool,
+}
+
+type Points = SmallVec<[usize; COPIES]>;
+type Uses = SmallVec<[Use; 4]>;
 
 impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
     pub fn new(view: &'a View<'g>, liveness: &'a Liveness<'a, 'g, 'p>) -> Self {
@@ -79,7 +89,8 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             for &operand in &point.operands {
                 self.discover(operand, mark, &mut uses, &mut order);
                 if let Some(uses) = uses.get_mut(&operand) {
-                    uses.push(if is_statement { point.parent } else { index });
+                    let point = if is_statement { point.parent } else { index };
+                    uses.push(Use { point, is_conditional: false });
                 }
             }
         }
@@ -88,37 +99,53 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
                 function.imports.push(value);
                 continue;
             }
-            let mut points = uses.remove(&value).unwrap_or_default();
-            let mut must_bind = matches!(self.view.node(value).op, Operator::Apply | Operator::Forced(_));
-            for point in &mut points {
-                while let Some(outside) = self.loop_to_leave(value, *point, &function.points) {
-                    (*point, must_bind) = (outside, true);
-                }
-            }
-            points.sort_unstable();
-            let mut places = SmallVec::<[_; COPIES]>::new();
-            if self.is_fragile(value) {
-                at_first_uses(&points, &function.points, &mut places);
-            } else if points.len() == 1
-                || !self.is_copied(value)
-                || !split(&points, self.allocates(value), &function.points, &mut places)
-            {
-                places = SmallVec::from_elem((ancestor(&points, &function.points), points.len()), 1);
-            }
-            for (place, count) in places {
-                if must_bind || count > 1 {
-                    function.points[place].lets.push(value);
-                }
-                // A lambda refers to its imports by name, so they count twice.
-                let times = if let Operator::Lambda(_) = self.view.node(value).op { 2 } else { 1 };
-                for operand in self.operands(value) {
-                    uses.get_mut(operand)
-                        .into_iter()
-                        .for_each(|uses| uses.extend(std::iter::repeat_n(place, times)));
+            let own = uses.remove(&value).unwrap_or_default();
+            let is_confined = self.view.facts(value).is_confined;
+            let (mut computed, free): (Uses, Uses) =
+                own.into_iter().partition(|used| is_confined && used.is_conditional);
+            let places =
+                self.place(value, free.iter().map(|used| used.point).collect(), &mut function.points);
+            computed.extend(places.into_iter().map(|point| Use { point, is_conditional: false }));
+
+            let op = self.view.node(value).op;
+            // A lambda refers to its imports by name, so they count twice.
+            let times = if let Operator::Lambda(_) = op { 2 } else { 1 };
+            for (index, operand) in self.operands(value).iter().enumerate() {
+                let may_skip = index > 0 && matches!(op, Operator::Prim(prim) if prim.is_conditional());
+                let inner = |at: &Use| Use { is_conditional: at.is_conditional || may_skip, ..*at };
+                if let Some(uses) = uses.get_mut(operand) {
+                    uses.extend(computed.iter().flat_map(|at| std::iter::repeat_n(inner(at), times)));
                 }
             }
         }
         function
+    }
+
+    /// Chooses the points that compute `value` for these uses, and binds it at those that need a name for it.
+    fn place(&self, value: Id, mut uses: Points, points: &mut [Point]) -> Points {
+        if uses.is_empty() {
+            return uses;
+        }
+        let mut must_bind = matches!(self.view.node(value).op, Operator::Apply | Operator::Forced(_));
+        for point in &mut uses {
+            while let Some(outside) = self.loop_to_leave(value, *point, points) {
+                (*point, must_bind) = (outside, true);
+            }
+        }
+        uses.sort_unstable();
+        let mut places = SmallVec::<[_; COPIES]>::new();
+        if uses.len() == 1
+            || !self.is_copied(value)
+            || !split(&uses, self.allocates(value), points, &mut places)
+        {
+            places = SmallVec::from_elem((ancestor(&uses, points), uses.len()), 1);
+        }
+        for &(place, count) in &places {
+            if must_bind || count > 1 {
+                points[place].lets.push(value);
+            }
+        }
+        places.into_iter().map(|place| place.0).collect()
     }
 
     /// Adds the live nodes of a term, and returns the first one's number.
@@ -234,11 +261,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             Operator::Prim(prim) => facts.level > 0 || facts.has_code || !prim.is_constant_time(),
             _ => true,
         };
-        is_worth_a_name
-            && !self.is_fragile(value)
-            && facts.born < mark.classes
-            && facts.level <= mark.vars
-            && !facts.reads_early
+        is_worth_a_name && facts.born < mark.classes && facts.level <= mark.vars && !facts.reads_early
     }
 
     /// The innermost loop around `point`, if `value` is better computed before it.
@@ -248,15 +271,30 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
         let (facts, op) = (self.view.facts(value), self.view.node(value).op);
         let is_cheap_to_waste =
             matches!(op, Operator::Lambda(_)) || matches!(op, Operator::Prim(_)) && !self.allocates(value);
-        let is_kept_out =
-            facts.born < mark.classes || is_cheap_to_waste && facts.level > 0 && !facts.reads_early;
-        (facts.level <= mark.vars && is_kept_out && !self.is_fragile(value)).then_some(outside)
+        // The loop's first test runs whenever the loop is entered.
+        let may_leave = || {
+            point == outside + 1
+                || self.view.built.graph.analysis.trust == Trust::Typed
+                || self.is_safe_before(value, mark, &mut { HOISTED_NODES })
+        };
+        let is_kept_out = facts.born < mark.classes
+            || is_cheap_to_waste && facts.level > 0 && !facts.reads_early && may_leave();
+        (facts.level <= mark.vars && is_kept_out).then_some(outside)
     }
 
-    /// Such a value is computed only where it is used. That may repeat it, so it must be quick.
-    fn is_fragile(&self, value: Id) -> bool {
-        self.view.facts(value).trust == Trust::Fragile
-            && matches!(self.view.node(value).op, Operator::Prim(prim) if prim.is_constant_time())
+    /// Whether `value` can be computed before the loop that began at `mark`, whatever the loop tests first.
+    fn is_safe_before(&self, value: Id, mark: Mark, spare: &mut usize) -> bool {
+        let op = self.view.node(value).op;
+        if op.is_leaf() || self.view.facts(value).born < mark.classes {
+            return true;
+        }
+        let Some(left) = spare.checked_sub(1) else { return false };
+        *spare = left;
+        let is_safe = match op {
+            Operator::Prim(prim) => !may_raise(&self.view.built.graph, prim, self.operands(value)),
+            _ => matches!(op, Operator::Lambda(_)),
+        };
+        is_safe && self.operands(value).iter().all(|&operand| self.is_safe_before(operand, mark, spare))
     }
 
     fn allocates(&self, value: Id) -> bool {
@@ -316,13 +354,4 @@ fn split(
     }
     places.push((at, uses.len()));
     places.len() <= COPIES
-}
-
-/// Adds a place at each use that no other use lies above.
-fn at_first_uses(mut uses: &[usize], points: &[Point], places: &mut SmallVec<[(usize, usize); COPIES]>) {
-    while let Some(&first) = uses.first() {
-        let below = uses.partition_point(|&used| used <= points[first].last);
-        places.push((first, below));
-        uses = &uses[below..];
-    }
 }

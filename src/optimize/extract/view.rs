@@ -103,7 +103,7 @@ impl<'g> View<'g> {
 
     /// The class that a site's choice leads to.
     pub fn term(&self, mut id: Id) -> Id {
-        while let Node { op: Operator::Alternative(..), children } = self.member(id) {
+        while let Node { op: Operator::Alternative(..), children, .. } = self.member(id) {
             id = children[0];
         }
         id

@@ -11,6 +11,7 @@ use super::calls::Frequency;
 use crate::ir::{
     Accessor, DataType, Global, Label, Labels, Literal, Mode, Op, Prim, Program, Term, Value, Var,
 };
+use crate::optimize::analysis::Trust;
 
 /// The most Lua values that one boxed value becomes, and the most that a call passes before it gains more.
 const WIDEST_SHAPE: usize = 8;
@@ -24,6 +25,14 @@ pub enum Shape {
 }
 
 impl Shape {
+    fn built_by(prim: Prim) -> Option<Shape> {
+        match prim {
+            Prim::Construct(ctor) => Some(Shape::Data(ctor.data)),
+            Prim::Record(labels) => Some(Shape::Record(labels)),
+            _ => None,
+        }
+    }
+
     pub fn width(self) -> usize {
         match self {
             Shape::Record(labels) => labels.as_slice().len(),
@@ -68,7 +77,12 @@ enum Typing {
     Exact,
 }
 
-pub fn analyse(program: &Program, graph: &CallGraph, is_pinned: &dyn Fn(Global) -> bool) -> Unboxing {
+pub fn analyse(
+    program: &Program,
+    graph: &CallGraph,
+    trust: Trust,
+    is_pinned: &dyn Fn(Global) -> bool,
+) -> Unboxing {
     let counts = result_counts(program, graph, is_pinned);
     let (mut bases, mut total) = (Vec::new(), 0);
     for (node, count) in graph.nodes.iter().zip(&counts) {
@@ -103,7 +117,7 @@ pub fn analyse(program: &Program, graph: &CallGraph, is_pinned: &dyn Fn(Global) 
         }
         flow.term(&function.body, &results, Frequency::ONCE);
     }
-    flow.decide()
+    flow.decide(trust)
 }
 
 fn may_have_worker(
@@ -307,21 +321,12 @@ impl Flow<'_> {
         match value {
             Value::Var(_) if let Some(from) = self.member(value) => self.link(from, slot, link, runs),
             Value::Literal(Literal::Nil) => {}
-            Value::Prim(prim @ (Prim::Construct(_) | Prim::Record(_)), fields) => {
-                let shape = match *prim {
-                    Prim::Construct(ctor) => Shape::Data(ctor.data),
-                    Prim::Record(labels) => Shape::Record(labels),
-                    _ => return,
-                };
+            Value::Prim(prim, fields) if let Some(shape) = Shape::built_by(*prim) => {
                 let is_constant =
                     fields.iter().all(|field| matches!(field, Value::Literal(_) | Value::Global(_)));
                 let traffic = &mut self.traffic[slot];
                 traffic.built += if is_constant { 0.0 } else { runs };
-                self.has_shape(
-                    slot,
-                    shape,
-                    if link == Link::Local { Typing::Exact } else { Typing::Unknown },
-                );
+                self.has_shape(slot, shape, link.typing());
                 self.use_whole(value, frequency);
             }
             Value::Prim(Prim::Set(labels), operands) => {
@@ -329,6 +334,9 @@ impl Flow<'_> {
                 self.traffic[slot].stored.push(*labels);
                 self.pass(&operands[0], slot, link, frequency);
                 operands[1..].iter().for_each(|field| self.use_whole(field, frequency));
+            }
+            Value::Global(global) if let Some(shape) = self.constant_shape(*global) => {
+                self.has_shape(slot, shape, link.typing())
             }
             _ => {
                 let has_its_type = match value {
@@ -340,6 +348,12 @@ impl Flow<'_> {
                 self.use_whole(value, frequency);
             }
         }
+    }
+
+    fn constant_shape(&self, global: Global) -> Option<Shape> {
+        let Some(Term::Values(values)) = self.program.bindings.get(&global)?.term() else { return None };
+        let [Value::Prim(prim, _)] = values[..] else { return None };
+        Shape::built_by(prim)
     }
 
     fn has_shape(&mut self, slot: usize, shape: Shape, typing: Typing) {
@@ -381,7 +395,7 @@ impl Flow<'_> {
         }
     }
 
-    fn decide(mut self) -> Unboxing {
+    fn decide(mut self, trust: Trust) -> Unboxing {
         let mut typings = vec![Typing::Unknown; self.traffic.len()];
         for (slot, traffic) in
             self.traffic.iter().enumerate().filter(|entry| entry.1.typing != Typing::Unknown)
@@ -404,7 +418,12 @@ impl Flow<'_> {
             web.is_barred |= traffic.is_barred || traffic.shape.zip(web.shape).is_some_and(|(a, b)| a != b);
             web.shape = web.shape.or(traffic.shape);
             if traffic.arriving > 0.0 {
-                web.typing = web.typing.min(typings[self.typed_alike.find_mut(slot)]);
+                // Where types can lie, the reads nearby prove nothing about a value from elsewhere.
+                let typing = match trust {
+                    Trust::Typed => typings[self.typed_alike.find_mut(slot)],
+                    Trust::Coerced => Typing::Unknown,
+                };
+                web.typing = web.typing.min(typing);
             }
         }
         let shapes: FxHashMap<usize, Shape> =
@@ -431,6 +450,13 @@ enum Link {
     /// Within one function, where both ends have one type.
     Local,
     Call,
+}
+
+impl Link {
+    /// What a value that is built for the other end proves of that end's type.
+    fn typing(self) -> Typing {
+        if self == Link::Local { Typing::Exact } else { Typing::Unknown }
+    }
 }
 
 impl Traffic {

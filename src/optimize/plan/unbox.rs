@@ -27,7 +27,8 @@ struct Signature {
 /// Returns the bindings that it has changed or added.
 pub fn unbox(program: &mut Program, graph: &CallGraph, rules: &RuleSet, round: Round) -> Vec<Global> {
     let named = RuleIndex::new(rules, program).named;
-    let Unboxing { vars, results } = flow::analyse(program, graph, &|global| named.contains(&global));
+    let Unboxing { vars, results } =
+        flow::analyse(program, graph, round.trust, &|global| named.contains(&global));
 
     let mut signatures: FxHashMap<Global, Signature> = FxHashMap::default();
     let mut is_affected: Vec<bool> = vars.iter().map(|vars| !vars.is_empty()).collect();

@@ -50,6 +50,8 @@ pub struct PatternRule {
     pub conditions: Vec<Condition>,
     pub(super) search: PatternAst<Node>,
     pub(super) replacement: Replacement,
+    /// The values that the left side tests only inside a branch.
+    pub(super) unguarded: Vec<egg::Var>,
 }
 
 #[derive(Debug)]

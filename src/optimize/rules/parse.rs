@@ -71,7 +71,9 @@ fn rule(form: &Sexp, parts: &[Sexp], types: &Types) -> Result<Rule, SyntaxError>
         _ => return Err(left.error("a left side starts with a primitive, an `if` or a call")),
     };
     let conditions = conditions.iter().map(|form| condition(form, &variables)).collect::<Result<_, _>>()?;
-    let pattern = PatternRule { left: left_side, right: right_side, conditions, search, replacement };
+    let unguarded = inner_tests(&search);
+    let pattern =
+        PatternRule { left: left_side, right: right_side, conditions, search, replacement, unguarded };
     Ok(Rule {
         name: name.into(),
         group: group.into(),
@@ -163,7 +165,7 @@ impl<'a> Tree<'a> {
             }
             _ => return None,
         };
-        Some(self.pattern.add(ENodeOrVar::ENode(Node { op, children })))
+        Some(self.pattern.add(ENodeOrVar::ENode(Node::new(op, &children))))
     }
 
     fn value(&mut self, value: &'a Value) -> Option<Id> {
@@ -176,14 +178,32 @@ impl<'a> Tree<'a> {
             }
             Value::Literal(literal) => Node::new(Operator::Literal(*literal), &[]),
             Value::Global(global) => Node::new(Operator::Global(*global), &[]),
-            Value::Prim(prim, operands) => Node {
-                op: Operator::Prim(*prim),
-                children: operands.iter().map(|operand| self.value(operand)).collect::<Option<_>>()?,
-            },
+            Value::Prim(prim, operands) => {
+                let operands: Ids =
+                    operands.iter().map(|operand| self.value(operand)).collect::<Option<_>>()?;
+                Node::new(Operator::Prim(*prim), &operands)
+            }
             Value::Lambda(_) => return None,
         };
         Some(self.pattern.add(ENodeOrVar::ENode(node)))
     }
+}
+
+/// The variables in the values that stand inside the branches of the pattern's `if`.
+fn inner_tests(pattern: &PatternAst<Node>) -> Vec<egg::Var> {
+    let Some(ENodeOrVar::ENode(root)) = pattern.last() else { return Vec::new() };
+    let mut pending: Vec<(Id, bool)> = root.split().0.iter().map(|&branch| (branch, true)).collect();
+    let mut found = Vec::new();
+    while let Some((at, is_term)) = pending.pop() {
+        match &pattern[at] {
+            ENodeOrVar::Var(var) => found.extend((!is_term).then_some(*var)),
+            ENodeOrVar::ENode(node) => {
+                let terms = node.split().0.len();
+                pending.extend(node.children.iter().enumerate().map(|(index, &part)| (part, index < terms)));
+            }
+        }
+    }
+    found
 }
 
 fn root(pattern: &PatternAst<Node>) -> Option<Operator> {
@@ -197,7 +217,7 @@ fn root(pattern: &PatternAst<Node>) -> Option<Operator> {
 fn spine(pattern: &PatternAst<Node>, at: Id) -> Option<(Global, usize)> {
     match &pattern[at] {
         ENodeOrVar::ENode(Node { op: Operator::Global(global), .. }) => Some((*global, 0)),
-        ENodeOrVar::ENode(Node { op: Operator::Apply, children }) => {
+        ENodeOrVar::ENode(Node { op: Operator::Apply, children, .. }) => {
             spine(pattern, children[0]).map(|(global, arity)| (global, arity + 1))
         }
         _ => None,
@@ -207,7 +227,7 @@ fn spine(pattern: &PatternAst<Node>, at: Id) -> Option<(Global, usize)> {
 /// The calls that stand as an argument in the pattern.
 pub fn nested_calls(pattern: &PatternAst<Node>) -> impl Iterator<Item = (Global, CallPattern<'_>)> {
     let operands = pattern.iter().flat_map(|node| match node {
-        ENodeOrVar::ENode(Node { op: Operator::Apply, children }) => &children[1..],
+        ENodeOrVar::ENode(Node { op: Operator::Apply, children, .. }) => &children[1..],
         ENodeOrVar::ENode(node) => &node.children[..],
         ENodeOrVar::Var(_) => &[],
     });

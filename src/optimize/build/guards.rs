@@ -1,0 +1,100 @@
+//! Keeps each value behind the tests that guard it.
+//!
+//! A primitive is total on operands of the right type, but after `unsafeCoerce` only an earlier test may say that
+//! the type is right. So a primitive that could raise shares its class only with one that has run on every path
+//! to it. Wherever extraction puts a class, between its making and its uses, the source has evaluated it too.
+//!
+//! ```text
+//! (let (a (if p (get "x" v) 0)) (b (if q (get "x" v) 1)) ...)   has two classes for (get "x" v)
+//! ```
+
+use egg::Id;
+use rustc_hash::FxHashSet;
+
+use super::Builder;
+use crate::optimize::analysis::Trust;
+use crate::optimize::language::{Node, Operator, Region};
+
+/// The most nodes of a test that moves out of its branch, into an `and` or an `or`.
+const MERGED_NODES: usize = 64;
+
+impl Builder<'_, '_> {
+    /// Adds a node that could raise on operands of the wrong type.
+    pub(super) fn add_guarded(&mut self, op: Operator, children: &[Id]) -> Id {
+        self.probes.guarded_values += 1;
+        let known_classes = self.notes.len();
+        let first = self.add(op, children);
+        if let Some(evaluated) = self.notes(first).scoped.evaluated {
+            return evaluated;
+        }
+        let id = if usize::from(first) < known_classes {
+            self.add_node(Node { region: Region::unique(known_classes), ..Node::new(op, children) })
+        } else {
+            first
+        };
+        self.notes_mut(id).is_guarded = true;
+        self.learn(first, |known| known.evaluated = Some(id));
+        id
+    }
+
+    /// The class of an earlier node like `id`'s that may be used here.
+    pub(super) fn usable_here(&self, id: Id) -> Option<Id> {
+        let notes = self.notes(id);
+        if notes.is_guarded { notes.scoped.evaluated } else { Some(id) }
+    }
+
+    /// Makes values that no other path gets to see.
+    pub(super) fn in_own_branch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scopes.current();
+        self.scopes.push_branch();
+        let result = work(self);
+        self.enter_scope(outer);
+        result
+    }
+
+    /// Makes an operand that runs only if the one before it says so.
+    pub(super) fn conditional(&mut self, work: impl FnOnce(&mut Self) -> Id) -> Id {
+        let since = self.next_class();
+        let operand = self.in_own_branch(work);
+        self.confine(operand, since);
+        operand
+    }
+
+    /// Whether a branch's `value` can become a conditional operand. Nothing in one is named, so each part that was
+    /// made from `since` on must be quick, and occur once.
+    pub(super) fn can_confine(&self, value: Id, since: Id) -> bool {
+        if self.library.round.trust == Trust::Typed {
+            return true;
+        }
+        let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            let node = self.node(id);
+            if id < since || node.children.is_empty() {
+                continue;
+            }
+            let is_quick = matches!(node.op, Operator::Prim(prim) if prim.is_constant_time());
+            if !is_quick || !seen.insert(id) || seen.len() > MERGED_NODES {
+                return false;
+            }
+            pending.extend(&node.children);
+        }
+        true
+    }
+
+    /// Marks the parts of a conditional operand that were made from `since` on and could raise. Returns whether
+    /// `value` is one.
+    pub(super) fn confine(&mut self, value: Id, since: Id) -> bool {
+        if value < since || self.facts(value).is_confined || !matches!(self.node(value).op, Operator::Prim(_))
+        {
+            return self.facts(value).is_confined;
+        }
+        // Set early, since a class may lead back to itself.
+        self.built.graph[value].data.is_confined = true;
+        let parts: Vec<Id> = self.built.graph[value].iter().flat_map(|node| node.children.clone()).collect();
+        let is_guarded = self.notes(value).is_guarded;
+        let is_confined =
+            parts.into_iter().fold(is_guarded, |found, part| self.confine(part, since) || found);
+        self.built.graph[value].data.is_confined = is_confined;
+        is_confined
+    }
+}

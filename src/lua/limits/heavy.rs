@@ -89,7 +89,7 @@ impl Splitter<'_> {
         let test = operands.remove(0);
         let mut branches = operands.drain(..).zip(sides).map(|(operand, lets)| {
             let mut branch = Term::value(operand);
-            precede(&mut branch, lets);
+            branch.precede(lets);
             branch
         });
         let mut next =

@@ -89,7 +89,7 @@ impl Splitter<'_> {
         let test = operands.remove(0);
         let mut branches = operands.drain(..).zip(sides).map(|(operand, lets)| {
             let mut branch = Term::value(operand);
-            branch.precede(lets);
+            branch.precede(lets.into_iter());
             branch
         });
         let mut next =

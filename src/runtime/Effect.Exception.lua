@@ -4,6 +4,9 @@ local protect = moonegg.import("protect").protect
 -- is its description, and the Error itself waits here for a handler.
 local thrown, thrownText
 
+-- About how many handlers are installed. A program's own coroutines may leave some counted that are not in the way.
+local depth = 0
+
 -- Accepts whatever Lua code raises or passes as an Error, a plain string above all.
 -- @opaque @total
 local function asError(value)
@@ -29,9 +32,13 @@ local function throw(value)
   error(thrownText, 0)
 end
 
+-- A plain `pcall` is faster, and has room for the first hundred.
 -- @opaque
 local function catch(handler, action)
-  local succeeded, result = protect(action)
+  local outer = depth
+  depth = outer + 1
+  local succeeded, result = (outer < 100 and pcall or protect)(action)
+  depth = outer
   if succeeded then return result end
   local caught = thrownText and result == thrownText and thrown or asError(result)
   thrown, thrownText = nil, nil

@@ -21,7 +21,10 @@ fn rules_list_shows_shipped_and_added_rules() {
 #[test]
 fn rules_check_refutes_with_a_counterexample_and_says_what_it_could_not_test() {
     let project = Project::examples();
-    assert_holds(&project.moonegg(&["rules", "check"]).succeeds(), &["0 unsound", "could not exercise"]);
+    assert_holds(
+        &project.moonegg(&["rules", "check"]).succeeds(),
+        &["0 unsound", "could not exercise", "may still be unsound", "native rules"],
+    );
     project.write("my.rules", MISCHIEF);
     let ran = project.moonegg(&["rules", "check", "my.rules"]);
     assert_eq!(ran.code, Some(1));

@@ -1,6 +1,7 @@
 //! The terms that functions are lifted to.
 
 use super::*;
+use crate::foreign::Opaque;
 use crate::foreign::SharedExport;
 use crate::ir::{Accessor, Body, Mode, Purity, TextSource, print};
 use crate::runtime;
@@ -113,6 +114,25 @@ fn newer_syntax_marks_only_the_binding_that_uses_it() {
     let module = load(text).expect("it loads");
     let needs_newer_lua = |name| matches!(module.export(name).expect("it is exported").binding.body, Body::Lua(raw) if raw.needs_newer_lua);
     assert_eq!(["new", "wide", "old"].map(needs_newer_lua), [true, true, false]);
+}
+
+#[test]
+fn an_operator_with_a_negative_operand_calls_its_own_metamethod() {
+    assert_behaves_as_written(
+        "local function named(name) return function(_, n) return name .. n end end
+         local p = setmetatable({}, { __add = named('add'), __sub = named('sub') })
+         return { main = function() print(p + -1, p - -1, p + -1.5) end }",
+    );
+}
+
+#[test]
+fn an_opaque_function_is_lifted_only_on_request() {
+    let is_lifted = |opaque| {
+        let source = Source::built_in("Main", "return {\n-- @opaque\nf = function(x) return x end }");
+        let module = split::split("Main", project(), source, Lifting { opaque, ..Lifting::default() });
+        module.unwrap().export("f").unwrap().binding.function().is_some()
+    };
+    assert_eq!([Opaque::Kept, Opaque::Lifted].map(is_lifted), [false, true]);
 }
 
 #[test]

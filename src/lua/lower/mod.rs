@@ -12,7 +12,7 @@
 //! ```
 //!
 //! Every intermediate result gets a local here, and every jump that does not fall through is a `Goto`.
-//! [`tidy`](super::tidy) then removes what it can of both.
+//! [`tidy`] then removes what it can of both.
 
 mod code;
 mod control;

@@ -18,6 +18,15 @@ impl Lowerer<'_> {
     pub(super) fn numeric(&mut self, prim: Prim, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
         let target = self.setting.target;
         let binary = match prim {
+            // Only for an Int is `x + -1` the same as `x - 1`: any other operand may have metamethods.
+            Prim::IntAdd | Prim::IntSub if let Value::Literal(Literal::Int(amount @ ..0)) = operands[1] => {
+                let left = self.value(
+                    &operands[0],
+                    around.plus(Extent::before(Operator::Binary(Binary::Add), 0)),
+                    out,
+                );
+                return offset(left, if prim == Prim::IntAdd { amount } else { -amount });
+            }
             Prim::IntAdd | Prim::Add => Binary::Add,
             Prim::IntSub | Prim::Sub => Binary::Sub,
             Prim::IntMul | Prim::Mul => Binary::Mul,
@@ -110,11 +119,15 @@ pub fn plus(value: Expr, amount: i64) -> Expr {
                 Some(n) => {
                     plus(operands.swap_remove(0), if op == Binary::Add { amount + n } else { amount - n })
                 }
-                None => Expr::Apply(Operator::Binary(op), operands).binary(Binary::Add, Expr::int(amount)),
+                None => offset(Expr::Apply(Operator::Binary(op), operands), amount),
             }
         }
-        value => value.binary(Binary::Add, Expr::int(amount)),
+        value => offset(value, amount),
     }
+}
+
+fn offset(value: Expr, amount: i64) -> Expr {
+    value.binary(if amount < 0 { Binary::Sub } else { Binary::Add }, Expr::int(amount.abs()))
 }
 
 fn int(expr: &Expr) -> Option<i64> {

@@ -1,7 +1,7 @@
 //! Expressions, with the parentheses that they need and no more.
 
 use super::{Printer, WIDTH, literals};
-use crate::ir::{Labels, Literal, Number, Text, is_lua_name};
+use crate::ir::{Labels, Literal, Text, is_lua_name};
 use crate::lua::ast::{Binary, Expr, Operator, Symbol};
 
 /// Lua's levels of precedence, loosest first.
@@ -187,22 +187,6 @@ impl Printer<'_> {
     }
 
     fn binary(&mut self, binary: Binary, left: &Expr, right: &Expr, need: Need) -> Level {
-        let negated = match right {
-            Expr::Literal(Literal::Int(n @ ..0)) => Some(Literal::Int(-n)),
-            Expr::Literal(Literal::Number(n)) if n.get() < 0.0 => {
-                Some(Literal::Number(Number::new(-n.get())))
-            }
-            _ => None,
-        };
-        match (binary, negated) {
-            (Binary::Add, Some(positive)) => {
-                return self.binary(Binary::Sub, left, &Expr::Literal(positive), need);
-            }
-            (Binary::Sub, Some(positive)) => {
-                return self.binary(Binary::Add, left, &Expr::Literal(positive), need);
-            }
-            _ => {}
-        }
         let (mut sign, level, mirrored) = spelling(binary);
         let (mut left, mut right) = (left, right);
         if let Some(mirrored) = mirrored.filter(|_| matches!(left, Expr::Literal(_))) {

@@ -1,17 +1,12 @@
--- `pcall` for calls that nest to any depth.
+-- `pcall` for calls that nest deeply.
 --
 -- On PUC Lua each `pcall` in progress takes one of 200 levels of the C stack, and so does each `resume`. When few are
 -- left, the calls go on as coroutines that one loop resumes in turn: an inner call yields its action to that loop.
 
--- Calls that nest less deeply are not checked.
-local SHALLOW = 100
 -- The levels that are left to the actions themselves.
 local HEADROOM = 20
 -- Endless recursion ends as it does elsewhere, with an error.
 local DEEPEST = 20000
-
--- Only a hint, because a program's own coroutines may leave calls unfinished.
-local depth = 0
 
 -- The coroutines that stand for calls. The table is also the mark of a yield that asks for one more.
 local tasks = {}
@@ -44,22 +39,13 @@ local function drive(stack, succeeded, ...)
 end
 
 -- @opaque
-local function protectDeep(action)
+local function protect(action)
   if tasks[coroutine.running() or false] and (not coroutine.isyieldable or coroutine.isyieldable()) then
     return coroutine.yield(tasks, action)
   end
   if hasRoom(HEADROOM) then return pcall(action) end
   local stack = {}
   return drive(stack, start(stack, action))
-end
-
--- @opaque
-local function protect(action)
-  local outer = depth
-  depth = outer + 1
-  local succeeded, result = (outer < SHALLOW and pcall or protectDeep)(action)
-  depth = outer
-  return succeeded, result
 end
 
 return { protect = protect }

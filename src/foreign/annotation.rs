@@ -50,6 +50,7 @@ impl Annotations {
                 "@splits" => promises.text = promises.text.max(TextSource::Splits),
                 "@unicode" => promises.text = promises.text.max(TextSource::Unicode),
                 "@surrogates" => promises.text = TextSource::Surrogates,
+                "@copies" => promises.copies_elements = true,
                 "@inline" => self.is_inline = true,
                 "@opaque" => self.is_opaque = true,
                 "@range" => {

@@ -124,6 +124,12 @@ impl Prim {
         !matches!(self, Construct(_) | Record(_) | Array | Eq | Not | And | Or | Truthy | Select | NonNil)
     }
 
+    /// Whether it gives a Boolean.
+    pub fn is_test(self) -> bool {
+        use Prim::*;
+        matches!(self, IntLt | IntLe | Eq | Lt | Le | StringLt | Not | And | Or | Truthy | Is(_) | RecordHas)
+    }
+
     pub fn takes_ints(self) -> bool {
         (Prim::IntAdd..=Prim::BitZshr).contains(&self)
     }

@@ -131,6 +131,8 @@ pub struct Promises {
     /// The least and the greatest `Int` that it returns.
     pub range: Option<(i64, i64)>,
     pub text: TextSource,
+    /// `@copies`: it returns an array that holds only elements of the arrays that it is given, and keeps none.
+    pub copies_elements: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

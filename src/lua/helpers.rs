@@ -58,6 +58,7 @@ helpers! {
     Precedes "precedes",
     WellFormed "well_formed",
     Reserve "reserve",
+    Presize "presize",
     Lazy "lazy",
 }
 

@@ -2,7 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Global, Lambda, Op, Prim, Term, Text, Value, Var};
+use crate::ir::{Arm, Global, Lambda, Op, Prim, Term, Text, Value, Var};
+
+/// A larger view stays a function.
+const VIEW_NODES: usize = 400;
 
 /// The code of one binding or one rule. Its first entry is the whole of it.
 pub struct Unit<'p> {
@@ -32,7 +35,27 @@ pub struct Code<'p> {
     pub returns_several: bool,
 }
 
-impl Code<'_> {
+impl<'p> Code<'p> {
+    /// Its arms, if it only shows its parameter as a nest of sums, with the fields unchanged inside.
+    pub fn as_view(&self) -> Option<&'p [Arm]> {
+        fn is_data(value: &Value, fields: &[Var]) -> bool {
+            match value {
+                Value::Var(var) => fields.contains(var),
+                Value::Prim(Prim::Construct(_), parts) => parts.iter().all(|part| is_data(part, fields)),
+                Value::Prim(..) | Value::Lambda(_) => false,
+                Value::Literal(_) | Value::Global(_) => true,
+            }
+        }
+        let is_wrapped = |arm: &Arm| match &arm.body {
+            Term::Values(values) => matches!(&values[..], [value @ Value::Prim(Prim::Construct(ctor), _)]
+                if ctor.arity() == 1 && !ctor.is_product() && is_data(value, &arm.fields)),
+            _ => false,
+        };
+        let Term::Case(Value::Var(subject), arms, None) = self.body else { return None };
+        let is_view = self.params == [*subject] && self.size <= VIEW_NODES && arms.len() > 1;
+        (is_view && arms.iter().all(is_wrapped)).then_some(arms)
+    }
+
     /// Its body is nothing but another lambda.
     pub fn is_curried(&self) -> bool {
         self.ends_in_lambda && matches!(self.body, Term::Values(_))
@@ -46,7 +69,8 @@ pub struct VarUse {
     pub slot: u32,
     pub name: Option<Text>,
     pub uses: u32,
-    /// Every use is in the first term of the `LetValues` that follows its binder.
+    /// Every use is in the first term of the `LetValues` that follows its binder, or in the branch that follows
+    /// it inside joins.
     pub ends_in_next_term: bool,
 }
 
@@ -153,7 +177,10 @@ impl<'p> Scan<'p, '_> {
                 self.continuation(vars, rest);
             }
             Term::Join(_, params, target, scope) => {
-                self.term(scope);
+                self.continuation(bound, scope);
+                if matches!(**scope, Term::If(..) | Term::Case(..)) {
+                    bound.iter().for_each(|var| self.unit.vars[var.id as usize].ends_in_next_term = true);
+                }
                 self.bind(params);
                 self.continuation(params, target);
             }
@@ -262,6 +289,11 @@ impl Term {
             (Term::Call(Value::Var(callee), arguments), [var]) if callee.id == var.id => Some(arguments),
             _ => None,
         }
+    }
+
+    /// The scope of the joins that this term starts with.
+    pub(super) fn without_joins(&self) -> &Term {
+        if let Term::Join(.., scope) = self { scope.without_joins() } else { self }
     }
 
     pub(super) fn ends_in_lambda(&self) -> bool {

@@ -3,9 +3,8 @@ local copy = moonegg.import("array").copy
 local copyRange = moonegg.import("array").copyRange
 local sort = moonegg.import("array").sort
 
--- @opaque @total
 local function replicate(count, x)
-  local result = {}
+  local result = moonegg.reserve(count)
   for i = 1, count do result[i] = x end
   return result
 end
@@ -18,7 +17,7 @@ local function range(first, last)
 end
 
 -- The first `count` elements, backwards.
--- @opaque @total
+-- @opaque @total @copies
 local function reversed(xs, count)
   local result, after = {}, count + 1
   for i = 1, count do result[i] = xs[after - i] end
@@ -51,14 +50,13 @@ local function deleted(xs, position)
   return result
 end
 
--- @opaque @total
 local function updated(xs, position, x)
   local result = copy(xs)
   result[position] = x
   return result
 end
 
--- @opaque @total
+-- @opaque @total @copies
 local function slice(from, to, xs)
   local length = #xs
   return copyRange(xs, clampOffset(from, length) + 1, clampOffset(to, length))

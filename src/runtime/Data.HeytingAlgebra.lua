@@ -1,5 +1,5 @@
 return {
-  boolConj = function(x) return function(y) return x and y end end,
-  boolDisj = function(x) return function(y) return x or y end end,
-  boolNot = function(x) return not x end,
+  boolConj = function(x) return function(y) return moonegg.bool_and(x, y) end end,
+  boolDisj = function(x) return function(y) return moonegg.bool_or(x, y) end end,
+  boolNot = function(x) return moonegg.bool_not(x) end,
 }

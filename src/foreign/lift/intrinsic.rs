@@ -38,6 +38,9 @@ impl Intrinsic {
             "coerce" => Some(Intrinsic::Op(Op::Coerce)),
             "reserve" => Some(Intrinsic::Op(Op::Reserve)),
             "stored" => Some(Intrinsic::Prim(Prim::NonNil)),
+            "bool_and" => Some(Intrinsic::Prim(Prim::And)),
+            "bool_or" => Some(Intrinsic::Prim(Prim::Or)),
+            "bool_not" => Some(Intrinsic::Prim(Prim::Not)),
             _ if name.contains('_') => Prim::named(&name.replacen('_', ".", 1)).map(Intrinsic::Prim),
             _ => None,
         }
@@ -64,7 +67,9 @@ impl Intrinsic {
 
 pub fn result_kind(name: &str) -> Kind {
     match name {
-        "int_lt" | "int_le" | "string_lt" | "record_has" => Kind::Boolean,
+        "int_lt" | "int_le" | "string_lt" | "record_has" | "bool_and" | "bool_or" | "bool_not" => {
+            Kind::Boolean
+        }
         "int_tonumber" | "int_show" | "string_append" | "string_wellformed" => Kind::Truthy,
         _ if name.starts_with("int_") || name.starts_with("bit_") => Kind::Integer,
         _ => Kind::Unknown,

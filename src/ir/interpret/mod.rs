@@ -276,7 +276,7 @@ impl<'p> Machine<'p> {
                 .ok_or_else(|| Error::Undefined(format!("{name} is read before it is initialised"))),
             Value::Prim(prim, operands) if prim.is_conditional() => {
                 let test = self.value(&operands[0], frame)?;
-                match operations::chosen_operand(*prim, &test)? {
+                match operations::chosen_operand(*prim, &test) {
                     0 => Ok(test),
                     chosen => operations::chosen(*prim, self.value(&operands[chosen], frame)?, chosen),
                 }

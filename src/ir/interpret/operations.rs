@@ -27,20 +27,25 @@ pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>) -> Result<Object<'p>, Err
         (Prim::RecordUnion, [first, second]) => updated(second, first.entries()?.borrow().clone())?,
         (Prim::NonNil, [given]) if given.literal().is_none() => given.clone(),
         (Prim::Not, [Object::Literal(Literal::Nil) | Object::Unspecified]) => Object::Unspecified,
+        (Prim::Not, [test]) => Object::boolean(!holds(test)),
         (Prim::Truthy, [Object::Data(..) | Object::Table(_) | Object::Closure(_)]) => Object::boolean(true),
         (Prim::Eq, [a, b]) if a.literal().zip(b.literal()).is_none() => Object::boolean(identical(a, b)?),
         _ => scalar(prim, &operands)?,
     })
 }
 
+/// A test cannot raise, so it may run early on a coerced value of another type. As in Lua, that counts as true.
+fn holds(test: &Object) -> bool {
+    !matches!(test, Object::Literal(Literal::Boolean(false)))
+}
+
 /// The operand of `and`, `or` or `select` that gives its result. The others after the first do not run.
-pub fn chosen_operand(prim: Prim, test: &Object) -> Result<usize, Error> {
+pub fn chosen_operand(prim: Prim, test: &Object) -> usize {
     match (prim, test) {
         // An unboxed sum is built again from all its parts, and those of the other constructors are `nil`.
-        (_, Object::Literal(Literal::Nil) | Object::Unspecified) => Ok(0),
-        (Prim::Select, Object::Literal(Literal::Boolean(holds))) => Ok(if *holds { 1 } else { 2 }),
-        (_, Object::Literal(Literal::Boolean(holds))) => Ok(usize::from(*holds == (prim == Prim::And))),
-        _ => Err(test.misused(&print::prim_name(prim))),
+        (_, Object::Literal(Literal::Nil) | Object::Unspecified) => 0,
+        (Prim::Select, _) => 2 - usize::from(holds(test)),
+        _ => usize::from(holds(test) == (prim == Prim::And)),
     }
 }
 

@@ -119,6 +119,7 @@ fn attributes(binding: &Binding) -> Vec<String> {
     let promises = binding.promises;
     let mut lines: Vec<String> = binding.directives.iter().map(directive).collect();
     lines.extend(words::name_of(PURITIES, promises.purity).map(|purity| format!("(purity {purity})")));
+    lines.extend(promises.copies_elements.then(|| "(copies)".to_owned()));
     lines.extend(promises.range.map(|(low, high)| format!("(range {low} {high})")));
     lines.extend(words::name_of(TEXT_SOURCES, promises.text).map(|text| format!("(text {text})")));
     lines

@@ -152,6 +152,7 @@ fn attribute(sexp: &Sexp, binding: &mut Binding) -> Result<()> {
         }
         (Some(("purity", [purity])), _) => binding.promises.purity = word(PURITIES, purity)?,
         (Some(("range", [low, high])), _) => binding.promises.range = Some((number(low)?, number(high)?)),
+        (Some(("copies", [])), _) => binding.promises.copies_elements = true,
         (Some(("text", [source])), _) => binding.promises.text = word(TEXT_SOURCES, source)?,
         (Some(("names", names)), Body::Lua(raw) | Body::Statements(raw)) => {
             raw.names = names.iter().map(string).collect::<Result<_>>()?;

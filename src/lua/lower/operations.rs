@@ -44,7 +44,9 @@ impl Lowerer<'_> {
                 sizes.push(Expr::int(0));
                 return Some(Expr::helper(Helper::Reserve).call(CallKind::Pure, sizes));
             }
-            Op::Reserve => return Some(Expr::Apply(Operator::List, Vec::new())),
+            Op::Reserve => {
+                return Some(Expr::helper(Helper::Presize).call(CallKind::Pure, self.list(operands, out)));
+            }
             Op::Read | Op::LuaIndex => Operator::Index(op.effect()),
             Op::Length | Op::LuaLength => Operator::Length(op.effect()),
             Op::LuaMod => Operator::Binary(Binary::RaisingMod),

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::call_rules::Verdict;
 use super::draft::Draft;
-use super::terms::Context;
+use super::terms::{Context, Want};
 use super::values::COMBINATOR_WEIGHT;
 use super::{Builder, Flow, Standing};
 use crate::ir::{Global, Mode, Op, Term};
@@ -151,7 +151,7 @@ impl Builder<'_, '_> {
         }
         let summary = self.as_global(root).and_then(|global| self.library.summary(global));
         let is_recursive = match summary {
-            Some(summary) => summary.cycle.is_some(),
+            Some(summary) => summary.cycle.is_some() && !summary.is_forwarder,
             None => {
                 self.library.code(code).is_recursive
                     && (self.probes.running.contains(&code) || !self.is_tiny(root_value, code))
@@ -168,6 +168,16 @@ impl Builder<'_, '_> {
                 Native::InlineDirected
             }
             Mode::Arity(_) | Mode::Never => return None,
+            _ if let (Some(arms), 0, &[subject]) =
+                (self.library.code(code).as_view(), applied, &context.arguments[0][..])
+                && matches!(context.want, Want::Values(_))
+                && self.fire(Native::InlineView) =>
+            {
+                let result = self.viewed(code, arms, subject);
+                return Some(
+                    self.finish_with(result, Context { arguments: &context.arguments[1..], ..context }),
+                );
+            }
             _ if applied == 0 && self.is_sole_use(root) => Native::InlineSoleUse,
             _ if is_recursive || self.is_built_at_run_time(root, &context.arguments[0]) => return None,
             _ if self.is_proving_purity() || self.is_probing() && callee == root_value => {

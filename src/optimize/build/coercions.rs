@@ -56,8 +56,7 @@ impl Builder<'_, '_> {
             _ => (&[Kind::Number], 2),
         };
         let is_wrong = |&operand: &Id| self.kind(operand).is_some_and(|kind| !kinds.contains(&kind));
-        let is_test = matches!(prim, Is(_) | RecordHas | Not | And | Or | IntLt | IntLe | Lt | Le | StringLt);
-        let stand_in = if is_test { Literal::Boolean(false) } else { Literal::Nil };
+        let stand_in = if prim.is_test() { Literal::Boolean(false) } else { Literal::Nil };
         operands.iter().take(count).any(is_wrong).then(|| self.literal(stand_in))
     }
 

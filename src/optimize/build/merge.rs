@@ -79,6 +79,13 @@ impl<'l, 'p> Builder<'l, 'p> {
                     let exits = self.exits_since(inner);
                     return self.go_on(Meeting { exits, ..meeting }, results, after, frame, context);
                 }
+                Term::Join(.., scope)
+                    if vars.iter().all(|&var| frame.unit.var(var).ends_in_next_term)
+                        && self.is_decided_on_some_path(exits, vars, scope.without_joins(), frame) =>
+                {
+                    let paths = |builder: &mut Self| builder.go_on(meeting, vars, scope, frame, context);
+                    return self.join(start, rest, frame, context, paths);
+                }
                 _ if self.is_decided_on_some_path(exits, vars, rest, frame) => {
                     return self.branch(start, meeting.exits, vars, rest, frame, context);
                 }

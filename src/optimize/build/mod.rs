@@ -27,6 +27,7 @@ mod roots;
 mod scope;
 mod terms;
 mod values;
+mod views;
 
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -79,9 +79,7 @@ impl Builder<'_, '_> {
     }
 
     fn is_boolean(&self, id: Id) -> bool {
-        let Operator::Prim(prim) = self.node(id).op else { return false };
-        matches!(prim, Prim::IntLt | Prim::IntLe | Prim::Eq | Prim::Lt | Prim::Le | Prim::StringLt)
-            || matches!(prim, Prim::Not | Prim::And | Prim::Or | Prim::Truthy | Prim::Is(_) | Prim::RecordHas)
+        matches!(self.node(id).op, Operator::Prim(prim) if prim.is_test())
     }
 
     /// A table or a function that this graph has seen being made.

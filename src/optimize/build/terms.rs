@@ -4,7 +4,7 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::draft::Exits;
+use super::draft::{Exits, Start};
 use super::merge::Meeting;
 use super::{Builder, Flow, Standing, Unfolding};
 use crate::ir::{Global, Label, Literal, Op, Prim, Term, Value, Var};
@@ -65,24 +65,33 @@ impl<'l, 'p> Builder<'l, 'p> {
         arguments: &[Id],
         context: Context,
     ) -> Flow {
-        let unit = self.library.unit(code.unit);
-        let source = &unit.codes[code.index as usize];
+        let source = self.library.code(code);
         if self.nesting.frames == 0 {
             // An instance's parameters are named after the variables that its code captures.
-            source
-                .captures
-                .iter()
-                .zip(&captures)
-                .for_each(|(&id, &value)| self.name(value, unit.var_by_id(id).name));
+            let unit = self.library.unit(code.unit);
+            for (&id, &value) in source.captures.iter().zip(&captures) {
+                self.name(value, unit.var_by_id(id).name);
+            }
         }
-        let frame = Frame { unit, code, base: self.stack.len(), captures };
-        self.stack.resize(frame.base + source.slots as usize + 1, Id::default());
-        self.assign(source.params, arguments, &frame);
+        self.with_frame(code, captures, |builder, frame| {
+            builder.assign(source.params, arguments, frame);
+            builder.term(source.body, frame, context)
+        })
+    }
+
+    pub(super) fn with_frame<T>(
+        &mut self,
+        code: CodeId,
+        captures: Ids,
+        work: impl FnOnce(&mut Self, &Frame<'l, 'p>) -> T,
+    ) -> T {
+        let frame = Frame { unit: self.library.unit(code.unit), code, base: self.stack.len(), captures };
+        self.stack.resize(frame.base + self.library.code(code).slots as usize + 1, Id::default());
         self.nesting.frames += 1;
-        let flow = self.term(source.body, &frame, context);
+        let result = work(self, &frame);
         self.nesting.frames -= 1;
         self.stack.truncate(frame.base);
-        flow
+        result
     }
 
     pub(super) fn variable(&self, id: u32, frame: &Frame) -> Id {
@@ -143,13 +152,8 @@ impl<'l, 'p> Builder<'l, 'p> {
                 let here = Exits::from_elem(self.exit_here(Ids::new()), 1);
                 self.branch(self.start(), here, &[], term, frame, context)
             }
-            Term::Join(label, params, target, scope) => {
-                let (start, key) = (self.start(), (frame.base, *label));
-                self.targets.insert(key, Target::Join(Exits::new()));
-                let flow = self.term(scope, frame, context);
-                let Some(Target::Join(jumps)) = self.targets.remove(&key) else { return flow };
-                flow?;
-                self.go_on(Meeting::of_jumps(start, jumps), params, target, frame, context)
+            Term::Join(.., scope) => {
+                self.join(self.start(), term, frame, context, |builder| builder.term(scope, frame, context))
             }
             Term::Loop(label, params, initial, body) => {
                 self.refuse_in_probe()?;
@@ -182,6 +186,24 @@ impl<'l, 'p> Builder<'l, 'p> {
                 Ok(())
             }
         }
+    }
+
+    /// Instantiates a `Join` at `start`, whose scope `work` instantiates.
+    pub(super) fn join(
+        &mut self,
+        start: Start,
+        join: &'p Term,
+        frame: &Frame<'l, 'p>,
+        context: Context,
+        work: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        let Term::Join(label, params, target, _) = join else { unreachable!("only a join has a target") };
+        let key = (frame.base, *label);
+        self.targets.insert(key, Target::Join(Exits::new()));
+        let flow = work(self);
+        let Some(Target::Join(jumps)) = self.targets.remove(&key) else { return flow };
+        flow?;
+        self.go_on(Meeting::of_jumps(start, jumps), params, target, frame, context)
     }
 
     /// A variable for a parameter, with the range that was inferred for it.
@@ -292,15 +314,10 @@ impl<'l, 'p> Builder<'l, 'p> {
             // A divisor that is not positive must stay behind the test that rules it out.
             Operator::Literal(literal) => !matches!(literal, Literal::Int(..=0) | Literal::Nil),
             Operator::Global(_) => self.is_allocated(value) || self.is_function(value),
-            Operator::Closure(_) => true,
-            Operator::Prim(Prim::Construct(_) | Prim::Record(_) | Prim::Select)
-                if self.facts(value).level == 0 =>
-            {
-                true
-            }
-            Operator::Prim(prim @ (Prim::Construct(_) | Prim::Record(_) | Prim::Select))
-                if self.nesting.rewrites < 4 =>
-            {
+            // A choice between constructors pins their fields when it is taken apart.
+            Operator::Closure(_) | Operator::Prim(Prim::Select) => true,
+            Operator::Prim(Prim::Construct(_) | Prim::Record(_)) if self.facts(value).level == 0 => true,
+            Operator::Prim(prim @ (Prim::Construct(_) | Prim::Record(_))) if self.nesting.rewrites < 4 => {
                 self.nesting.rewrites += 1;
                 let parts: Ids = node.children.iter().map(|&part| self.pin(part)).collect();
                 self.nesting.rewrites -= 1;

@@ -133,11 +133,11 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             }
         }
         uses.sort_unstable();
+        // Lua branches on a test faster than it stores the outcome.
+        let is_dear =
+            self.allocates(value) || matches!(self.view.node(value).op, Operator::Prim(it) if it.is_test());
         let mut places = SmallVec::<[_; COPIES]>::new();
-        if uses.len() == 1
-            || !self.is_copied(value)
-            || !split(&uses, self.allocates(value), points, &mut places)
-        {
+        if uses.len() == 1 || !self.is_copied(value) || !split(&uses, is_dear, points, &mut places) {
             places = SmallVec::from_elem((ancestor(&uses, points), uses.len()), 1);
         }
         for &(place, count) in &places {

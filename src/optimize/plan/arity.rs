@@ -37,7 +37,7 @@ fn is_straight(term: &Term) -> bool {
 }
 
 /// Whether `term` is total and takes constant time, given which calls are.
-pub fn is_cheap(term: &Term, is_cheap_call: &impl Fn(Global) -> bool) -> bool {
+fn is_cheap(term: &Term, is_cheap_call: &impl Fn(Global) -> bool) -> bool {
     let mut is_quick = true;
     for operand in term.operands() {
         operand.walk(&mut |value| {

@@ -22,6 +22,8 @@ pub struct CallNode {
     pub vars: usize,
     /// It has a wrap or a comparison that ranges might remove.
     pub has_int_tests: bool,
+    /// It updates a record whose shape it does not know.
+    pub has_updates: bool,
     pub mentions: Vec<Mention>,
     /// The binding that holds each mention of this one.
     pub users: Vec<u32>,
@@ -230,6 +232,7 @@ impl Scan<'_> {
                     Value::Prim(Prim::IntWrap | Prim::IntMulWrap | Prim::IntLt | Prim::IntLe, _) => {
                         self.node.has_int_tests = true
                     }
+                    Value::Prim(Prim::Set(_), _) => self.node.has_updates = true,
                     Value::Lambda(lambda) => {
                         self.bind(&lambda.params);
                         self.term(&lambda.body, MentionKind::Call, frequency.in_lambda());

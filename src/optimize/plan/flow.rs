@@ -4,44 +4,19 @@
 //! that is built for it has one shape, and it is built more often than it is needed whole.
 
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CallGraph;
 use super::calls::Frequency;
+use super::contents::Contents;
+use super::shape::Shape;
 use crate::ir::{
     Accessor, DataType, Global, Label, Labels, Literal, Mode, Op, Prim, Program, Term, Value, Var,
 };
-use crate::optimize::analysis::Trust;
 
 /// The most Lua values that one boxed value becomes, and the most that a call passes before it gains more.
 const WIDEST_SHAPE: usize = 8;
 const WIDEST_CALL: usize = 14;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
-    Record(Labels),
-    /// A Boolean for each constructor but the last, then every constructor's fields.
-    Data(&'static DataType),
-}
-
-impl Shape {
-    fn built_by(prim: Prim) -> Option<Shape> {
-        match prim {
-            Prim::Construct(ctor) => Some(Shape::Data(ctor.data)),
-            Prim::Record(labels) => Some(Shape::Record(labels)),
-            _ => None,
-        }
-    }
-
-    pub fn width(self) -> usize {
-        match self {
-            Shape::Record(labels) => labels.as_slice().len(),
-            Shape::Data(data) => {
-                data.ctors.len() - 1 + data.ctors.iter().map(|ctor| ctor.arity).sum::<usize>()
-            }
-        }
-    }
-}
 
 /// The shapes chosen, by binding.
 pub struct Unboxing {
@@ -77,10 +52,11 @@ enum Typing {
     Exact,
 }
 
+/// `contents` is given where the code around a value does not prove its type.
 pub fn analyse(
     program: &Program,
     graph: &CallGraph,
-    trust: Trust,
+    contents: Option<&Contents>,
     is_pinned: &dyn Fn(Global) -> bool,
 ) -> Unboxing {
     let counts = result_counts(program, graph, is_pinned);
@@ -117,7 +93,7 @@ pub fn analyse(
         }
         flow.term(&function.body, &results, Frequency::ONCE);
     }
-    flow.decide(trust)
+    flow.decide(contents)
 }
 
 fn may_have_worker(
@@ -395,7 +371,29 @@ impl Flow<'_> {
         }
     }
 
-    fn decide(mut self, trust: Trust) -> Unboxing {
+    /// The slots of a binding's variables.
+    fn var_slots(&self, binding: usize) -> std::ops::Range<usize> {
+        let end = self.bases.get(binding + 1).copied().unwrap_or(self.traffic.len());
+        self.bases[binding] + self.counts[binding].unwrap_or(0)..end
+    }
+
+    /// Bars the webs at which a value of another shape might arrive. All members of a web have the same contents.
+    fn bar_unproven(&mut self, contents: &Contents, webs: &mut FxHashMap<usize, Traffic>) {
+        let mut proven = FxHashSet::default();
+        for binding in 0..self.bases.len() {
+            for (slot, var) in self.var_slots(binding).zip(0..) {
+                let web = self.webs.find_mut(slot);
+                if webs.get(&web).is_some_and(|it| it.shape == contents.of_var(binding, var)) {
+                    proven.insert(web);
+                }
+            }
+        }
+        for (web, traffic) in webs {
+            traffic.is_barred |= traffic.arriving > 0.0 && !proven.contains(web);
+        }
+    }
+
+    fn decide(mut self, contents: Option<&Contents>) -> Unboxing {
         let mut typings = vec![Typing::Unknown; self.traffic.len()];
         for (slot, traffic) in
             self.traffic.iter().enumerate().filter(|entry| entry.1.typing != Typing::Unknown)
@@ -418,28 +416,21 @@ impl Flow<'_> {
             web.is_barred |= traffic.is_barred || traffic.shape.zip(web.shape).is_some_and(|(a, b)| a != b);
             web.shape = web.shape.or(traffic.shape);
             if traffic.arriving > 0.0 {
-                // Where types can lie, the reads nearby prove nothing about a value from elsewhere.
-                let typing = match trust {
-                    Trust::Typed => typings[self.typed_alike.find_mut(slot)],
-                    Trust::Coerced => Typing::Unknown,
-                };
-                web.typing = web.typing.min(typing);
+                web.typing = web.typing.min(typings[self.typed_alike.find_mut(slot)]);
             }
+        }
+        if let Some(contents) = contents {
+            self.bar_unproven(contents, &mut webs);
         }
         let shapes: FxHashMap<usize, Shape> =
             webs.iter().filter_map(|(&web, traffic)| Some((web, traffic.unboxed_shape()?))).collect();
 
         let mut unboxing = Unboxing { vars: Vec::new(), results: Vec::new() };
-        for (binding, &base) in self.bases.iter().enumerate() {
-            let (count, end) = (
-                self.counts[binding].unwrap_or(0),
-                self.bases.get(binding + 1).copied().unwrap_or(self.traffic.len()),
-            );
+        for binding in 0..self.bases.len() {
+            let (results, vars) = (self.result_slots(binding), self.var_slots(binding));
             let mut shape = |slot| shapes.get(&self.webs.find_mut(slot)).copied();
-            unboxing.results.push((base..base + count).map(&mut shape).collect());
-            unboxing.vars.push(
-                (base + count..end).zip(0..).filter_map(|(slot, id)| Some((id, shape(slot)?))).collect(),
-            );
+            unboxing.results.push(results.into_iter().map(&mut shape).collect());
+            unboxing.vars.push(vars.zip(0..).filter_map(|(slot, id)| Some((id, shape(slot)?))).collect());
         }
         unboxing
     }

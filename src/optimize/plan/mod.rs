@@ -6,15 +6,20 @@
 mod arity;
 mod calls;
 mod constants;
+mod contents;
 mod directives;
 mod flow;
 mod loops;
 mod order;
 mod permits;
+mod places;
 mod purity;
 mod ranges;
+mod settling;
+mod shape;
 mod sinking;
 mod unbox;
+mod updates;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -24,6 +29,8 @@ pub use order::order;
 pub use permits::FunctionParams;
 pub use ranges::Ranges;
 
+use self::contents::Contents;
+use super::analysis::Trust;
 use super::code;
 use super::range::Range;
 use super::rules::{Native, RuleSet};
@@ -48,6 +55,8 @@ pub struct Summary {
     /// Its own directive, or a derived one.
     pub mode: Mode,
     pub is_tiny: bool,
+    /// It is tiny, and the others of its cycle that it mentions are not, so inlining it ends.
+    pub is_forwarder: bool,
     /// The binding that holds its only mention, if that is a call.
     pub sole_caller: Option<u32>,
     /// It makes so many calls that inlining those, under its own budget, is worth more than inlining it.
@@ -97,6 +106,14 @@ impl Plan {
             }
         };
         let mut summaries: Vec<Summary> = (0..program.bindings.len()).map(summary).collect();
+        for (index, node) in graph.nodes.iter().enumerate().filter(|_| !round.is_first()) {
+            let breaks_cycle = |target: usize| {
+                let is_function = program.bindings[target].function().is_some();
+                graph.nodes[target].cycle != node.cycle || is_function && !summaries[target].is_tiny
+            };
+            summaries[index].is_forwarder = summaries[index].is_tiny
+                && node.mentions.iter().all(|mention| breaks_cycle(mention.target as usize));
+        }
         directives::derive(program, round, &mut summaries);
         if !round.is_first() {
             arity::infer(program, graph, &mut summaries);
@@ -148,7 +165,11 @@ pub fn restructure(
             rules.allows(Native::DelayChoice) && binding.term_mut().is_some_and(arity::delay_choices);
         let sinks =
             rules.allows(Native::SinkBranch) && binding.term_mut().is_some_and(sinking::sink_branches);
+        let is_total = |global| totals.contains(&global);
+        let settles = rules.allows(Native::SettledLoop)
+            && binding.term_mut().is_some_and(|term| settling::exit_settled_loops(term, &is_total));
         let steps = [
+            (settles, Native::SettledLoop),
             (loops, Native::TailLoop),
             (cells, Native::LocalCell),
             (delays, Native::DelayChoice),
@@ -157,11 +178,25 @@ pub fn restructure(
         steps.into_iter().filter(|step| step.0).map(move |step| (name, step.1))
     });
     touched.extend(local.collect::<Vec<_>>());
-    if rules.allows(Native::Unbox) && may_unbox(round) {
-        let graph = if touched.is_empty() { graph } else { CallGraph::new(program, rules) };
-        touched.extend(
-            unbox::unbox(program, &graph, rules, round).into_iter().map(|name| (name, Native::Unbox)),
-        );
+    if !may_unbox(round) {
+        return touched;
+    }
+    let graph = if touched.is_empty() { graph } else { CallGraph::new(program, rules) };
+    let has_updates = rules.allows(Native::UpdateShape) && graph.nodes.iter().any(|node| node.has_updates);
+    let needs_proof = rules.allows(Native::Unbox) && round.trust == Trust::Coerced;
+    let contents = (has_updates || needs_proof).then(|| Contents::of(program, &graph));
+    if let Some(contents) = contents.as_ref().filter(|_| has_updates) {
+        for ((&name, binding), _) in
+            program.bindings.iter_mut().zip(&graph.nodes).filter(|it| it.1.has_updates)
+        {
+            if binding.term_mut().is_some_and(|term| updates::show_shapes(term, contents)) {
+                touched.push((name, Native::UpdateShape));
+            }
+        }
+    }
+    if rules.allows(Native::Unbox) {
+        let unboxed = unbox::unbox(program, &graph, contents.as_ref().filter(|_| needs_proof), rules, round);
+        touched.extend(unboxed.into_iter().map(|name| (name, Native::Unbox)));
     }
     touched
 }

@@ -8,8 +8,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::arity::is_cheap;
-use crate::ir::{Prim, Term, Value, Var};
+use crate::ir::{Effect, Prim, Term, Value, Var};
 
 /// The most bindings that travel together, which keeps the step linear.
 const CARRIED: usize = 8;
@@ -42,13 +41,22 @@ fn ends_in_known_data(first: &Term) -> bool {
     found
 }
 
+/// It neither reads nor changes anything, and cannot raise.
+fn is_inert(term: &Term) -> bool {
+    match term {
+        Term::Op(op, _) => op.effect() == Effect::None,
+        Term::Call(..) | Term::Fail(_) => false,
+        _ => term.children().all(is_inert),
+    }
+}
+
 /// A binding on its way down. Terms are numbered in preorder, and `uses` spans those that use its variables.
 struct Carried {
     vars: Vec<Var>,
     first: Term,
     uses: (usize, usize),
     /// It may pass other work and enter a branch. Otherwise it must stay the next thing that runs.
-    is_cheap: bool,
+    is_inert: bool,
 }
 
 #[derive(Default)]
@@ -95,10 +103,10 @@ impl Sinker {
             let may_pass = |child: usize| match &*term {
                 Term::Loop(..) => false,
                 Term::LetValues(_, first, _) => {
-                    binding.is_cheap || child == 1 && matches!(**first, Term::Values(_))
+                    binding.is_inert || child == 1 && matches!(**first, Term::Values(_))
                 }
-                Term::Join(..) => binding.is_cheap || child == 0,
-                _ => binding.is_cheap,
+                Term::Join(..) => binding.is_inert || child == 0,
+                _ => binding.is_inert,
             };
             match child.filter(|&child| may_pass(child)) {
                 Some(child) => passed[child].push(binding),
@@ -116,8 +124,8 @@ impl Sinker {
         {
             let (vars, mut first, mut rest) = (std::mem::take(vars), first.take(), rest.take());
             self.term(&mut first, spans[0].0, std::mem::take(&mut passed[0]));
-            let is_cheap = is_cheap(&first, &|_| false);
-            passed[1].push(Carried { vars, first, uses, is_cheap });
+            let is_inert = is_inert(&first);
+            passed[1].push(Carried { vars, first, uses, is_inert });
             self.term(&mut rest, spans[1].0, std::mem::take(&mut passed[1]));
             *term = rest;
         } else {

@@ -10,7 +10,9 @@
 use rustc_hash::FxHashMap;
 
 use super::CallGraph;
-use super::flow::{self, Shape, Unboxing};
+use super::contents::Contents;
+use super::flow::{self, Unboxing};
+use super::shape::Shape;
 use crate::ir::{Binding, Body, Global, Label, Literal, Prim, Program, Term, Value, Var, VarSupply};
 use crate::optimize::rules::{RuleIndex, RuleSet};
 use crate::optimize::{Round, names};
@@ -25,10 +27,16 @@ struct Signature {
 }
 
 /// Returns the bindings that it has changed or added.
-pub fn unbox(program: &mut Program, graph: &CallGraph, rules: &RuleSet, round: Round) -> Vec<Global> {
+pub fn unbox(
+    program: &mut Program,
+    graph: &CallGraph,
+    contents: Option<&Contents>,
+    rules: &RuleSet,
+    round: Round,
+) -> Vec<Global> {
     let named = RuleIndex::new(rules, program).named;
     let Unboxing { vars, results } =
-        flow::analyse(program, graph, round.trust, &|global| named.contains(&global));
+        flow::analyse(program, graph, contents, &|global| named.contains(&global));
 
     let mut signatures: FxHashMap<Global, Signature> = FxHashMap::default();
     let mut is_affected: Vec<bool> = vars.iter().map(|vars| !vars.is_empty()).collect();
@@ -142,7 +150,7 @@ impl Rewriter<'_> {
                 (Some(shape), value) => {
                     let whole = self.supply.var(None);
                     values.extend(
-                        reads(shape).into_iter().map(|read| Value::Prim(read, vec![Value::Var(whole)])),
+                        shape.reads().into_iter().map(|read| Value::Prim(read, vec![Value::Var(whole)])),
                     );
                     wholes.push((whole, value));
                 }
@@ -215,19 +223,6 @@ impl Rewriter<'_> {
 fn prefix(bindings: Vec<(Var, Value)>, term: &mut Term) {
     for (var, value) in bindings.into_iter().rev() {
         *term = Term::bind(vec![var], Term::value(value), term.take());
-    }
-}
-
-/// The primitive that reads each part of a shape.
-fn reads(shape: Shape) -> Vec<Prim> {
-    match shape {
-        Shape::Record(labels) => labels.as_slice().iter().map(|&label| Prim::Get(label)).collect(),
-        Shape::Data(data) => {
-            let fields = data
-                .constructors()
-                .flat_map(|ctor| (0..ctor.arity() as u32).map(move |index| Prim::Field(ctor, index)));
-            data.constructors().take(data.ctors.len() - 1).map(Prim::Is).chain(fields).collect()
-        }
     }
 }
 

@@ -19,6 +19,7 @@ native_rules! {
     InlineTiny "inline-tiny" "inline" "Inline a function that is about as small as its call.",
     InlineCombinator "inline-combinator" "inline" "Inline a small function that is given a known function.",
     InlineSoleUse "inline-sole-use" "inline" "Move a function into its only call.",
+    InlineView "inline-view" "inline" "Inline a function that shows its argument as a nest of sums, as a choice between values.",
     InlineShared "inline-shared" "inline" "Offer extraction a shared function's body beside its call.",
     InlineDirected "inline-directed" "inline" "Inline where an always or arity directive says so.",
     TotalCall "total-call" "inline" "Treat a call that only builds a function, a dictionary or a small value as that value.",
@@ -35,6 +36,7 @@ native_rules! {
     SinkBranch "sink-branch" "projection" "Move a branch that builds known data down to the test of its result.",
     SplitResult "split-result" "projection" "Pass the fields of a product that every path builds, instead of the product.",
     KnownUpdate "update-of-known" "projection" "Merge a record update with the record, the update or the read beside it.",
+    UpdateShape "update-shape" "projection" "Build an updated record directly, where records of only one shape can arrive.",
     KnownLabel "known-label" "projection" "Turn a record operation on a constant label into a direct one.",
     FloatLet "float-let" "let-values" "Go on in place after a term that has a single way out.",
     TailLet "tail-let" "let-values" "Cancel a binding whose variables are returned at once.",
@@ -50,6 +52,7 @@ native_rules! {
     SpecialiseLambda "specialise-lambda" "specialise" "Copy a function for the lambda that it is given, hottest first.",
     TailLoop "tail-loop" "loop" "Turn self tail calls into a loop.",
     TailJoin "tail-join" "loop" "Turn functions that only one other calls, in tail position, into its join points.",
+    SettledLoop "settled-loop" "loop" "End a loop once a flag has settled its result.",
     LocalCell "local-cell" "loop" "Keep a mutable cell that does not escape in local variables.",
     InferRanges "infer-ranges" "range" "Find the ranges of Int parameters and results over the whole program.",
 }

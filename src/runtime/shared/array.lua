@@ -6,7 +6,7 @@ local unpack = table.unpack or unpack
 local unpackLimit = jit and 0 or 2000
 
 -- The elements from `first` to `last`, counted from 1.
--- @opaque @total
+-- @opaque @total @copies
 local function copyRange(xs, first, last)
   local shift = first - 1
   if last - shift < unpackLimit then return { unpack(xs, first, last) } end
@@ -15,7 +15,7 @@ local function copyRange(xs, first, last)
   return result
 end
 
--- @opaque @total
+-- @opaque @total @copies
 local function copy(xs)
   return copyRange(xs, 1, #xs)
 end
@@ -28,7 +28,7 @@ local function pushAll(xs, ys)
   return length + added
 end
 
--- @opaque @total
+-- @opaque @total @copies
 local function concat(xs, ys)
   local length, added = #xs, #ys
   if length == 0 then return ys end

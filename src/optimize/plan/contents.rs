@@ -1,0 +1,276 @@
+//! Finds the places that only ever hold values of one shape, by following values through the whole program: calls,
+//! closures, fields, arrays and coercions. The IR has no types, and this stands in for them.
+
+use rustc_hash::FxHashMap;
+
+use super::CallGraph;
+use super::places::{Built, Part, Place, Places};
+use super::shape::Shape;
+use crate::ir::{Binding, Body, Global, Label, Labels, Literal, Op, Prim, Program, Term, Value, Var};
+
+pub struct Contents {
+    places: Places,
+    /// By binding, then by variable.
+    vars: Vec<Vec<Option<Place>>>,
+    /// The record that each update copies, by the update's address.
+    updates: FxHashMap<usize, Place>,
+}
+
+impl Contents {
+    pub fn of(program: &Program, graph: &CallGraph) -> Contents {
+        let mut places = Places::new();
+        let global = |binding: &Binding| match binding.body {
+            Body::Lua(_) => Places::OUTSIDE,
+            _ => places.add(Built::Nothing),
+        };
+        let globals = program.bindings.values().map(global).collect();
+        let contents = Contents { places, vars: Vec::new(), updates: FxHashMap::default() };
+        let mut scan = Scan { program, contents, globals, labels: FxHashMap::default(), stored: Vec::new() };
+        program.entry.globals().into_iter().for_each(|global| scan.expose(global));
+        for (index, binding) in program.bindings.values().enumerate() {
+            scan.contents.vars.push(vec![None; graph.nodes[index].vars]);
+            match binding.term() {
+                Some(term) => {
+                    let results = scan.results(&[scan.globals[index]]);
+                    scan.term(term, results);
+                }
+                None => binding.for_each_global(&mut |global| scan.expose(global)),
+            }
+        }
+        scan.finish()
+    }
+
+    /// The shape of every value that the variable can hold.
+    pub fn of_var(&self, binding: usize, var: u32) -> Option<Shape> {
+        self.shape(self.vars[binding][var as usize]?)
+    }
+
+    /// The shape of the record that this `Prim::Set` of the analysed program copies.
+    pub fn of_updated(&self, update: &Value) -> Option<Shape> {
+        self.shape(*self.updates.get(&std::ptr::from_ref(update).addr())?)
+    }
+
+    fn shape(&self, place: Place) -> Option<Shape> {
+        if let Built::Only(shape) = self.places.built(place) { Some(shape) } else { None }
+    }
+}
+
+struct Scan<'p> {
+    program: &'p Program,
+    contents: Contents,
+    globals: Vec<Place>,
+    /// The parameters of each label, as the results of one place.
+    labels: FxHashMap<Label, Place>,
+    stored: Vec<(Place, Labels)>,
+}
+
+impl Scan<'_> {
+    /// An update that stores a label which the record lacks makes another shape.
+    fn finish(mut self) -> Contents {
+        for (record, stored) in std::mem::take(&mut self.stored) {
+            let has_all =
+                |labels: Labels| stored.as_slice().iter().all(|&label| labels.position(label).is_some());
+            if !matches!(self.contents.shape(record), Some(Shape::Record(labels)) if has_all(labels)) {
+                self.reshape(record);
+            }
+        }
+        self.contents
+    }
+
+    fn unify(&mut self, a: Place, b: Place) {
+        self.contents.places.unify(a, b);
+    }
+
+    fn part(&mut self, whole: Place, part: Part) -> Place {
+        self.contents.places.part(whole, part)
+    }
+
+    fn store(&mut self, whole: Place, part: Part, value: Place) {
+        let part = self.part(whole, part);
+        self.unify(part, value);
+    }
+
+    /// A new value with these parts.
+    fn build(&mut self, built: Built, parts: impl IntoIterator<Item = (Part, Place)>) -> Place {
+        let whole = self.contents.places.add(built);
+        parts.into_iter().for_each(|(part, value)| self.store(whole, part, value));
+        whole
+    }
+
+    /// Notes that the table may gain or lose keys.
+    fn reshape(&mut self, table: Place) {
+        let other = self.build(Built::Other, []);
+        self.unify(table, other);
+    }
+
+    fn results(&mut self, values: &[Place]) -> Place {
+        self.build(Built::Nothing, (0..).map(Part::Result).zip(values.iter().copied()))
+    }
+
+    fn give(&mut self, results: Place, values: &[Place]) {
+        (0..).zip(values).for_each(|(index, &value)| self.store(results, Part::Result(index), value));
+    }
+
+    fn global(&self, global: Global) -> Place {
+        self.program.bindings.get_index_of(&global).map_or(Places::OUTSIDE, |index| self.globals[index])
+    }
+
+    fn expose(&mut self, global: Global) {
+        self.unify(self.global(global), Places::OUTSIDE);
+    }
+
+    fn var(&mut self, var: Var) -> Place {
+        let Contents { places, vars, .. } = &mut self.contents;
+        let vars = vars.last_mut().expect("a binding is being scanned");
+        *vars[var.id as usize].get_or_insert_with(|| places.add(Built::Nothing))
+    }
+
+    fn bind(&mut self, vars: &[Var]) -> Place {
+        let vars: Vec<Place> = vars.iter().map(|&var| self.var(var)).collect();
+        self.results(&vars)
+    }
+
+    fn term(&mut self, term: &Term, results: Place) {
+        let operands: Vec<Place> = term.operands().map(|value| self.value(value)).collect();
+        match term {
+            Term::Values(_) => self.give(results, &operands),
+            Term::Call(Value::Global(callee), _)
+                if self.program.bindings.get(callee).is_some_and(|it| it.promises.copies_elements) =>
+            {
+                let elements: Vec<_> = operands[1..]
+                    .iter()
+                    .map(|&array| (Part::Element, self.part(array, Part::Element)))
+                    .collect();
+                let copy = self.build(Built::Other, elements);
+                self.give(results, &[copy]);
+            }
+            Term::Call(..) | Term::Op(Op::LuaCall, _) => {
+                for (index, &argument) in (0..).zip(&operands[1..]) {
+                    self.store(operands[0], Part::Param(index), argument);
+                }
+                self.store(operands[0], Part::Results, results);
+            }
+            Term::Op(op, _) => {
+                let result = self.operation(*op, term, &operands);
+                self.give(results, result.as_slice());
+            }
+            Term::LetValues(vars, first, rest) => {
+                let bound = self.bind(vars);
+                self.term(first, bound);
+                return self.term(rest, results);
+            }
+            Term::Case(_, arms, _) => {
+                for (ctor, (index, &field)) in
+                    arms.iter().flat_map(|arm| std::iter::repeat(arm.ctor).zip((0..).zip(&arm.fields)))
+                {
+                    let field = self.var(field);
+                    self.store(operands[0], Part::Field(ctor, index), field);
+                }
+            }
+            Term::Join(label, params, ..) | Term::Loop(label, params, ..) => {
+                let bound = self.bind(params);
+                self.labels.insert(*label, bound);
+                self.give(bound, &operands);
+            }
+            Term::Jump(label, _) => self.give(self.labels[label], &operands),
+            Term::Fail(_) => self.unify(operands[0], Places::OUTSIDE),
+            Term::If(..) => {}
+        }
+        term.children().for_each(|child| self.term(child, results));
+    }
+
+    fn operation(&mut self, op: Op, term: &Term, operands: &[Place]) -> Option<Place> {
+        let part = match term.operands().nth(1) {
+            Some(Value::Literal(Literal::String(label))) => Part::Label(*label),
+            _ => Part::Element,
+        };
+        Some(match op {
+            Op::Pin | Op::Coerce => operands[0],
+            Op::NewTable(labels) => self.prim(Prim::Record(labels), operands),
+            Op::NewArray => self.prim(Prim::Array, operands),
+            Op::Reserve | Op::Length => self.build(Built::Other, []),
+            Op::Read => self.part(operands[0], part),
+            Op::Write => {
+                self.reshape(operands[0]);
+                self.store(operands[0], Part::Key, operands[1]);
+                self.store(operands[0], part, operands[2]);
+                return None;
+            }
+            Op::Load(global) | Op::Force(global) => self.global(global),
+            Op::Store(global) => {
+                self.unify(self.global(global), operands[0]);
+                return None;
+            }
+            Op::LuaIndex | Op::LuaAssign | Op::LuaLength | Op::LuaMod | Op::LuaCall | Op::Host(_) => {
+                operands.iter().for_each(|&operand| self.unify(operand, Places::OUTSIDE));
+                Places::OUTSIDE
+            }
+        })
+    }
+
+    fn value(&mut self, value: &Value) -> Place {
+        match value {
+            Value::Var(var) => self.var(*var),
+            Value::Global(global) => self.global(*global),
+            Value::Literal(Literal::Nil) => self.build(Built::Nothing, []),
+            Value::Literal(_) => self.build(Built::Other, []),
+            Value::Lambda(lambda) => {
+                let params: Vec<Place> = lambda.params.iter().map(|&param| self.var(param)).collect();
+                let function = self.build(Built::Other, (0..).map(Part::Param).zip(params));
+                let results = self.part(function, Part::Results);
+                self.term(&lambda.body, results);
+                function
+            }
+            Value::Prim(prim, operands) => {
+                let operands: Vec<Place> = operands.iter().map(|operand| self.value(operand)).collect();
+                if let Prim::Set(_) = prim {
+                    self.contents.updates.insert(std::ptr::from_ref(value).addr(), operands[0]);
+                }
+                self.prim(*prim, &operands)
+            }
+        }
+    }
+
+    fn prim(&mut self, prim: Prim, operands: &[Place]) -> Place {
+        let built = Shape::built_by(prim).map_or(Built::Other, Built::Only);
+        let each = operands.iter().copied();
+        let labelled = |labels: Labels| labels.as_slice().iter().copied().map(Part::Label);
+        match prim {
+            Prim::Construct(ctor) => self.build(built, (0..).map(|index| Part::Field(ctor, index)).zip(each)),
+            Prim::Record(labels) => self.build(built, labelled(labels).zip(each)),
+            Prim::Array => self.build(built, each.map(|element| (Part::Element, element))),
+            Prim::Field(ctor, index) => self.part(operands[0], Part::Field(ctor, index)),
+            Prim::Get(label) => self.part(operands[0], Part::Label(label)),
+            Prim::RecordGet => self.part(operands[0], Part::Element),
+            Prim::Set(labels) => {
+                labelled(labels)
+                    .zip(each.skip(1))
+                    .for_each(|(part, value)| self.store(operands[0], part, value));
+                self.stored.push((operands[0], labels));
+                operands[0]
+            }
+            Prim::Delete(_) | Prim::RecordDelete | Prim::RecordSet | Prim::RecordUnion => {
+                match prim {
+                    Prim::RecordSet => self.store(operands[0], Part::Element, operands[2]),
+                    Prim::RecordUnion => self.unify(operands[0], operands[1]),
+                    _ => {}
+                }
+                self.reshape(operands[0]);
+                operands[0]
+            }
+            Prim::Select => {
+                self.unify(operands[1], operands[2]);
+                operands[1]
+            }
+            // Only a project's FFI makes the `nil` that this replaces.
+            Prim::NonNil => operands[0],
+            // These may run the metamethods of a value from outside.
+            Prim::Add | Prim::Sub | Prim::Mul | Prim::Div | Prim::Pow | Prim::Neg | Prim::Concat => {
+                let result = self.build(Built::Other, []);
+                each.for_each(|operand| self.unify(result, operand));
+                result
+            }
+            _ => self.build(Built::Other, []),
+        }
+    }
+}

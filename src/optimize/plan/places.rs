@@ -1,0 +1,152 @@
+//! Classes of places that may hold the same values, by unification. A class knows what is built for it, and which
+//! class holds each part of its values.
+
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+use super::shape::Shape;
+use crate::ir::{Ctor, DataType, Text};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Place(u32);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Part {
+    Label(Text),
+    Field(Ctor, u32),
+    /// Whatever a computed key selects.
+    Element,
+    Key,
+    Param(u32),
+    /// All the results of a function, each of which is a `Result` of that place.
+    Results,
+    Result(u32),
+}
+
+/// What is built for a class.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Built {
+    #[default]
+    Nothing,
+    Only(Shape),
+    Other,
+}
+
+/// How the tables of a class are taken apart.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Access {
+    #[default]
+    None,
+    ByLabel,
+    ByField(&'static DataType),
+    /// In several ways, so all their parts count as one `Element`.
+    Mixed,
+}
+
+#[derive(Default)]
+struct Class {
+    built: Built,
+    access: Access,
+    parts: FxHashMap<Part, Place>,
+}
+
+pub struct Places {
+    sets: UnionFind<u32>,
+    /// By the representative of each set.
+    classes: Vec<Class>,
+}
+
+impl Places {
+    /// What Lua code that is not lifted can see or make. It is its own every part.
+    pub const OUTSIDE: Place = Place(0);
+
+    pub fn new() -> Self {
+        let mut places = Places { sets: UnionFind::new_empty(), classes: Vec::new() };
+        places.add(Built::Other);
+        places
+    }
+
+    pub fn add(&mut self, built: Built) -> Place {
+        self.classes.push(Class { built, ..Class::default() });
+        Place(self.sets.new_set())
+    }
+
+    pub fn built(&self, place: Place) -> Built {
+        self.classes[self.sets.find(place.0) as usize].built
+    }
+
+    pub fn part(&mut self, whole: Place, part: Part) -> Place {
+        let root = self.sets.find_mut(whole.0);
+        if let Some(&known) = self.classes[root as usize].parts.get(&part) {
+            return known;
+        }
+        let (place, mut pending) = (self.add(Built::Nothing), Vec::new());
+        self.insert(root, part, place, &mut pending);
+        self.unify_all(pending);
+        place
+    }
+
+    pub fn unify(&mut self, a: Place, b: Place) {
+        self.unify_all(vec![(a, b)]);
+    }
+
+    fn unify_all(&mut self, mut pending: Vec<(Place, Place)>) {
+        while let Some((a, b)) = pending.pop() {
+            let [a, b] = [a, b].map(|place| self.sets.find_mut(place.0));
+            if !self.sets.union(a, b) {
+                continue;
+            }
+            let [mut kept, mut other] = [a, b].map(|root| std::mem::take(&mut self.classes[root as usize]));
+            let root = self.sets.find_mut(a);
+            // The outside has no parts of its own, and takes in those of the other class.
+            let is_outside = self.is_outside(root);
+            if (kept.parts.len() < other.parts.len()) != is_outside {
+                std::mem::swap(&mut kept, &mut other);
+            }
+            kept.built = match (kept.built, other.built) {
+                (Built::Nothing, only) | (only, Built::Nothing) => only,
+                (first, second) if first == second => first,
+                _ => Built::Other,
+            };
+            self.classes[root as usize] = kept;
+            other.parts.into_iter().for_each(|(part, place)| self.insert(root, part, place, &mut pending));
+        }
+    }
+
+    fn is_outside(&mut self, root: u32) -> bool {
+        root == self.sets.find_mut(Self::OUTSIDE.0)
+    }
+
+    /// Gives a class a part, and notes the places that must be unified for it.
+    fn insert(&mut self, root: u32, part: Part, place: Place, pending: &mut Vec<(Place, Place)>) {
+        if self.is_outside(root) {
+            return pending.push((place, Self::OUTSIDE));
+        }
+        let class = &mut self.classes[root as usize];
+        let mut moved = vec![(part, place)];
+        if let Some(access) = part.access().filter(|&access| access != class.access) {
+            let was = std::mem::replace(&mut class.access, access);
+            if was != Access::None {
+                class.access = Access::Mixed;
+                moved.extend(class.parts.extract_if(|part, _| part.access().is_some()));
+            }
+        }
+        for (part, place) in moved {
+            let is_merged = class.access == Access::Mixed && part.access().is_some();
+            pending.extend(
+                class.parts.insert(if is_merged { Part::Element } else { part }, place).zip(Some(place)),
+            );
+        }
+    }
+}
+
+impl Part {
+    fn access(self) -> Option<Access> {
+        match self {
+            Part::Label(_) => Some(Access::ByLabel),
+            Part::Field(ctor, _) => Some(Access::ByField(ctor.data)),
+            Part::Element => Some(Access::Mixed),
+            Part::Key | Part::Param(_) | Part::Results | Part::Result(_) => None,
+        }
+    }
+}

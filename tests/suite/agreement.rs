@@ -4,7 +4,9 @@ use std::io::Write;
 use std::process::Command;
 
 use moonegg::ir::interpret::{self, Datum, Outcome};
-use moonegg::ir::{Literal, Program, lint, print, read};
+use moonegg::ir::{
+    Binding, Body, Entry, Global, Labels, Literal, Prim, Program, Term, Value, lint, print, read,
+};
 use moonegg::lua::{self, Target};
 use moonegg::optimize::{Settings, Stats, optimize};
 
@@ -36,10 +38,6 @@ pub fn installed_vms() -> Vec<(&'static str, Target)> {
 
 /// What a program that logs Ints and strings must print between the prologue and the epilogue, or `None` if it
 /// does not end soon.
-pub fn expected(program: &Program) -> Result<Option<String>, String> {
-    transcript(program, FUEL)
-}
-
 pub fn transcript(program: &Program, fuel: u64) -> Result<Option<String>, String> {
     let Outcome { trace, result } = match interpret::run(&LIBRARY.with_twins(program), fuel) {
         Err(interpret::Error::Exhausted) => return Ok(None),
@@ -57,8 +55,15 @@ pub fn transcript(program: &Program, fuel: u64) -> Result<Option<String>, String
 
 /// Runs the program as Lua, on the named VM or on the embedded one.
 pub fn run_lua(program: &Program, options: &lua::Options, vm: Option<&str>) -> Result<String, String> {
-    let chunk = lua::emit(program, options).map_err(|error| error.to_string())?;
-    let script = [PROLOGUE.as_bytes(), &chunk.bytes, EPILOGUE.as_bytes()].concat();
+    run_script(&emit(program, options)?, vm)
+}
+
+fn emit(program: &Program, options: &lua::Options) -> Result<Vec<u8>, String> {
+    lua::emit(program, options).map(|chunk| chunk.bytes).map_err(|error| error.to_string())
+}
+
+fn run_script(body: &[u8], vm: Option<&str>) -> Result<String, String> {
+    let script = [PROLOGUE.as_bytes(), body, EPILOGUE.as_bytes()].concat();
     let stdout = match vm {
         None => lua::capture(&script).map_err(|error| error.to_string())?.stdout,
         Some(vm) => {
@@ -86,21 +91,86 @@ pub fn same(
     }
 }
 
+/// A module and its client as one application, for the interpreter. The client keeps its own copy of the library.
+fn joined(module: &Program, client: &Program) -> Program {
+    let Entry::Module(exports) = &module.entry else { panic!("only a module has a client") };
+    let renamed = |name: Global| Global::new(format!("Outside.{name}"));
+    let mut program = module.clone();
+    for (name, mut binding) in LIBRARY.with_twins(client).bindings {
+        binding.term_mut().unwrap().walk_values_mut(&mut |value| {
+            if let Value::Global(name) = value {
+                *name = renamed(*name);
+            }
+        });
+        program.bindings.insert(renamed(name), binding);
+    }
+    let (keys, values) =
+        Labels::split(exports.iter().map(|&(key, name)| (key, Value::Global(name))).collect());
+    let table = Value::Prim(Prim::Record(keys), values);
+    let run = Term::Call(Value::Global(renamed(client.entry.globals()[0])), vec![table]);
+    let main = Global::new("Outside");
+    program.bindings.insert(main, Binding::new(Body::Term(Term::value(Value::lambda(Vec::new(), run)))));
+    Program { entry: Entry::Application(main), ..program }
+}
+
+/// What a program does, against which its compiled forms are checked.
+pub struct Oracle<'a> {
+    /// What calls the program, if that is a module. It is compiled apart and never optimized, so the two meet only in
+    /// the public layout of values.
+    client: Option<&'a Program>,
+    expected: String,
+}
+
+impl<'a> Oracle<'a> {
+    /// `None` if the program does not end soon.
+    pub fn new(program: &Program, client: Option<&'a Program>) -> Result<Option<Self>, String> {
+        let expected =
+            Self::interpret(program, client, FUEL).map_err(|error| format!("the input: {error}"))?;
+        Ok(expected.map(|expected| Oracle { client, expected }))
+    }
+
+    fn interpret(program: &Program, client: Option<&Program>, fuel: u64) -> Result<Option<String>, String> {
+        transcript(client.map(|client| joined(program, client)).as_ref().unwrap_or(program), fuel)
+    }
+
+    pub fn check_ir(&self, what: &str, program: &Program) -> Result<(), String> {
+        let lines = Self::interpret(program, self.client, 10 * FUEL);
+        same(what, &self.expected, lines.map(|lines| lines.unwrap_or_else(|| "no end".to_owned())), program)
+    }
+
+    pub fn check_lua(
+        &self,
+        what: &str,
+        program: &Program,
+        options: &lua::Options,
+        vm: Option<&str>,
+    ) -> Result<(), String> {
+        let mut body = emit(program, options)?;
+        if let Some(client) = self.client {
+            let loaded = |chunk: &[u8]| [b"(function(...)\n", chunk, b"\nend)()"].concat();
+            body =
+                [&b"return "[..], &loaded(&emit(client, options)?), b".run(", &loaded(&body), b")"].concat();
+        }
+        same(what, &self.expected, run_script(&body, vm), program)
+    }
+}
+
 /// Checks all that must hold of one program, and gives the optimizer's statistics unless it does not end soon.
-pub fn check(program: &Program, settings: &Settings) -> Result<Option<Stats>, String> {
+pub fn check(
+    program: &Program,
+    client: Option<&Program>,
+    settings: &Settings,
+) -> Result<Option<Stats>, String> {
     lint::program(program).map_err(|error| format!("the input: {error}"))?;
-    let Some(expected) = expected(program).map_err(|error| format!("the input: {error}"))? else {
-        return Ok(None);
-    };
+    let Some(oracle) = Oracle::new(program, client)? else { return Ok(None) };
     let options = lua::Options::default();
-    same("the Lua at -O0", &expected, run_lua(program, &options, None), program)?;
+    oracle.check_lua("the Lua at -O0", program, &options, None)?;
 
     let optimized = optimize(program.clone(), settings).map_err(|error| format!("{error:?}"))?;
     let output = &optimized.program;
     lint::program(output).map_err(|error| format!("{error}\n{}", print::program(output)))?;
-    let interpreted = transcript(output, 10 * FUEL).map(|lines| lines.unwrap_or_else(|| "no end".to_owned()));
-    same("the optimized IR", &expected, interpreted, output)?;
-    same("the optimized Lua", &expected, run_lua(output, &options, None), output)?;
+    oracle.check_ir("the optimized IR", output)?;
+    oracle.check_lua("the optimized Lua", output, &options, None)?;
 
     let text = print::program(output);
     let reread =

@@ -14,7 +14,7 @@ fn stays_small(bindings: &str, main: &str, user_rules: &str) {
     rules.add(user_rules).unwrap();
     let stats = with_deep_stack(|| {
         let program = LIBRARY.with_main(bindings, main);
-        agreement::check(&program, &Settings { rules, lint: true, ..Settings::default() })
+        agreement::check(&program, None, &Settings { rules, lint: true, ..Settings::default() })
     });
     let stats = stats.unwrap_or_else(|fault| panic!("{fault}")).expect("the program ends");
     let enodes: usize = stats.bindings.iter().map(|binding| binding.enodes).sum();

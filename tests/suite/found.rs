@@ -14,7 +14,7 @@ fn agrees(bindings: &str, main: &str) {
         let mut rules = all.clone();
         off.into_iter().for_each(|name| rules.disable(name).unwrap());
         let checked =
-            with_deep_stack(|| agreement::check(&program, &Settings { rules, ..Settings::default() }));
+            with_deep_stack(|| agreement::check(&program, None, &Settings { rules, ..Settings::default() }));
         checked.unwrap_or_else(|fault| panic!("without {off:?}: {fault}")).expect("the program ends");
     }
 }

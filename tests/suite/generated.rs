@@ -1,19 +1,24 @@
 //! Properties of generated programs. `docs/testing.md` tells how to run more of them.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+mod long_run;
+mod tally;
 
 use moonegg::ir::{print, read};
 use moonegg::lua::{self, Target};
-use moonegg::optimize::{RuleSet, optimize};
+use moonegg::optimize::optimize;
 use moonegg::threads::with_deep_stack;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::agreement::{self, same};
-use crate::generator::{Case, Cases};
+use crate::agreement::{self, Oracle, same};
+use crate::generator::Cases;
+use tally::Tally;
 
-fn setting(name: &str) -> Option<u32> {
+/// The allocator of the compiler's own binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn setting<T: std::str::FromStr>(name: &str) -> Option<T> {
     std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
 }
 
@@ -25,7 +30,7 @@ pub fn for_all<S: Strategy + Send>(
 ) {
     let config = Config {
         cases: setting("MOONEGG_CASES").unwrap_or(cases),
-        rng_seed: RngSeed::Fixed(setting("MOONEGG_SEED").unwrap_or(0).into()),
+        rng_seed: RngSeed::Fixed(setting("MOONEGG_SEED").unwrap_or(0)),
         failure_persistence: None,
         max_shrink_iters: 20_000,
         ..Config::default()
@@ -37,49 +42,21 @@ pub fn for_all<S: Strategy + Send>(
     });
 }
 
-#[derive(Default)]
-struct Tally {
-    compared: usize,
-    endless: usize,
-    /// In how many programs each rule fired.
-    fired: BTreeMap<String, usize>,
-}
-
 #[test]
 fn the_interpreter_and_lua_agree_before_and_after_optimizing() {
-    let tally = Mutex::new(Tally::default());
-    for_all(1000, Cases, |case| {
-        let stats = agreement::check(&case.program, &case.settings)?;
-        let mut tally = tally.lock().unwrap();
-        *if stats.is_some() { &mut tally.compared } else { &mut tally.endless } += 1;
-        for (rule, count) in stats.into_iter().flat_map(|stats| stats.rules) {
-            *tally.fired.entry(rule).or_default() += usize::from(count > 0);
-        }
-        Ok(())
-    });
-    let Tally { compared, endless, fired } = tally.into_inner().unwrap();
-    println!("{compared} programs agreed; {endless} more ran out of fuel and were not compared");
-    for (rule, count) in &fired {
-        println!("{:7.2}%  {rule}", 100.0 * *count as f64 / compared as f64);
-    }
-    assert!(endless * 50 <= compared, "too many programs do not end");
-    let rules = RuleSet::default();
-    let idle = rules.rules().iter().filter(|rule| fired.get(&rule.name).is_none_or(|&count| count == 0));
-    let idle: Vec<&str> = idle.map(|rule| rule.name.as_str()).collect();
-    assert!(idle.is_empty(), "the generator never made these rules fire: {idle:?}");
+    Tally::of_generated_programs().report();
 }
 
 #[test]
 fn every_vm_agrees_on_each_target() {
     let vms = agreement::installed_vms();
     for_all(100, Cases, move |case| {
-        let Some(expected) = agreement::expected(&case.program)? else { return Ok(()) };
+        let Some(oracle) = Oracle::new(&case.program, case.client.as_ref())? else { return Ok(()) };
         let optimized = optimize(case.program, &case.settings).map_err(|error| error.to_string())?.program;
         for &(vm, special) in &vms {
             let target = if case.seed % 2 == 0 { special } else { Target::Portable };
-            let actual =
-                agreement::run_lua(&optimized, &lua::Options { target, ..Default::default() }, Some(vm));
-            same(&format!("{vm} with the target {target:?}"), &expected, actual, &optimized)?;
+            let options = lua::Options { target, ..Default::default() };
+            oracle.check_lua(&format!("{vm} with the target {target:?}"), &optimized, &options, Some(vm))?;
         }
         Ok(())
     });
@@ -88,25 +65,27 @@ fn every_vm_agrees_on_each_target() {
 #[test]
 fn tight_limits_on_locals_and_upvalues_change_nothing() {
     for_all(200, Cases, |case| {
-        let Some(expected) = agreement::expected(&case.program)? else { return Ok(()) };
+        let Some(oracle) = Oracle::new(&case.program, case.client.as_ref())? else { return Ok(()) };
         let optimized = optimize(case.program, &case.settings).map_err(|error| error.to_string())?.program;
         let options = lua::Options { max_locals: 32, max_upvalues: 8, ..Default::default() };
-        same("the Lua", &expected, agreement::run_lua(&optimized, &options, None), &optimized)
+        oracle.check_lua("the Lua", &optimized, &options, None)
     });
 }
 
 #[test]
 fn printed_ir_reads_back() {
-    for_all(300, Cases, |Case { program, .. }| {
-        let text = print::program(&program);
+    for_all(300, Cases, |case| {
+        let text = print::program(&case.program);
         let reread = read::program(&text).map_err(|error| error.to_string())?;
         same("the text", &text, Ok(print::program(&reread)), &reread)?;
-        let [before, after] = [&program, &reread].map(|program| {
+        let [before, after] = [&case.program, &reread].map(|program| {
             let sizes: Vec<_> =
                 program.bindings.values().map(|binding| binding.term().map(|term| term.size())).collect();
-            format!("{sizes:?} {:?}", agreement::expected(program))
+            format!("{sizes:?}")
         });
-        same("the meaning", &before, Ok(after), &reread)
+        same("the sizes", &before, Ok(after), &reread)?;
+        Oracle::new(&case.program, case.client.as_ref())?
+            .map_or(Ok(()), |oracle| oracle.check_ir("the meaning", &reread))
     });
 }
 

@@ -1,19 +1,55 @@
 //! The top level: functions, constants, recursive groups, and a `main` that observes them.
 
+use std::collections::BTreeSet;
+
+use super::choices::mix;
 use super::monads::Monad;
-use super::scope::{Entry, Generator};
+use super::scope::{Alphabet, Entry, Generator};
 use super::types::Type;
 
+/// The text of a program. A module comes with that of a client, which exports a function `run` of the module's table.
+pub struct Source {
+    pub program: String,
+    pub client: Option<String>,
+}
+
 impl Generator<'_> {
-    pub fn program(&mut self) -> String {
-        let size = self.choices.pick(&[3, 6, 10, 16, 24]);
+    pub fn program(&mut self) -> Source {
+        let (size, is_module) = (self.choices.pick(&[3, 6, 10, 16, 24]), self.choices.percent(20));
         let mut source = String::new();
         for index in 0..self.choices.below(7) {
             source += &self.optional(|this| this.binding(&format!("Main.g{index}"), size));
         }
         self.loud = true;
-        // `main` makes two Ints that the optimizer cannot know.
-        let main = self.with(&[Type::Int, Type::Int], |this, inputs| {
+        // Both `main` and a client use a module's exports, so what holds of the calls in sight may be false of others.
+        source +=
+            &format!("(define Main.main (lambda () {}))", self.main(if is_module { size / 2 } else { size }));
+        if !is_module {
+            return Source { program: format!("{source} (application Main.main)"), client: None };
+        }
+        let (main, base) = (self.entry("Main.main", &Type::Effect(Type::Int.into())), self.choices.seed());
+        self.scope.retain(|entry| !mix(base ^ entry.key).is_multiple_of(4));
+        self.scope.push(main);
+        let names: BTreeSet<&str> =
+            self.scope.iter().chain(&self.polymorphic).map(|entry| entry.text.as_str()).collect();
+        let key = |name: &str| name.replace('.', "_");
+        let exports: String = names.iter().map(|name| format!("(\"{}\" {name})", key(name))).collect();
+        let imports: String =
+            names.iter().map(|name| format!("({name} (get \"{}\" exports))", key(name))).collect();
+        // Code from outside is trusted to pass well-formed text.
+        self.alphabet = self.alphabet.min(Alphabet::Unicode);
+        let run = format!("(lambda (exports) (let {imports} {}))", self.main(size / 2));
+        Source {
+            program: format!("{source} (module {exports})"),
+            client: Some(format!(
+                "(define Client.run (text surrogates) {run}) (module (\"run\" Client.run))"
+            )),
+        }
+    }
+
+    /// Logs what the bindings give, and computes an Int. It starts from two Ints that the optimizer cannot know.
+    fn main(&mut self, size: usize) -> String {
+        self.with(&[Type::Int, Type::Int], |this, inputs| {
             let mut steps = String::new();
             for input in inputs {
                 steps += &format!("({input} (Ffi.hide {}))", this.int(0));
@@ -27,8 +63,7 @@ impl Generator<'_> {
             }
             this.choices.stream = base;
             format!("(let {steps} {})", this.expression(&Type::Int, size))
-        });
-        format!("{source}(define Main.main (lambda () {main})) (application Main.main)")
+        })
     }
 
     /// A part that shrinking may leave out.
@@ -46,10 +81,14 @@ impl Generator<'_> {
     }
 
     fn binding(&mut self, name: &str, size: usize) -> String {
-        let kind = self.choices.below(16);
+        let kind = self.choices.below(20);
         self.loud = self.choices.percent(65);
         let (ty, body) = match kind {
             0..4 => return self.recursive_group(name, size),
+            16 => return self.state_machine(name, size),
+            17 => return self.union_reader(name),
+            18 => return self.row_polymorphic_function(name, size),
+            19 => return self.global_cell_user(name, size),
             4 => return self.polymorphic_function(name, size),
             5 => return self.lazy_group(name, size),
             6 => return self.slot(name),
@@ -137,6 +176,36 @@ impl Generator<'_> {
             source += &format!("(define {name} {function})\n");
         }
         for (name, params) in &members[..self.choices.pick(&[1, 1, members.len()])] {
+            let entry = Entry { counted: true, ..self.entry(name, &curried_type(params, &result)) };
+            self.scope.push(entry);
+        }
+        source
+    }
+
+    /// Functions that call each other only in tail position, in a ring, and may each be entered from outside.
+    fn state_machine(&mut self, name: &str, size: usize) -> String {
+        let result = self.any_type(1);
+        let members: Vec<(String, Vec<Type>)> =
+            (0..2 + self.choices.below(3)).map(|index| (format!("{name}s{index}"), self.params(0))).collect();
+        let mut source = String::new();
+        for ((name, params), next) in members.iter().zip(members.iter().cycle().skip(1)) {
+            let function = self.lambda(&Type::Int, |this, counter| {
+                this.curried(params, &mut |this| {
+                    let [onwards, elsewhere] =
+                        [next.clone(), this.choices.pick(&members)].map(|(callee, params)| {
+                            format!(
+                                "({callee} (int.wrap (int.sub {counter} 1)) {})",
+                                this.expressions(&params, size / 4)
+                            )
+                        });
+                    let (base, test) =
+                        (this.expression(&result, size / 4), this.expression(&Type::Boolean, 1));
+                    format!("(if (int.le {counter} 0) {base} (if {test} {onwards} {elsewhere}))")
+                })
+            });
+            source += &format!("(define {name} {function})\n");
+        }
+        for (name, params) in &members {
             let entry = Entry { counted: true, ..self.entry(name, &curried_type(params, &result)) };
             self.scope.push(entry);
         }

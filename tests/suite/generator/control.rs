@@ -7,7 +7,7 @@ use super::types::Type;
 impl Generator<'_> {
     pub fn control(&mut self, goal: &Type, size: usize) -> String {
         let half = size / 2;
-        match self.choices.below(33) {
+        match self.choices.below(40) {
             0..4 => self.branch(size, &mut |this, size| this.expression(goal, size)),
             4..8 => self.case(size, &mut |this, size| this.expression(goal, size)),
             8 => self.shared_branches(goal, size),
@@ -20,7 +20,7 @@ impl Generator<'_> {
                 let first = format!("({head} {})", self.expression(&ty, half));
                 self.observe(&first, &ty, goal, half)
             }
-            15 => self.variant(goal, size),
+            15 | 28 | 29 => self.union_case(goal, size),
             16..18 => self.assignment(goal, size),
             18 => self.mutable_array(goal, size),
             19 => {
@@ -47,6 +47,11 @@ impl Generator<'_> {
             }
             23..25 => self.idiom(goal, size),
             25..28 => self.repeated(goal, size),
+            30 => self.record_flow(goal, size),
+            31 => self.fixed_point(goal, size),
+            32 => self.stopping_fold(goal, size),
+            33 => self.compared_sums(goal, size),
+            34 => self.local_cell_user(goal, size),
             _ => {
                 let ty = self.any_type(2);
                 let first = self.expression(&ty, half);
@@ -62,6 +67,18 @@ impl Generator<'_> {
             match this.choices.below(3) {
                 0 if this.loud => format!("(let (_ (Ffi.log {})) {rest})", this.digest(name, ty)),
                 0 | 1 if *goal == Type::Int => combine([rest, this.digest(name, ty)]),
+                _ => rest,
+            }
+        })
+    }
+
+    /// Like `observe`, but it depends on `first` wherever it can.
+    pub fn surely_observe(&mut self, first: &str, ty: &Type, goal: &Type, size: usize) -> String {
+        self.bind(first, ty, |this, name| {
+            let rest = this.expression(goal, size);
+            match goal {
+                Type::Int => combine([rest, this.digest(name, ty)]),
+                _ if this.loud => format!("(let (_ (Ffi.log {})) {rest})", this.digest(name, ty)),
                 _ => rest,
             }
         })
@@ -191,53 +208,5 @@ impl Generator<'_> {
         self.with(kept, |this, names| {
             format!("(let (({}) {first}) {})", names.join(" "), this.expression(goal, size / 2))
         })
-    }
-
-    /// A value of one of two types, told apart by a flag and read through a coercion, as in a Variant.
-    fn variant(&mut self, goal: &Type, size: usize) -> String {
-        let (hidden, is_known) = (self.name(), self.choices.percent(40));
-        let flag = self.expression(&Type::Boolean, size / 3);
-        let mut types = [self.any_type(1), self.any_type(1)];
-        if is_known {
-            // Functions, strings, Numbers and sums are left out: see the known gaps in docs/testing.md.
-            let record = Type::Record(Type::Int.into(), Type::Boolean.into());
-            types[0] = self.choices.pick(&[Type::Int, Type::Boolean, Type::Unit, record]);
-        }
-        let [a, b] = types.clone().map(|ty| self.expression(&ty, size / 4));
-        // Often the optimizer sees the value but not the flag, so that one branch is dead and ill-typed.
-        let flag = if is_known { "(Ffi.hide true)".to_owned() } else { flag };
-        self.bind(&flag, &Type::Boolean, |this, flag| {
-            let value = if is_known { a } else { format!("(if {flag} (coerce {a}) (coerce {b}))") };
-            let [yes, no] = types.map(|ty| this.observe(&format!("(coerce {hidden})"), &ty, goal, size / 3));
-            format!("(let ({hidden} {value}) (if {flag} {yes} {no}))")
-        })
-    }
-
-    fn assignment(&mut self, goal: &Type, size: usize) -> String {
-        let fresh = Type::Ref(self.any_type(0).into());
-        let known = self.find(|entry| !entry.counted && matches!(entry.ty, Type::Ref(_)));
-        let built = self.build(&fresh, 1);
-        let (cell, ty) = known.map_or((built, fresh), |entry| (entry.text, entry.ty));
-        let (read, content) = ty.steps().remove(0);
-        self.bind(&cell, &ty, |this, cell| {
-            let before = this.step(cell, &read, 0);
-            this.bind(&before, &content, |this, _| {
-                let mut write = format!("(write {cell} \"value\" {})", this.expression(&content, size / 2));
-                if this.choices.percent(30) {
-                    write = format!("(if {} {write} (values))", this.expression(&Type::Boolean, size / 3));
-                }
-                let after = this.step(cell, &read, 0);
-                format!("(let (() {write}) {})", this.observe(&after, &content, goal, size / 2))
-            })
-        })
-    }
-
-    fn mutable_array(&mut self, goal: &Type, size: usize) -> String {
-        let (array, items) = (self.name(), vec![Type::Int; self.choices.below(3)]);
-        let (initial, pushed) = (self.expressions(&items, size / 3), self.expression(&Type::Int, size / 3));
-        let rest = self.observe(&format!("(coerce {array})"), &Type::Array(Type::Int.into()), goal, size / 2);
-        format!(
-            "(let ({array} (new-array {initial})) (() (write {array} (int.add (length {array}) 1) {pushed})) {rest})"
-        )
     }
 }

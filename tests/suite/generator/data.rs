@@ -2,6 +2,7 @@
 
 use super::scope::Generator;
 use super::types::Type;
+use super::unions::tagged;
 
 fn record(goal: &Type, mut field: impl FnMut(&Type) -> String) -> String {
     let fields: Vec<String> =
@@ -22,6 +23,11 @@ pub fn simplest(goal: &Type) -> String {
         Type::Function(_, result) => format!("(lambda (_) {})", simplest(result)),
         Type::Effect(result) => format!("(lambda () {})", simplest(result)),
         Type::Ref(content) => format!("(new-table (\"value\" {}))", simplest(content)),
+        Type::Free(result) => format!("(Lib.pureFree {})", simplest(result)),
+        Type::Exists(result) => {
+            format!("(coerce (new Data.Tuple.Tuple 1 (lambda (_) {})))", simplest(result))
+        }
+        Type::Union(tagging, types) => format!("(coerce {})", tagged(*tagging, true, &simplest(&types[0]))),
         Type::Tuple(a, b) => format!("(new Data.Tuple.Tuple {} {})", simplest(a), simplest(b)),
         _ => match goal.constructors().first() {
             Some((ctor, fields)) => {
@@ -62,30 +68,19 @@ impl Generator<'_> {
                 format!("(new Data.Tuple.Tuple {})", self.expressions(&[*a.clone(), *b.clone()], size))
             }
             Type::Array(item) => self.array(item, size),
-            Type::Record(..) if size > 0 && self.choices.percent(50) => self.update(goal, size),
-            Type::Record(..) | Type::Semigroup(_) | Type::Monoid(_) => {
+            Type::Free(result) => self.free(result, size),
+            Type::Exists(result) => self.existential(result, size),
+            Type::Union(tagging, types) => self.inject(*tagging, types, rest),
+            Type::Record(..) | Type::Extended(..) if size > 0 && self.choices.percent(50) => {
+                self.update(goal, size)
+            }
+            Type::Record(..) | Type::Extended(..) | Type::Semigroup(_) | Type::Monoid(_) => {
                 record(goal, |ty| self.expression(ty, rest / 2))
             }
             _ => {
                 let (ctor, fields) = self.choices.pick(&goal.constructors());
                 format!("(new {ctor} {})", self.expressions(&fields, size))
             }
-        }
-    }
-
-    fn update(&mut self, goal: &Type, size: usize) -> String {
-        let (label, ty) = self.choices.pick(&goal.fields());
-        let (old, new) = (self.expression(goal, size / 2), self.expression(&ty, (size - 1) / 2));
-        match self.choices.below(7) {
-            0 => format!("(record.set {old} \"{label}\" {new})"),
-            1 => format!("(record.union (record (\"{label}\" {new})) {old})"),
-            2 => format!("(record.set (record.delete {old} \"{label}\") \"{label}\" {new})"),
-            3 => self.bind(&old, goal, |_, old| {
-                let kept =
-                    format!("(select (record.has {old} \"{label}\") (record.get {old} \"a \\\"]]--\") 0)");
-                format!("(set {old} (\"a \\\"]]--\" {kept}))")
-            }),
-            _ => format!("(set {old} (\"{label}\" {new}))"),
         }
     }
 
@@ -134,11 +129,23 @@ impl Generator<'_> {
                 });
                 format!("({fold} {step} 0 {subject})")
             }
+            Type::Union(..) => this.digest_union(subject, ty),
+            Type::Function(from, to) if **from == Type::Ref(Type::Int.into()) => {
+                this.digest_cell_user(subject, to)
+            }
             _ if ty.constructors().is_empty() => this.bind(subject, ty, |this, x| {
-                combine(ty.steps().iter().map(|(step, next)| {
-                    let part = this.step(x, step, 1);
-                    this.digest(&part, next)
-                }))
+                // A record must not gain a field of the other shape.
+                let stray = match ty {
+                    Type::Record(..) => Some("y"),
+                    Type::Extended(..) => Some("end"),
+                    _ => None,
+                };
+                let stray = stray.filter(|_| this.choices.percent(30));
+                let parts = ty.steps().into_iter().map(|(step, next)| {
+                    let part = this.step(x, &step, 1);
+                    this.digest(&part, &next)
+                });
+                combine(parts.chain(stray.map(|label| format!("(select (record.has {x} \"{label}\") 1 0)"))))
             }),
             _ => {
                 let arms = ty.constructors().into_iter().enumerate().map(|(index, (ctor, fields))| {

@@ -3,15 +3,20 @@
 //! Programs are written as text, and read. They recurse only on a small counter, so nearly all of them end.
 
 mod bindings;
+mod cells;
 mod choices;
 mod control;
 mod data;
+mod folds;
 mod idioms;
 mod library;
 mod monads;
+mod native;
+mod records;
 mod scalars;
 mod scope;
 mod types;
+mod unions;
 
 use std::fmt;
 use std::hash::BuildHasher;
@@ -31,6 +36,8 @@ use scope::Generator;
 pub struct Case {
     pub seed: Seed,
     pub program: Program,
+    /// For a module: a separate program, whose one export is a function that uses the module's table.
+    pub client: Option<Program>,
     pub settings: Settings,
 }
 
@@ -40,11 +47,16 @@ type Generated = (Case, Vec<(Seed, Edit)>);
 impl Case {
     fn generate(seed: Seed, edits: &Edits) -> Generated {
         let mut generator = Generator::new(Choices::new(seed, edits));
-        let mut program = LIBRARY.link(&generator.program());
+        let source = generator.program();
+        let mut program = LIBRARY.link(&source.program);
+        let mut client = source.client.map(|client| LIBRARY.link(&client));
         let mut choices = generator.choices;
+        if choices.percent(15) {
+            client.iter_mut().chain([&mut program]).for_each(native::remove_wrapping);
+        }
         let settings = settings(&mut choices);
         add_directives(&mut program, &mut choices);
-        (Case { seed, program, settings }, choices.offers)
+        (Case { seed, program, client, settings }, choices.offers)
     }
 }
 
@@ -81,13 +93,17 @@ fn add_directives(program: &mut Program, choices: &mut Choices) {
     }
 }
 
-/// A file for `moonegg opt`.
+/// A file for `moonegg opt`, with its flags and its client in comments.
 impl fmt::Debug for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let enabled = self.settings.rules.rules().iter().filter(|rule| rule.enabled);
-        let names: Vec<&str> = enabled.map(|rule| rule.name.as_str()).collect();
-        writeln!(f, "\n; seed {}, {:?}, rules: {}", self.seed, self.settings.growth, names.join(" "))?;
-        f.write_str(&print::program(&self.program))
+        let Growth { percent, floor } = self.settings.growth;
+        write!(f, "\n; moonegg opt --growth {percent} --growth-floor {floor}")?;
+        for rule in self.settings.rules.rules().iter().filter(|rule| !rule.enabled) {
+            write!(f, " --no-rule {}", rule.name)?;
+        }
+        write!(f, "\n{}", print::program(&self.program))?;
+        let client = self.client.iter().map(print::program).collect::<String>();
+        client.lines().try_for_each(|line| writeln!(f, "; {line}"))
     }
 }
 

@@ -9,6 +9,7 @@ pub enum Monad {
     Identity,
     Maybe,
     Effect,
+    Free,
     StateT(Box<Monad>),
     ExceptT(Box<Monad>),
     /// The parameters of a polymorphic function: a dictionary, and a function of type `Int -> m Int`.
@@ -19,11 +20,12 @@ pub enum Monad {
 }
 
 impl Monad {
-    fn dictionary(&self) -> String {
+    pub fn dictionary(&self) -> String {
         match self {
             Monad::Identity => "Lib.monadIdentity".to_owned(),
             Monad::Maybe => "Lib.monadMaybe".to_owned(),
             Monad::Effect => "Lib.monadEffect".to_owned(),
+            Monad::Free => "Lib.monadFree".to_owned(),
             Monad::StateT(inner) => format!("(Lib.monadStateT {})", inner.dictionary()),
             Monad::ExceptT(inner) => format!("(Lib.monadExceptT {})", inner.dictionary()),
             Monad::Unknown { dictionary, .. } => dictionary.clone(),
@@ -36,6 +38,7 @@ impl Monad {
             Monad::Identity => result,
             Monad::Maybe => Type::Maybe(result.into()),
             Monad::Effect => Type::Effect(result.into()),
+            Monad::Free => Type::Free(result.into()),
             Monad::StateT(inner) => {
                 Type::function(Type::Int, inner.of(Type::Tuple(result.into(), Type::Int.into())))
             }
@@ -47,7 +50,7 @@ impl Monad {
 
 impl Generator<'_> {
     pub fn any_monad(&mut self) -> Monad {
-        let mut monad = self.choices.pick(&[Monad::Identity, Monad::Maybe, Monad::Effect]);
+        let mut monad = self.choices.pick(&[Monad::Identity, Monad::Maybe, Monad::Effect, Monad::Free]);
         for _ in 0..self.choices.pick(&[0, 0, 1, 1, 2]) {
             monad = self.choices.pick(&[Monad::StateT, Monad::ExceptT])(monad.into());
         }
@@ -58,6 +61,28 @@ impl Generator<'_> {
         let monad = self.any_monad();
         let action = self.action(&monad, size - 1);
         self.observe(&action, &monad.of(Type::Int), goal, size / 3)
+    }
+
+    /// A command of the free monad, or a bind whose first result has any type.
+    pub fn free(&mut self, result: &Type, size: usize) -> String {
+        let free = |ty: &Type| Type::Free(ty.clone().into());
+        match (size, self.choices.below(6)) {
+            (1.., ..3) => {
+                let first = self.any_type(0);
+                let rest = self.callback(&first, &free(result), size / 2);
+                format!("(Lib.bindFree {} {rest})", self.expression(&free(&first), size / 2))
+            }
+            (_, 0 | 3) => {
+                format!("(Lib.liftFree (new Lib.Get {}))", self.callback(&Type::Int, result, size / 2))
+            }
+            (_, 1 | 4) => {
+                format!(
+                    "(Lib.liftFree (new Lib.Put {}))",
+                    self.expressions(&[Type::Int, result.clone()], size)
+                )
+            }
+            _ => format!("(Lib.pureFree {})", self.expression(result, size / 2)),
+        }
     }
 
     /// An action whose result is an Int.

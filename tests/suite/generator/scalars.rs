@@ -1,13 +1,14 @@
 //! Ints, Booleans, strings and Numbers, with the literals and the shapes at which rules go wrong.
 
-use super::scope::Generator;
+use super::scope::{Alphabet, Generator};
 use super::types::Type;
 
 const EDGES: &[i64] =
     &[2147483647, 2147483646, -2147483648, -2147483647, 1073741824, 46341, 65536, 94906267, -1];
 const NUMBERS: &[&str] = &["0.0", "-0.0", "1.0", "-1.5", "0.1", "1e308", "+inf.0", "-inf.0", "+nan.0"];
 const ASCII: &[&str] = &["", "", "a", "b", "ab", r#"\"]]\\"#, r"\n--\x001", "%s"];
-const UNICODE: &[&str] = &["", "a", "é", "😀", r"\u{ffff}", r"\u{d83d}", r"\u{de00}"];
+const UNICODE: &[&str] = &["", "a", "é", "😀", r"\u{ffff}"];
+const SURROGATES: &[&str] = &["", "a", "é", "😀", r"\u{ffff}", r"\u{d83d}", r"\u{de00}"];
 
 impl Generator<'_> {
     fn int_literal(&mut self) -> String {
@@ -62,7 +63,7 @@ impl Generator<'_> {
         if size == 0 {
             return self.choices.percent(50).to_string();
         }
-        let (head, operand) = match self.choices.below(14) {
+        let (head, operand) = match self.choices.below(15) {
             0..6 => (self.choices.pick(&["int.lt", "int.le", "eq"]), Type::Int),
             6..8 => (self.choices.pick(&["and", "or", "eq"]), Type::Boolean),
             8 => (self.choices.pick(&["string.lt", "eq"]), Type::String),
@@ -81,6 +82,13 @@ impl Generator<'_> {
                 ]);
             }
             12 => return format!("(not {})", self.boolean(size)),
+            13 => {
+                let (head, known) = (self.choices.pick(&["and", "or"]), self.boolean(0));
+                let unknown = format!("(Ffi.hide {})", self.expression(&Type::Boolean, size - 1));
+                return self
+                    .choices
+                    .pick(&[format!("({head} {known} {unknown})"), format!("({head} {unknown} {known})")]);
+            }
             _ => {
                 let first = self.expressions(&[Type::Int, Type::Int], size);
                 return self.with(&[Type::Int, Type::Int], |this, names| {
@@ -98,11 +106,16 @@ impl Generator<'_> {
 
     pub fn string(&mut self, size: usize) -> String {
         match size {
-            0 => format!("\"{}\"", self.choices.pick(if self.unicode { UNICODE } else { ASCII })),
-            _ if self.choices.percent(25) => {
+            0 => format!("\"{}\"", self.choices.pick([ASCII, UNICODE, SURROGATES][self.alphabet as usize])),
+            _ if self.choices.percent(40) => {
                 let rest = self.expression(&Type::String, size - 1);
+                let rest = self.choices.pick(&[format!("(Ffi.hide {rest})"), rest]);
                 let (a, b) = (self.string(0), self.string(0));
-                let head = if !self.unicode && self.choices.percent(50) { "concat" } else { "string.append" };
+                let head = if self.alphabet == Alphabet::Ascii && self.choices.percent(50) {
+                    "concat"
+                } else {
+                    "string.append"
+                };
                 self.choices.pick(&[
                     format!("({head} {a} ({head} {b} {rest}))"),
                     format!("({head} ({head} {rest} {a}) {b})"),

@@ -20,6 +20,14 @@ pub struct Entry {
     pub counted: bool,
 }
 
+/// What string literals may hold.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Alphabet {
+    Ascii,
+    Unicode,
+    Surrogates,
+}
+
 pub struct Generator<'a> {
     pub choices: Choices<'a>,
     pub scope: Vec<Entry>,
@@ -27,15 +35,14 @@ pub struct Generator<'a> {
     pub polymorphic: Vec<Entry>,
     /// Whether the code may log and raise. An initialiser may not, since an unused one is dropped.
     pub loud: bool,
-    /// Whether string literals may hold more than ASCII.
-    pub unicode: bool,
+    pub alphabet: Alphabet,
     names: usize,
 }
 
 impl<'a> Generator<'a> {
     pub fn new(mut choices: Choices<'a>) -> Self {
-        let unicode = choices.percent(30);
-        Generator { choices, scope: Vec::new(), polymorphic: Vec::new(), loud: true, unicode, names: 0 }
+        let alphabet = if choices.percent(30) { Alphabet::Surrogates } else { Alphabet::Ascii };
+        Generator { choices, scope: Vec::new(), polymorphic: Vec::new(), loud: true, alphabet, names: 0 }
     }
 
     pub fn name(&mut self) -> String {
@@ -87,7 +94,7 @@ impl<'a> Generator<'a> {
     }
 
     pub fn any_type(&mut self, depth: usize) -> Type {
-        let choice = self.choices.below(if depth == 0 { 10 } else { 28 });
+        let choice = self.choices.below(if depth == 0 { 10 } else { 32 });
         let mut part = || Box::new(self.any_type(depth - 1));
         match choice {
             0..6 => Type::Int,
@@ -104,6 +111,10 @@ impl<'a> Generator<'a> {
             24 => Type::Array(part()),
             25 => Type::Ref(part()),
             26 => Type::Monoid(part()),
+            27 => Type::Extended(part(), part()),
+            28 => Type::Exists(part()),
+            29 => Type::Free(part()),
+            30 => self.union_type(depth - 1),
             _ => Type::Shape,
         }
     }

@@ -2,6 +2,20 @@
 
 use moonegg::ir::sexp::Sexp;
 
+/// A label that needs quoting in Lua, as it is written in IR.
+pub const ODD_LABEL: &str = r#"a \"]]--"#;
+
+/// How the two sides of a union are told apart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tagging {
+    /// By a string beside the payload, in a record.
+    Variant,
+    /// By a Boolean beside the payload, in a constructor.
+    Witness,
+    /// By Lua's `type` of the bare payload, as for a `Foreign`.
+    LuaType,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Int,
@@ -20,9 +34,16 @@ pub enum Type {
     Ref(Box<Type>),
     Semigroup(Box<Type>),
     Monoid(Box<Type>),
+    /// A free monad whose commands get and put an Int.
+    Free(Box<Type>),
+    /// A value of a hidden type, with a function from that type to this one.
+    Exists(Box<Type>),
+    Union(Tagging, Box<[Type; 2]>),
     Either(Box<Type>, Box<Type>),
     Tuple(Box<Type>, Box<Type>),
     Record(Box<Type>, Box<Type>),
+    /// A record that shares two of its labels with `Record`.
+    Extended(Box<Type>, Box<Type>),
     Function(Box<Type>, Box<Type>),
     /// In a signature: `a`, `b` or `c`.
     Variable(usize),
@@ -45,6 +66,8 @@ impl Type {
             "String" => Type::String,
             "Unit" => Type::Unit,
             "Ordering" => Type::Ordering,
+            "Shape" => Type::Shape,
+            "Free" => Type::Free(part(0)),
             "Maybe" => Type::Maybe(part(0)),
             "List" => Type::List(part(0)),
             "Array" => Type::Array(part(0)),
@@ -63,7 +86,9 @@ impl Type {
     fn parts(&mut self) -> Vec<&mut Type> {
         use Type::*;
         match self {
-            Maybe(a) | List(a) | Array(a) | Effect(a) | Ref(a) | Semigroup(a) | Monoid(a) => vec![a],
+            Maybe(a) | List(a) | Array(a) | Effect(a) | Ref(a) | Semigroup(a) | Monoid(a) | Free(a) => {
+                vec![a]
+            }
             Either(a, b) | Tuple(a, b) | Record(a, b) | Function(a, b) => vec![a, b],
             _ => Vec::new(),
         }
@@ -82,6 +107,18 @@ impl Type {
         match self {
             Type::Variable(index) => *self = types[*index].clone(),
             _ => self.parts().into_iter().for_each(|part| part.instantiate(types)),
+        }
+    }
+
+    /// What Lua's `type` says of such a value, where the interpreter knows that too.
+    pub fn in_lua(&self) -> Option<&'static str> {
+        match self {
+            Type::Int | Type::Number => Some("number"),
+            Type::Boolean => Some("boolean"),
+            Type::String => Some("string"),
+            Type::Function(..) | Type::Effect(_) => Some("function"),
+            Type::Record(..) | Type::Extended(..) | Type::Array(_) | Type::Ref(_) => Some("table"),
+            _ => None,
         }
     }
 
@@ -109,7 +146,8 @@ impl Type {
     /// The fields of a record or a dictionary.
     pub fn fields(&self) -> Vec<(&'static str, Type)> {
         match self.clone() {
-            Type::Record(a, b) => vec![("x", *a), ("end", *b), ("a \\\"]]--", Type::Int)],
+            Type::Record(a, b) => vec![("x", *a), ("end", *b), (ODD_LABEL, Type::Int)],
+            Type::Extended(a, b) => vec![("x", *a), ("y", *b), ("z", Type::Boolean), (ODD_LABEL, Type::Int)],
             Type::Semigroup(a) => vec![("append", Type::function(*a.clone(), Type::Function(a.clone(), a)))],
             Type::Monoid(a) => {
                 vec![("mempty", *a.clone()), ("Semigroup0", Type::function(Type::Nil, Type::Semigroup(a)))]
@@ -124,6 +162,10 @@ impl Type {
         match self.clone() {
             Type::Function(from, to) => vec![(Step::Apply(*from), *to)],
             Type::Effect(a) => vec![reader("call", *a)],
+            Type::Exists(a) => vec![reader("Lib.runExists", *a)],
+            Type::Free(a) => {
+                vec![reader("Lib.runFree", Type::function(Type::Int, Type::Tuple(a, Type::Int.into())))]
+            }
             Type::Ref(a) => vec![(Step::Dereference, *a)],
             Type::Tuple(a, b) => {
                 vec![reader("field Data.Tuple.Tuple 0", *a), reader("field Data.Tuple.Tuple 1", *b)]

@@ -15,16 +15,18 @@ pub struct Source {
 
 impl Generator<'_> {
     pub fn program(&mut self) -> Source {
-        let (size, is_module) = (self.choices.pick(&[3, 6, 10, 16, 24]), self.choices.percent(20));
+        let size = self.choices.pick(&[3, 6, 10, 16, 24]);
         let mut source = String::new();
         for index in 0..self.choices.below(7) {
             source += &self.optional(|this| this.binding(&format!("Main.g{index}"), size));
         }
         self.loud = true;
         // Both `main` and a client use a module's exports, so what holds of the calls in sight may be false of others.
-        source +=
-            &format!("(define Main.main (lambda () {}))", self.main(if is_module { size / 2 } else { size }));
-        if !is_module {
+        source += &format!(
+            "(define Main.main (lambda () {}))",
+            self.main(if self.is_module { size / 2 } else { size })
+        );
+        if !self.is_module {
             return Source { program: format!("{source} (application Main.main)"), client: None };
         }
         let (main, base) = (self.entry("Main.main", &Type::Effect(Type::Int.into())), self.choices.seed());
@@ -86,7 +88,7 @@ impl Generator<'_> {
         let (ty, body) = match kind {
             0..4 => return self.recursive_group(name, size),
             16 => return self.state_machine(name, size),
-            17 => return self.union_reader(name),
+            17 if self.has_unions => return self.union_reader(name),
             18 => return self.row_polymorphic_function(name, size),
             19 => return self.global_cell_user(name, size),
             4 => return self.polymorphic_function(name, size),

@@ -21,7 +21,7 @@ mod unions;
 use std::fmt;
 use std::hash::BuildHasher;
 
-use moonegg::ir::{Accessor, Directive, Mode, Program, Text, print};
+use moonegg::ir::{Accessor, Directive, Mode, Op, Program, Term, Text, print};
 use moonegg::optimize::{Growth, RuleSet, Settings};
 use proptest::prelude::*;
 use proptest::strategy::{NewTree, ValueTree};
@@ -50,6 +50,9 @@ impl Case {
         let source = generator.program();
         let mut program = LIBRARY.link(&source.program);
         let mut client = source.client.map(|client| LIBRARY.link(&client));
+        if !generator.has_unions {
+            remove_coercions(&mut program);
+        }
         let mut choices = generator.choices;
         if choices.percent(15) {
             client.iter_mut().chain([&mut program]).for_each(native::remove_wrapping);
@@ -57,6 +60,17 @@ impl Case {
         let settings = settings(&mut choices);
         add_directives(&mut program, &mut choices);
         (Case { seed, program, client, settings }, choices.offers)
+    }
+}
+
+/// The optimizer assumes more of a program that has no coercion. Those outside unions change no type, so pins serve.
+fn remove_coercions(program: &mut Program) {
+    for term in program.bindings.values_mut().filter_map(|binding| binding.term_mut()) {
+        term.walk_mut(&mut |term| {
+            if let Term::Op(op @ Op::Coerce, _) = term {
+                *op = Op::Pin;
+            }
+        });
     }
 }
 

@@ -36,13 +36,26 @@ pub struct Generator<'a> {
     /// Whether the code may log and raise. An initialiser may not, since an unused one is dropped.
     pub loud: bool,
     pub alphabet: Alphabet,
+    /// Whether there are unions. Without them, every value has the type that its uses assume.
+    pub has_unions: bool,
+    pub is_module: bool,
     names: usize,
 }
 
 impl<'a> Generator<'a> {
     pub fn new(mut choices: Choices<'a>) -> Self {
         let alphabet = if choices.percent(30) { Alphabet::Surrogates } else { Alphabet::Ascii };
-        Generator { choices, scope: Vec::new(), polymorphic: Vec::new(), loud: true, alphabet, names: 0 }
+        let (has_unions, is_module) = (choices.percent(55), choices.percent(20));
+        Generator {
+            choices,
+            scope: Vec::new(),
+            polymorphic: Vec::new(),
+            loud: true,
+            alphabet,
+            has_unions,
+            is_module,
+            names: 0,
+        }
     }
 
     pub fn name(&mut self) -> String {
@@ -114,7 +127,7 @@ impl<'a> Generator<'a> {
             27 => Type::Extended(part(), part()),
             28 => Type::Exists(part()),
             29 => Type::Free(part()),
-            30 => self.union_type(depth - 1),
+            30 if self.has_unions => self.union_type(depth - 1),
             _ => Type::Shape,
         }
     }

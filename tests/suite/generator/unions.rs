@@ -70,7 +70,9 @@ impl Generator<'_> {
                 (format!("(eq ({type_of} {union}) \"{}\")", types[0].in_lua().unwrap()), union.clone())
             }
         };
-        let mut steps = format!("({union} {})", self.maybe_coerced(subject));
+        // A module may trust its callers to keep to its types, so it must have a coercion of its own.
+        let subject = if self.is_module { self.coerced(subject) } else { self.maybe_coerced(subject) };
+        let mut steps = format!("({union} {subject})");
         // The optimizer may see the payload and not the tag, so that a dead branch is ill-typed for all to see.
         let tested = if self.choices.percent(40) { format!("(Ffi.hide {tested})") } else { tested };
         let [test, payload] = [(test, tested), (payload, self.maybe_coerced(&read))].map(|(name, value)| {

@@ -109,7 +109,8 @@ impl Generator<'_> {
             }
             let (test, ty) = this.either_side(&opened);
             let read = this.read(&opened.payload, &ty);
-            let first = this.guarded_reads(&test, &opened.payload, &ty, &read);
+            let uses = 0..this.choices.pick(&[1, 2, 2]);
+            let first = combine(uses.map(|_| this.guarded_reads(&test, &opened.payload, &ty, &read)));
             // In scope, the same read turns up in whatever branches, loops and lambdas follow.
             let guarded = this.entry(&format!("(if {test} {read} 0)"), &Type::Int);
             this.scope.push(guarded);

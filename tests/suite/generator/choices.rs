@@ -30,13 +30,21 @@ pub fn mix(seed: u64) -> u64 {
     seed ^ seed >> 31
 }
 
+struct Open {
+    seed: Seed,
+    goal: Type,
+    size: usize,
+    /// How many of its descendants have been offered in its place.
+    hoists: usize,
+}
+
 pub struct Choices<'a> {
     pub stream: Seed,
     edits: &'a Edits,
-    /// The expressions being generated, outermost first, with the number of hoists offered for each.
-    open: Vec<(Seed, Type, usize)>,
-    /// The edits that would make this case smaller.
-    pub offers: Vec<(Seed, Edit)>,
+    /// The expressions being generated, outermost first.
+    open: Vec<Open>,
+    /// The edits that would make this case smaller, by the depth of their place.
+    offers: Vec<Vec<(Seed, Edit)>>,
 }
 
 impl<'a> Choices<'a> {
@@ -64,8 +72,20 @@ impl<'a> Choices<'a> {
     /// Whether shrinking has left in the optional part with this seed.
     pub fn keeps(&mut self, seed: Seed) -> bool {
         let kept = !self.edits.contains_key(&seed);
-        self.offers.extend(kept.then_some((seed, Edit::Drop)));
+        if kept {
+            self.offer(self.open.len(), seed, Edit::Drop);
+        }
         kept
+    }
+
+    fn offer(&mut self, depth: usize, place: Seed, edit: Edit) {
+        self.offers.resize(self.offers.len().max(depth + 1), Vec::new());
+        self.offers[depth].push((place, edit));
+    }
+
+    /// The edits offered since the last call. Those nearest the root, which remove most, come first.
+    pub fn take_offers(&mut self) -> Vec<(Seed, Edit)> {
+        std::mem::take(&mut self.offers).concat()
     }
 
     /// Starts an expression's stream. Gives the parent's stream, and the size unless the expression was dropped.
@@ -75,13 +95,14 @@ impl<'a> Choices<'a> {
             (seed, size) = (*inner, *smaller);
         }
         let kept = self.keeps(seed);
-        if let Some((outer, _, hoists)) = self.open.iter_mut().rev().find(|open| open.1 == *goal)
-            && *hoists < HOISTS
+        // Only a hoist that lowers the size is offered, or shrinking could go on for ever.
+        if let Some(depth) = self.open.iter().rposition(|open| open.goal == *goal && open.size > size)
+            && self.open[depth].hoists < HOISTS
         {
-            *hoists += 1;
-            self.offers.push((*outer, Edit::Hoist { seed, size }));
+            self.open[depth].hoists += 1;
+            self.offer(depth, self.open[depth].seed, Edit::Hoist { seed, size });
         }
-        self.open.push((seed, goal.clone(), 0));
+        self.open.push(Open { seed, goal: goal.clone(), size, hoists: 0 });
         self.stream = seed;
         (parent, kept.then_some(size))
     }

@@ -7,7 +7,7 @@ use super::types::Type;
 impl Generator<'_> {
     pub fn control(&mut self, goal: &Type, size: usize) -> String {
         let half = size / 2;
-        match self.choices.below(40) {
+        match self.choices.below(42) {
             0..4 => self.branch(size, &mut |this, size| this.expression(goal, size)),
             4..8 => self.case(size, &mut |this, size| this.expression(goal, size)),
             8 => self.shared_branches(goal, size),
@@ -51,6 +51,10 @@ impl Generator<'_> {
             31 => self.fixed_point(goal, size),
             32 => self.stopping_fold(goal, size),
             33 => self.compared_sums(goal, size),
+            36 => self.closure_chain(goal, size),
+            37 if matches!(goal, Type::Tuple(..)) || !goal.constructors().is_empty() => {
+                self.rebuilt(goal, size)
+            }
             34 => self.local_cell_user(goal, size),
             _ => {
                 let ty = self.any_type(2);
@@ -81,6 +85,23 @@ impl Generator<'_> {
                 _ if this.loud => format!("(let (_ (Ffi.log {})) {rest})", this.digest(name, ty)),
                 _ => rest,
             }
+        })
+    }
+
+    /// A result that is taken apart only to be built again.
+    fn rebuilt(&mut self, goal: &Type, size: usize) -> String {
+        let result = self.expression(goal, size - 1);
+        let result = self.maybe_routed(&result, goal);
+        self.bind(&result, goal, |this, x| {
+            if let Type::Tuple(..) = goal {
+                return format!(
+                    "(new Data.Tuple.Tuple (field Data.Tuple.Tuple 0 {x}) (field Data.Tuple.Tuple 1 {x}))"
+                );
+            }
+            let arms = goal.constructors().into_iter().map(|(ctor, fields)| {
+                this.with(&fields, |_, names| format!("(({ctor} {0}) (new {ctor} {0}))", names.join(" ")))
+            });
+            format!("(case {x} {})", arms.collect::<String>())
         })
     }
 

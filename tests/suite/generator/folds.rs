@@ -1,4 +1,4 @@
-//! Control that libraries build from functions: fixed points, folds that stop, and comparisons of sums.
+//! Control that libraries build from functions: fixed points, chains, folds that stop, and comparisons of sums.
 
 use super::scope::Generator;
 use super::types::Type;
@@ -26,6 +26,31 @@ impl Generator<'_> {
             ),
         ]);
         format!("(call (call {fix} (lambda ({go}) {step})) {})", self.counter())
+    }
+
+    /// A loop that wraps a function in another at each step and then calls it, as `for_` does in a state monad.
+    pub fn closure_chain(&mut self, goal: &Type, size: usize) -> String {
+        let ([k, chain, made], state) = ([(); 3].map(|()| self.name()), self.any_type(0));
+        let action = Type::function(state.clone(), state.clone());
+        let (count, start, input) =
+            (self.counter(), self.expression(&action, size / 4), self.expression(&state, 0));
+        let run = self.with_one(&Type::Int, |this, i| {
+            let step = this.expression(&action, size / 3);
+            let link = this.lambda(&state, |this, s| {
+                let (test, other) = (this.expression(&Type::Boolean, 1), this.expression(&state, size / 4));
+                this.choices.pick(&[
+                    format!("({made} ({chain} {s}))"),
+                    format!("({chain} ({made} {s}))"),
+                    format!("(if {test} ({made} ({made} ({chain} {other}))) {s})"),
+                    format!("({chain} ({made} ({chain} {s})))"),
+                ])
+            });
+            let again = format!("(let ({made} {step}) (jump {k} (int.sub {i} 1) {link}))");
+            format!(
+                "(loop ({k} ({i} {count}) ({chain} {start})) (if (int.le {i} 0) ({chain} {input}) {again}))"
+            )
+        });
+        self.surely_observe(&run, &state, goal, size / 3)
     }
 
     /// A fold whose state stops changing. What its step does besides must still happen for each element.

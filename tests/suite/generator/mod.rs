@@ -57,9 +57,10 @@ impl Case {
         if choices.percent(15) {
             client.iter_mut().chain([&mut program]).for_each(native::remove_wrapping);
         }
+        let smaller_programs = choices.take_offers();
         let settings = settings(&mut choices);
         add_directives(&mut program, &mut choices);
-        (Case { seed, program, client, settings }, choices.offers)
+        (Case { seed, program, client, settings }, [smaller_programs, choices.take_offers()].concat())
     }
 }
 

@@ -90,14 +90,20 @@ impl Generator<'_> {
                     .pick(&[format!("({head} {known} {unknown})"), format!("({head} {unknown} {known})")]);
             }
             _ => {
-                let first = self.expressions(&[Type::Int, Type::Int], size);
-                return self.with(&[Type::Int, Type::Int], |this, names| {
+                let (ty, prefix) = self.choices.pick(&[(Type::Int, "int."), (Type::Number, "")]);
+                let types = [ty.clone(), ty];
+                let first = self.expressions(&types, size);
+                let first = self.choices.pick(&[
+                    format!("(values {first})"),
+                    format!("(call (Ffi.hide (lambda (a b) (values a b))) {first})"),
+                ]);
+                return self.with(&types, |this, names| {
                     let (a, b) = (&names[0], &names[1]);
                     let test = this.choices.pick(&[
-                        format!("(or (int.lt {a} {b}) (eq {a} {b}))"),
-                        format!("(and (int.le {b} {a}) (not (eq {a} {b})))"),
+                        format!("(or ({prefix}lt {a} {b}) (eq {a} {b}))"),
+                        format!("(and ({prefix}le {b} {a}) (not (eq {a} {b})))"),
                     ]);
-                    format!("(let (({a} {b}) (values {first})) {test})")
+                    format!("(let (({a} {b}) {first}) {test})")
                 });
             }
         };

@@ -1,6 +1,6 @@
 //! Reads the comments above a definition, such as `-- @total @range 0 65535`.
 
-use crate::ir::{Promises, Purity, TextSource};
+use crate::ir::{Elements, Promises, Purity, TextSource};
 
 use super::Error;
 use super::source::Source;
@@ -50,7 +50,8 @@ impl Annotations {
                 "@splits" => promises.text = promises.text.max(TextSource::Splits),
                 "@unicode" => promises.text = promises.text.max(TextSource::Unicode),
                 "@surrogates" => promises.text = TextSource::Surrogates,
-                "@copies" => promises.copies_elements = true,
+                "@copies" => promises.elements = Elements::Copied,
+                "@appends" => promises.elements = Elements::Appended,
                 "@inline" => self.is_inline = true,
                 "@opaque" => self.is_opaque = true,
                 "@range" => {

@@ -291,7 +291,7 @@ impl Rewriter {
             }
         };
         let lets = self.store(stored, first, skipped);
-        wrap(lets, self.term(rest, results))
+        Term::sequence(lets.into_iter(), self.term(rest, results))
     }
 
     fn leaf(&mut self, term: Term, results: Option<Results>) -> Term {
@@ -300,7 +300,7 @@ impl Rewriter {
             Some((_, Access::Write(cell))) => (self.assign(cell, term, 2), Term::Values(Vec::new())),
             None => (Vec::new(), term),
         };
-        let Some(Results { own, cells }) = results else { return wrap(lets, term) };
+        let Some(Results { own, cells }) = results else { return Term::sequence(lets.into_iter(), term) };
         let mut values = match term {
             Term::Values(values) => values,
             term => {
@@ -312,7 +312,7 @@ impl Rewriter {
         };
         values.resize(own, NIL);
         values.extend(self.contents(cells));
-        wrap(lets, Term::Values(values))
+        Term::sequence(lets.into_iter(), Term::Values(values))
     }
 
     fn store(&mut self, first_cell: Cell, mut operation: Term, skipped: usize) -> Vec<(Vec<Var>, Term)> {
@@ -355,11 +355,6 @@ impl Rewriter {
     fn contents(&self, cells: &[Cell]) -> impl Iterator<Item = Value> {
         cells.iter().map(|&cell| self.current[cell].clone())
     }
-}
-
-/// Runs each of `lets` in turn, and then `last`.
-pub(crate) fn wrap(lets: Vec<(Vec<Var>, Term)>, last: Term) -> Term {
-    lets.into_iter().rfold(last, |rest, (vars, first)| Term::bind(vars, first, rest))
 }
 
 #[cfg(test)]

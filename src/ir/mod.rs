@@ -28,8 +28,8 @@ pub use literal::{Literal, Number};
 pub use op::{Effect, Op};
 pub use prim::Prim;
 pub use program::{
-    Accessor, Binding, Body, Directive, Entry, Global, IntModel, Mode, Piece, Program, Promises, Purity,
-    RawLua, TextSource,
+    Accessor, Binding, Body, Directive, Elements, Entry, Global, IntModel, Mode, Piece, Program, Promises,
+    Purity, RawLua, TextSource,
 };
 pub(crate) use scope::Scope;
 pub(crate) use spelling::{is_lua_name, mangle};

@@ -131,8 +131,18 @@ pub struct Promises {
     /// The least and the greatest `Int` that it returns.
     pub range: Option<(i64, i64)>,
     pub text: TextSource,
-    /// `@copies`: it returns an array that holds only elements of the arrays that it is given, and keeps none.
-    pub copies_elements: bool,
+    pub elements: Elements,
+}
+
+/// Where the elements of the array that a function returns come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Elements {
+    #[default]
+    Unknown,
+    /// `@copies`: from the arrays that it is given, with which it does nothing else.
+    Copied,
+    /// `@appends`: they are all those of its two arrays, in order.
+    Appended,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -208,10 +218,7 @@ impl Binding {
     /// The lambda, if the binding is nothing else.
     pub fn function(&self) -> Option<&Lambda> {
         match &self.body {
-            Body::Term(Term::Values(values)) => match values.as_slice() {
-                [Value::Lambda(lambda)] => Some(lambda),
-                _ => None,
-            },
+            Body::Term(term) if let Some(Value::Lambda(lambda)) = term.only_value() => Some(lambda),
             _ => None,
         }
     }

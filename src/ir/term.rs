@@ -182,6 +182,12 @@ impl Term {
         Term::If(condition, Box::new(yes), Box::new(no))
     }
 
+    /// The value, if the term is nothing else.
+    pub fn only_value(&self) -> Option<&Value> {
+        let Term::Values(values) = self else { return None };
+        if let [only] = &values[..] { Some(only) } else { None }
+    }
+
     /// Moves the term out, leaving one with no results.
     pub fn take(&mut self) -> Term {
         std::mem::replace(self, Term::Values(Vec::new()))

@@ -1,6 +1,6 @@
 //! The words of the S-expression form, shared by its reader and its printer.
 
-use super::{Mode, Op, Purity, TextSource};
+use super::{Elements, Mode, Op, Purity, TextSource};
 
 /// Separates a variable's name from the number that tells it from others of that name.
 pub const NUMBER_MARK: char = '%';
@@ -23,6 +23,8 @@ pub const OPS: &[(Op, &str)] = &[
 
 pub const PURITIES: &[(Purity, &str)] =
     &[(Purity::Cheap, "cheap"), (Purity::Total, "total"), (Purity::Pure, "pure")];
+
+pub const ELEMENTS: &[(Elements, &str)] = &[(Elements::Copied, "copied"), (Elements::Appended, "appended")];
 
 pub const TEXT_SOURCES: &[(TextSource, &str)] = &[
     (TextSource::Splits, "splits"),

@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Arm, Global, Lambda, Op, Prim, Term, Text, Value, Var};
+use crate::ir::{Global, Lambda, Op, Prim, Term, Text, Value, Var};
 
 /// A larger view stays a function.
 const VIEW_NODES: usize = 400;
+const MAKER_NODES: usize = 32;
+const CARRIED_VARS: usize = 8;
 
 /// The code of one binding or one rule. Its first entry is the whole of it.
 pub struct Unit<'p> {
@@ -35,25 +37,40 @@ pub struct Code<'p> {
     pub returns_several: bool,
 }
 
-impl<'p> Code<'p> {
-    /// Its arms, if it only shows its parameter as a nest of sums, with the fields unchanged inside.
-    pub fn as_view(&self) -> Option<&'p [Arm]> {
-        fn is_data(value: &Value, fields: &[Var]) -> bool {
+impl Code<'_> {
+    /// It does some work, and returns a lambda, alone or inside data.
+    pub fn is_small_maker(&self) -> bool {
+        let mut found = false;
+        if self.size <= MAKER_NODES && !self.is_curried() {
+            self.body.for_each_tail(&mut |tail| {
+                for result in tail.operands().filter(|_| matches!(tail, Term::Values(_))) {
+                    result.walk(&mut |value| found |= matches!(value, Value::Lambda(_)));
+                }
+            });
+        }
+        found
+    }
+
+    /// It only shows its parameter as a nest of sums, with the fields unchanged inside.
+    pub fn is_view(&self) -> bool {
+        fn is_data(value: &Value, subject: Var) -> bool {
             match value {
-                Value::Var(var) => fields.contains(var),
-                Value::Prim(Prim::Construct(_), parts) => parts.iter().all(|part| is_data(part, fields)),
+                Value::Var(var) => *var != subject,
+                Value::Prim(Prim::Construct(_), parts) => parts.iter().all(|part| is_data(part, subject)),
                 Value::Prim(..) | Value::Lambda(_) => false,
                 Value::Literal(_) | Value::Global(_) => true,
             }
         }
-        let is_wrapped = |arm: &Arm| match &arm.body {
-            Term::Values(values) => matches!(&values[..], [value @ Value::Prim(Prim::Construct(ctor), _)]
-                if ctor.arity() == 1 && !ctor.is_product() && is_data(value, &arm.fields)),
-            _ => false,
+        let (&[param], Term::Case(Value::Var(subject), ..)) = (self.params, self.body) else { return false };
+        let is_wrapped = |arm: &Term| {
+            matches!(arm.only_value(), Some(value @ Value::Prim(Prim::Construct(ctor), _))
+                if ctor.arity() == 1 && !ctor.is_product() && is_data(value, param))
         };
-        let Term::Case(Value::Var(subject), arms, None) = self.body else { return None };
-        let is_view = self.params == [*subject] && self.size <= VIEW_NODES && arms.len() > 1;
-        (is_view && arms.iter().all(is_wrapped)).then_some(arms)
+        *subject == param
+            && self.captures.is_empty()
+            && self.size <= VIEW_NODES
+            && self.body.children().count() > 1
+            && self.body.children().all(is_wrapped)
     }
 
     /// Its body is nothing but another lambda.
@@ -174,7 +191,12 @@ impl<'p> Scan<'p, '_> {
                 // A later use clears the flag again.
                 bound.iter().for_each(|var| self.unit.vars[var.id as usize].ends_in_next_term = true);
                 self.bind(vars);
-                self.continuation(vars, rest);
+                // Each path may take a length or a pin for itself, so those do not count as the next term.
+                if matches!(**first, Term::Op(Op::Length | Op::Pin, _)) && bound.len() <= CARRIED_VARS {
+                    self.continuation(&[bound, vars].concat(), rest);
+                } else {
+                    self.continuation(vars, rest);
+                }
             }
             Term::Join(_, params, target, scope) => {
                 self.continuation(bound, scope);

@@ -6,6 +6,7 @@ use super::code::{Code, Unit};
 use super::language::CodeId;
 use super::plan::{Plan, Summary};
 use super::rules::{Native, RuleIndex};
+use super::workers::Workers;
 use super::{Round, Settings};
 use crate::ir::{Binding, Global, Program};
 
@@ -13,6 +14,7 @@ pub struct Library<'p> {
     pub program: &'p Program,
     pub plan: &'p Plan,
     pub settings: &'p Settings,
+    pub workers: &'p Workers,
     pub round: Round,
     pub patterns: RuleIndex<'p>,
     /// One for each binding, then one for each rule. Each is scanned once, by whichever graph needs it first.
@@ -20,13 +22,20 @@ pub struct Library<'p> {
 }
 
 impl<'p> Library<'p> {
-    pub fn new(program: &'p Program, plan: &'p Plan, settings: &'p Settings, round: Round) -> Self {
+    pub fn new(
+        program: &'p Program,
+        plan: &'p Plan,
+        settings: &'p Settings,
+        workers: &'p Workers,
+        round: Round,
+    ) -> Self {
         let patterns = RuleIndex::new(&settings.rules, program);
         let count = program.bindings.len() + settings.rules.rules().len();
         Library {
             program,
             plan,
             settings,
+            workers,
             round,
             patterns,
             units: (0..count).map(|_| OnceLock::new()).collect(),

@@ -2,6 +2,7 @@
 //! then get short names, which depend only on the other bindings made from the same source.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,8 +10,9 @@ use crate::ir::{Global, Program, Text, Value};
 
 const HASH_MARK: &str = "$#";
 
-/// A name made from `origin` and a `hint` of what sets the binding apart.
-pub fn provisional(origin: Global, hint: Option<Text>, hash: u64) -> Global {
+/// A name made from `origin` and a `hint` of what sets the binding apart. Equal identities give equal names.
+pub fn provisional(origin: Global, hint: Option<Text>, identity: impl Hash) -> Global {
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(identity);
     let stem = stem(&origin.to_string()).to_owned();
     // A hint may be a record's label, which can be any text.
     let is_word =

@@ -7,7 +7,9 @@ use super::build::{self, Effort, Instance, Root};
 use super::extract::{self, Extracted};
 use super::library::Library;
 use super::names;
+use super::plan::CallGraph;
 use super::saturate::Saturator;
+use super::workers::Application;
 use crate::ir::{Body, Global};
 
 /// The limits are checked between waves, so this bounds how far past them a round can go.
@@ -28,20 +30,39 @@ pub struct Outcome {
     pub has_new_instances: bool,
 }
 
+#[derive(Default)]
 pub struct Outcomes {
     pub optimized: Vec<Outcome>,
     pub reached: FxHashSet<Global>,
+    /// What the new instances stand for.
+    pub workers: Vec<(Application, Global)>,
 }
 
-/// Optimizes the reached bindings that are `is_due`. Specialised copies are charged to `allowance`, and
-/// graphs get no more fuel once the round has made `room` nodes.
-pub fn run(
-    library: &Library,
-    mentions_of: impl Fn(u32) -> Vec<Global>,
-    is_due: impl Fn(u32) -> bool,
-    allowance: &mut usize,
-    room: &mut usize,
-) -> Outcomes {
+/// In IR nodes, what is left for specialised copies, and for the whole round. Past `room`, graphs get no more fuel.
+pub struct Limits {
+    pub allowance: usize,
+    pub room: usize,
+}
+
+impl Limits {
+    fn effort(&self) -> Effort {
+        match (self.room, self.allowance) {
+            (0, _) => Effort::Minimal,
+            (_, 0) => Effort::WithoutCopies,
+            _ => Effort::Full,
+        }
+    }
+
+    fn charge(&mut self, outcome: &Outcome, is_copy: bool) {
+        let (size, work) =
+            (outcome.extracted.input_size, outcome.enodes / ENODES_PER_NODE + outcome.steps / STEPS_PER_NODE);
+        self.room = self.room.saturating_sub(size.max(work));
+        self.allowance = self.allowance.saturating_sub(if is_copy { size } else { 0 });
+    }
+}
+
+/// Optimizes the reached bindings that are `due`, by their index.
+pub fn run(library: &Library, graph: &CallGraph, due: &[bool], limits: &mut Limits) -> Outcomes {
     let program = library.program;
     let saturator = library.round.is_last().then(|| Saturator::new(&library.settings.rules));
     let statements = program
@@ -51,7 +72,7 @@ pub fn run(
         .map(|entry| *entry.0);
     let mut wanted: Vec<Global> = statements.chain(program.entry.globals()).collect();
     let mut instances: FxHashMap<Global, Instance> = FxHashMap::default();
-    let mut outcomes = Outcomes { optimized: Vec::new(), reached: FxHashSet::default() };
+    let mut outcomes = Outcomes::default();
 
     // Each wave's graphs are independent, and the next wave is found in a fixed order.
     while !wanted.is_empty() {
@@ -61,8 +82,9 @@ pub fn run(
         {
             if outcomes.reached.insert(name) {
                 match library.find(name) {
-                    Some((index, binding, _)) if binding.term().is_none() || !is_due(index) => {
-                        wanted.extend(mentions_of(index))
+                    Some((index, binding, _)) if binding.term().is_none() || !due[index as usize] => {
+                        let mentions = graph.nodes[index as usize].mentions.iter();
+                        wanted.extend(mentions.filter_map(|mention| library.owner(mention.target)))
                     }
                     _ => {
                         let instance = instances.remove(&name);
@@ -72,25 +94,13 @@ pub fn run(
                 }
             }
         }
-        let effort = match (*room, *allowance) {
-            (0, _) => Effort::Minimal,
-            (_, 0) => Effort::WithoutCopies,
-            _ => Effort::Full,
-        };
+        let effort = limits.effort();
         let results: Vec<_> = wave
             .par_iter()
             .map(|(name, instance)| optimize(library, saturator.as_ref(), *name, instance.as_ref(), effort))
             .collect();
         for ((_, instance), (outcome, mentions)) in wave.iter().zip(results) {
-            *room = room.saturating_sub(
-                outcome
-                    .extracted
-                    .input_size
-                    .max(outcome.enodes / ENODES_PER_NODE + outcome.steps / STEPS_PER_NODE),
-            );
-            if instance.as_ref().is_some_and(|instance| instance.is_copy) {
-                *allowance = allowance.saturating_sub(outcome.extracted.input_size);
-            }
+            limits.charge(&outcome, instance.as_ref().is_some_and(|instance| instance.is_copy));
             for (name, instance) in
                 mentions.into_iter().filter(|mention| !outcomes.reached.contains(&mention.0))
             {
@@ -99,6 +109,8 @@ pub fn run(
                 }
                 wanted.push(name);
             }
+            let applications = instance.iter().flat_map(|instance| &instance.stands_for);
+            outcomes.workers.extend(applications.map(|application| (application.clone(), outcome.name)));
             outcomes.optimized.push(outcome);
         }
     }

@@ -4,8 +4,14 @@ return {
     for i = 1, #xs do
       local ys = f(xs[i])
       local length = #ys
-      for j = 1, length do result[count + j] = ys[j] end
-      count = count + length
+      -- Where `f` gives literals of one element or none, these tests leave no array to build.
+      if length == 1 then
+        count = count + 1
+        result[count] = ys[1]
+      elseif length ~= 0 then
+        for j = 1, length do result[count + j] = ys[j] end
+        count = count + length
+      end
     end
     return result
   end end,

@@ -9,10 +9,14 @@ local function replicate(count, x)
   return result
 end
 
--- @opaque @total
 local function range(first, last)
-  local result, step = {}, first <= last and 1 or -1
-  for i = 0, (last - first) * step do result[i + 1] = first + i * step end
+  local step = moonegg.int_le(first, last) and 1 or -1
+  local count = moonegg.int_add(moonegg.int_mul(moonegg.int_sub(last, first), step), 1)
+  local result, x = moonegg.reserve(count), first
+  for i = 1, count do
+    result[i] = x
+    x = moonegg.int_add(x, step)
+  end
   return result
 end
 
@@ -161,8 +165,9 @@ return {
   end,
 
   scanlImpl = function(f, initial, xs)
-    local result, total = {}, initial
-    for i = 1, #xs do
+    local count, total = #xs, initial
+    local result = moonegg.reserve(count)
+    for i = 1, count do
       total = f(total)(xs[i])
       result[i] = moonegg.stored(total)
     end
@@ -180,8 +185,9 @@ return {
   end,
 
   zipWithImpl = function(f, xs, ys)
-    local result, length, other = {}, #xs, #ys
+    local length, other = #xs, #ys
     if moonegg.int_lt(other, length) then length = other end
+    local result = moonegg.reserve(length)
     for i = 1, length do result[i] = moonegg.stored(f(xs[i])(ys[i])) end
     return result
   end,

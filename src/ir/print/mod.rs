@@ -7,7 +7,7 @@ mod term;
 use rayon::prelude::*;
 
 use super::sexp::{self, Quoted};
-use super::words::{self, MODES, OPS, PURITIES, TEXT_SOURCES};
+use super::words::{self, ELEMENTS, MODES, OPS, PURITIES, TEXT_SOURCES};
 use super::{
     Accessor, Binding, Body, DataType, Directive, Entry, Global, IntModel, Literal, Mode, Op, Piece, Prim,
     Program, RawLua, Term, Text, Value,
@@ -119,7 +119,7 @@ fn attributes(binding: &Binding) -> Vec<String> {
     let promises = binding.promises;
     let mut lines: Vec<String> = binding.directives.iter().map(directive).collect();
     lines.extend(words::name_of(PURITIES, promises.purity).map(|purity| format!("(purity {purity})")));
-    lines.extend(promises.copies_elements.then(|| "(copies)".to_owned()));
+    lines.extend(words::name_of(ELEMENTS, promises.elements).map(|source| format!("(elements {source})")));
     lines.extend(promises.range.map(|(low, high)| format!("(range {low} {high})")));
     lines.extend(words::name_of(TEXT_SOURCES, promises.text).map(|text| format!("(text {text})")));
     lines

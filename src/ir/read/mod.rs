@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::sexp::{self, Kind, Sexp, SyntaxError};
-use super::words::{self, MODES, PURITIES, TEXT_SOURCES};
+use super::words::{self, ELEMENTS, MODES, PURITIES, TEXT_SOURCES};
 use super::{
     Accessor, Binding, Body, Ctor, CtorDecl, DataType, Directive, Entry, Global, IntModel, Lambda, Mode,
     Piece, Program, RawLua, Text,
@@ -152,7 +152,7 @@ fn attribute(sexp: &Sexp, binding: &mut Binding) -> Result<()> {
         }
         (Some(("purity", [purity])), _) => binding.promises.purity = word(PURITIES, purity)?,
         (Some(("range", [low, high])), _) => binding.promises.range = Some((number(low)?, number(high)?)),
-        (Some(("copies", [])), _) => binding.promises.copies_elements = true,
+        (Some(("elements", [source])), _) => binding.promises.elements = word(ELEMENTS, source)?,
         (Some(("text", [source])), _) => binding.promises.text = word(TEXT_SOURCES, source)?,
         (Some(("names", names)), Body::Lua(raw) | Body::Statements(raw)) => {
             raw.names = names.iter().map(string).collect::<Result<_>>()?;

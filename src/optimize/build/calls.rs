@@ -44,6 +44,9 @@ impl Builder<'_, '_> {
         if context.arguments.len() > WAITING_GROUPS {
             return self.call(callee, context);
         }
+        if let Some(array) = self.known_append(callee, &context.arguments[0]) {
+            return self.finish_with(array, Context { arguments: &context.arguments[1..], ..context });
+        }
         match self.consult_call_rules(callee, context)? {
             Verdict::Done => return Ok(()),
             Verdict::Wait => {}
@@ -168,12 +171,12 @@ impl Builder<'_, '_> {
                 Native::InlineDirected
             }
             Mode::Arity(_) | Mode::Never => return None,
-            _ if let (Some(arms), 0, &[subject]) =
-                (self.library.code(code).as_view(), applied, &context.arguments[0][..])
+            _ if let (0, &[subject]) = (applied, &context.arguments[0][..])
+                && self.library.code(code).is_view()
                 && matches!(context.want, Want::Values(_))
                 && self.fire(Native::InlineView) =>
             {
-                let result = self.viewed(code, arms, subject);
+                let result = self.viewed(code, subject);
                 return Some(
                     self.finish_with(result, Context { arguments: &context.arguments[1..], ..context }),
                 );
@@ -188,6 +191,13 @@ impl Builder<'_, '_> {
                 && self.is_given_function(callee, context.arguments) =>
             {
                 Native::InlineCombinator
+            }
+            _ if !self.library.round.is_first()
+                && matches!(context.want, Want::Values(_))
+                && summary.is_some()
+                && self.library.code(code).is_small_maker() =>
+            {
+                Native::InlineMaker
             }
             _ => return None,
         };

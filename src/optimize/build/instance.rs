@@ -19,13 +19,16 @@ use super::probe::SPINE_GROUPS;
 use super::{Builder, Effort, Standing, Unfolding};
 use crate::ir::{Global, Mode, Prim, Text};
 use crate::optimize::language::{Ids, Node, Operator};
-use crate::optimize::names;
 use crate::optimize::rules::Native;
+use crate::optimize::workers::Application;
+use crate::optimize::{Stage, names};
 
 /// The most nodes that an instance fixes.
 const FIXED_NODES: usize = 2_000;
 /// How often a function may be specialised again, inside its own copies, on arguments that are no smaller.
 const RESPECIALISATIONS: usize = 3;
+/// A stack of monads takes about this many arguments.
+const FURTHER_GROUPS: usize = 3;
 const REMEMBERED_ANCESTORS: usize = 64;
 
 /// The operator of a hole among an instance's nodes.
@@ -42,6 +45,8 @@ pub struct Instance {
     pub lineage: Lineage,
     /// It fixes more than the callee, and so counts against the allowance for copies.
     pub is_copy: bool,
+    /// The same call, in terms of the functions that take only its first arguments.
+    pub stands_for: Vec<Application>,
 }
 
 /// The specialised copies through which an instance was first requested, latest first.
@@ -128,8 +133,11 @@ impl Builder<'_, '_> {
             if !is_closure && !is_copy && groups.len() == 1 {
                 break;
             }
-            let (origin, op) = (self.origin_of(root), self.node(root).op);
-            let name = self.instance_name(origin, root, &outline, &outlined);
+            if !is_copy && let Some((operands, used)) = self.known_worker(root, &groups, applied) {
+                return (operands, &arguments[used - applied..]);
+            }
+            let op = self.node(root).op;
+            let name = self.instance_name(root, &outline.nodes, &outlined);
             if detail == Detail::Specialised && self.lineage.is_outgrown_by(op, name, outline.nodes.len()) {
                 continue;
             }
@@ -137,25 +145,72 @@ impl Builder<'_, '_> {
                 self.fire(Native::Uncurry);
             }
             outline.fixed.keys().for_each(|&value| self.spend(value));
-            let ancestor =
-                Ancestor { callee: op, name, nodes: outline.nodes.len(), earlier: self.lineage.clone() };
-            let instance = Instance {
-                lineage: if outline.fixed.len() > 1 {
-                    Lineage(Some(ancestor.into()))
-                } else {
-                    self.lineage.clone()
-                },
-                nodes: outline.nodes,
-                callee: position,
-                groups: outlined,
-                origin,
-                is_copy,
-            };
-            self.built.instances.entry(name).or_insert(instance);
+            if !self.built.instances.contains_key(&name) {
+                let ancestor =
+                    Ancestor { callee: op, name, nodes: outline.nodes.len(), earlier: self.lineage.clone() };
+                let is_descendant = outline.fixed.len() > 1;
+                let instance = Instance {
+                    lineage: if is_descendant {
+                        Lineage(Some(ancestor.into()))
+                    } else {
+                        self.lineage.clone()
+                    },
+                    stands_for: self.shorter_calls(root, &outline.nodes, &outlined, is_copy),
+                    nodes: outline.nodes,
+                    callee: position,
+                    groups: outlined,
+                    origin: self.origin_of(root),
+                    is_copy,
+                };
+                self.built.instances.insert(name, instance);
+            }
             let worker = self.add(Operator::Global(name), &[]);
             return (std::iter::once(worker).chain(outline.holes).collect(), &arguments[taken..]);
         }
         plain()
+    }
+
+    /// The operands of a worker from an earlier round that takes more than `applied` of the groups, and their number.
+    fn known_worker(&mut self, root: Id, groups: &Groups, applied: usize) -> Option<(Ids, usize)> {
+        let (library, function) = (self.library, self.as_global(root)?);
+        // Inferred ranges hold only for the calls that there are.
+        if library.round.stage >= Stage::Ranges
+            || library.find(function)?.1.function()?.params.len() != groups[0].len()
+        {
+            return None;
+        }
+        let (worker, used) = (applied.max(1) + 1..=groups.len()).rev().find_map(|used| {
+            let worker = library.workers.get(function, groups[1..used].iter().map(|group| group.len()))?;
+            library.find(worker).map(|_| (worker, used))
+        })?;
+        self.fire(Native::Uncurry);
+        let worker = self.named(Operator::Global(worker), worker);
+        Some((std::iter::once(worker).chain(groups[..used].iter().flatten().copied()).collect(), used))
+    }
+
+    /// The instances, or the callee itself, that leave out some of an instance's last groups.
+    fn shorter_calls(
+        &self,
+        root: Id,
+        mut nodes: &[Node],
+        groups: &Groups,
+        is_copy: bool,
+    ) -> Vec<Application> {
+        let mut applications = Vec::new();
+        for kept in (1..groups.len()).rev().take(FURTHER_GROUPS) {
+            if groups[kept]
+                .iter()
+                .any(|&argument| nodes.get(usize::from(argument)).is_none_or(|it| it.op != HOLE))
+            {
+                break;
+            }
+            nodes = &nodes[..nodes.len() - groups[kept].len()];
+            let itself = self.as_global(root).filter(|_| kept == 1 && !is_copy);
+            let function = itself.unwrap_or_else(|| self.instance_name(root, nodes, &groups[..kept]));
+            applications
+                .push(Application { function, further: groups[kept..].iter().map(|it| it.len()).collect() });
+        }
+        applications
     }
 
     /// A rule or a directive is about the function itself, so no worker may stand in for it.
@@ -259,10 +314,11 @@ impl Builder<'_, '_> {
         .unwrap_or(self.origin)
     }
 
-    fn instance_name(&self, origin: Global, root: Id, outline: &Outline, groups: &Groups) -> Global {
+    fn instance_name(&self, root: Id, nodes: &[Node], groups: &[Ids]) -> Global {
+        let origin = self.origin_of(root);
         let mut hasher = DefaultHasher::new();
         (self.library.round.number, groups).hash(&mut hasher);
-        for node in &outline.nodes {
+        for node in nodes {
             match node.op {
                 // A unit's number shifts with unrelated edits, but its owner's name does not.
                 Operator::Closure(code) => {
@@ -273,7 +329,7 @@ impl Builder<'_, '_> {
             }
             node.children.hash(&mut hasher);
         }
-        let fixed_global = outline.nodes.iter().find_map(|node| match node.op {
+        let fixed_global = nodes.iter().find_map(|node| match node.op {
             Operator::Global(global) | Operator::Forced(global) if global != origin => {
                 Some(names::last_part(global))
             }

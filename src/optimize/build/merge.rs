@@ -4,12 +4,12 @@
 //! (let (p (if c (new Tuple a 1) (new Tuple b 1))) REST)   =>   (let (x (if c a b)) REST[p := (new Tuple x 1)])
 //! ```
 
-use egg::Id;
+use egg::{Id, Language};
 
 use super::draft::{Exit, Exits, Start};
 use super::terms::{Context, Frame, Want};
 use super::{Builder, Flow};
-use crate::ir::{Prim, Term, Text, Value, Var};
+use crate::ir::{Op, Prim, Term, Text, Value, Var};
 use crate::optimize::language::{Ids, Operator};
 use crate::optimize::rules::Native;
 
@@ -79,6 +79,20 @@ impl<'l, 'p> Builder<'l, 'p> {
                     let exits = self.exits_since(inner);
                     return self.go_on(Meeting { exits, ..meeting }, results, after, frame, context);
                 }
+                Term::LetValues(results, head, after) if self.folds_on_some_path(exits, vars, head) => {
+                    let inner = Start { waiting: self.exits.len(), ..start };
+                    for exit in exits {
+                        self.resume(exit);
+                        self.assign(vars, &exit.values, frame);
+                        self.term(head, frame, Context::plain(Want::Values(results)))?;
+                    }
+                    let mut measured = self.exits_since(inner);
+                    for (exit, earlier) in measured.iter_mut().zip(exits) {
+                        exit.values.insert_from_slice(0, &earlier.values);
+                    }
+                    let vars = [vars, results].concat();
+                    return self.go_on(Meeting { exits: measured, ..meeting }, &vars, after, frame, context);
+                }
                 Term::Join(.., scope)
                     if vars.iter().all(|&var| frame.unit.var(var).ends_in_next_term)
                         && self.is_decided_on_some_path(exits, vars, scope.without_joins(), frame) =>
@@ -109,6 +123,20 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
         let is_small = !has_lambda && operations <= 2 && values.len() <= 8 && term.size() <= values.len() + 5;
         is_small && self.fire(if operations == 0 { Native::FloatLet } else { Native::SinkRead })
+    }
+
+    /// Whether `term` measures a result that is an array literal on some path, or pins one that is a constructor.
+    fn folds_on_some_path(&mut self, exits: &[Exit], vars: &[Var], term: &Term) -> bool {
+        let Term::Op(op, operands) = term else { return false };
+        let index = vars.iter().position(|&var| operands.first() == Some(&Value::Var(var)));
+        let folds = |value: Id| match (op, self.node(value).op) {
+            (Op::Length, Operator::Prim(Prim::Array)) => true,
+            (Op::Pin, Operator::Prim(Prim::Construct(ctor))) => !ctor.is_product(),
+            _ => false,
+        };
+        index.is_some_and(|index| exits.iter().any(|exit| folds(exit.values[index])))
+            && vars.len() <= SPLIT_FIELDS
+            && self.fire(Native::SinkRead)
     }
 
     /// Makes the paths meet, and returns the one open end after them.
@@ -145,7 +173,12 @@ impl<'l, 'p> Builder<'l, 'p> {
         } else {
             self.write_at(start.position, Operator::Join(label), &[rest, first], &passed.params);
         }
-        Exit { position: rest, scope: start.scope, values: values.into() }
+        self.enter_scope(start.scope);
+        if !are_all {
+            // A join's target does not run on every path, so what it learns stays in it.
+            self.scopes.push_branch();
+        }
+        Exit { position: rest, scope: self.scopes.current(), values: values.into() }
     }
 
     /// One value for a column of them: what they share stays visible, and the parts that differ are passed.
@@ -161,10 +194,10 @@ impl<'l, 'p> Builder<'l, 'p> {
         if column.iter().all(|&id| id == column[0]) && self.facts(column[0]).level <= visible {
             return column[0];
         }
-        if let Operator::Prim(prim @ (Prim::Construct(_) | Prim::Record(_))) = first.op
+        if let Operator::Prim(prim @ (Prim::Construct(_) | Prim::Record(_) | Prim::Array)) = first.op
             && depth < SPLIT_DEPTH
             && first.children.len() <= SPLIT_FIELDS
-            && column.iter().all(|&id| self.node(id).op == first.op)
+            && column.iter().all(|&id| self.node(id).matches(&first))
             && self.fire(Native::SplitResult)
         {
             let fields: Ids = (0..first.children.len())

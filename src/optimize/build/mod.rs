@@ -17,6 +17,7 @@ mod calls;
 mod coercions;
 mod commit;
 mod draft;
+mod eta;
 mod guards;
 mod instance;
 mod merge;

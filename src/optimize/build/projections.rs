@@ -7,7 +7,7 @@
 use egg::Id;
 
 use super::{Builder, Unfolding};
-use crate::ir::{Accessor, Ctor, Labels, Literal, Mode, Op, Prim, Text};
+use crate::ir::{Accessor, Ctor, Elements, Labels, Literal, Mode, Op, Prim, Text};
 use crate::optimize::language::{Ids, Node, Operator};
 use crate::optimize::rules::Native;
 
@@ -105,6 +105,28 @@ impl Builder<'_, '_> {
             Some(_) => return None,
         };
         self.fire(Native::KnownField).then_some(result)
+    }
+
+    /// The result of appending two arrays, if one is empty or both are short literals.
+    pub(super) fn known_append(&mut self, callee: Id, arguments: &[Id]) -> Option<Id> {
+        const LONGEST: usize = 12;
+        let (_, binding, _) = self.library.find(self.as_global(callee)?)?;
+        let (Elements::Appended, &[front, back]) = (binding.promises.elements, arguments) else {
+            return None;
+        };
+        let [first, second] = [front, back].map(|array| {
+            let node = self.shape(array);
+            (node.op == Operator::Prim(Prim::Array)).then_some(node.children)
+        });
+        let result = match (first.as_deref(), second.as_deref()) {
+            (Some([]), _) => back,
+            (_, Some([])) => front,
+            (Some(first), Some(second)) if first.len() + second.len() <= LONGEST => {
+                self.prim(Prim::Array, &[first, second].concat())
+            }
+            _ => return None,
+        };
+        self.fire(Native::KnownAppend).then_some(result)
     }
 
     fn get(&mut self, record: Id, label: Text) -> Option<Id> {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::draft::{Exits, Start};
 use super::merge::Meeting;
-use super::{Builder, Flow, Standing, Unfolding};
+use super::{Builder, Flow, Standing, Unfolding, eta};
 use crate::ir::{Global, Label, Literal, Op, Prim, Term, Value, Var};
 use crate::optimize::code::Unit;
 use crate::optimize::language::{CodeId, Ids, Operator};
@@ -241,6 +241,12 @@ impl<'l, 'p> Builder<'l, 'p> {
         let start = self.start();
         self.term(first, frame, Context { arguments: &groups, want: Want::Values(vars) })?;
         let exits = self.exits_since(start);
+        if matches!(vars, [var] if eta::is_rebuilt(rest, *var)) && self.fire(Native::EtaResult) {
+            return exits.into_iter().try_for_each(|exit| {
+                self.resume(&exit);
+                self.finish(exit.values, context)
+            });
+        }
         self.go_on(Meeting::of_results(start, exits), vars, rest, frame, context)
     }
 

@@ -9,44 +9,51 @@ use egg::Id;
 
 use super::Builder;
 use super::terms::Frame;
-use crate::ir::{Arm, Ctor, Prim};
+use crate::ir::{Arm, Prim, Term};
 use crate::optimize::language::{CodeId, Ids, Operator};
 
 impl<'l, 'p> Builder<'l, 'p> {
     /// The result of the view `code` on `subject`.
-    pub(super) fn viewed(&mut self, code: CodeId, arms: &'p [Arm], subject: Id) -> Id {
+    pub(super) fn viewed(&mut self, code: CodeId, subject: Id) -> Id {
+        let Term::Case(_, arms, default) = self.library.code(code).body else {
+            unreachable!("a view is a case")
+        };
         self.with_frame(code, Ids::new(), |builder, frame| {
-            let results: Vec<_> = arms.iter().map(|arm| builder.arm_result(arm, subject, frame)).collect();
-            builder.selection(subject, &results)
+            let mut results = Vec::new();
+            for arm in arms {
+                let read = |index| builder.prim(Prim::Field(arm.ctor, index), &[subject]);
+                let fields: Ids = (0..arm.fields.len() as u32).map(read).collect();
+                builder.assign(&arm.fields, &fields, frame);
+                results.push(builder.arm_result(&arm.body, frame));
+            }
+            results.extend(default.iter().map(|body| builder.arm_result(body, frame)));
+            builder.selection(subject, arms, &results)
         })
     }
 
-    fn arm_result(&mut self, arm: &'p Arm, subject: Id, frame: &Frame<'l, 'p>) -> (Ctor, Id) {
-        let read = |index| self.prim(Prim::Field(arm.ctor, index), &[subject]);
-        let fields: Ids = (0..arm.fields.len() as u32).map(read).collect();
-        self.assign(&arm.fields, &fields, frame);
-        let result = arm.body.operands().next().expect("a view's arm has a result");
-        (arm.ctor, self.value(result, frame))
+    fn arm_result(&mut self, body: &'p Term, frame: &Frame<'l, 'p>) -> Id {
+        self.value(body.only_value().expect("a view's arm is a value"), frame)
     }
 
     /// The result that goes with the subject's constructor. A wrapper that all results share stays outside.
-    fn selection(&mut self, subject: Id, results: &[(Ctor, Id)]) -> Id {
-        let [(ctor, first), rest @ ..] = results else { unreachable!("a view has an arm") };
+    fn selection(&mut self, subject: Id, arms: &[Arm], results: &[Id]) -> Id {
+        let [first, rest @ ..] = results else { unreachable!("a view has an arm") };
         if rest.is_empty() {
             return *first;
         }
         let wrapper = self.node(*first).op;
-        let payload = |&(ctor, result): &(Ctor, Id)| match self.node(result).children[..] {
-            [inner] if self.node(result).op == wrapper && self.is_constructed(inner) => Some((ctor, inner)),
+        let payload = |&result: &Id| match self.node(result).children[..] {
+            [inner] if self.node(result).op == wrapper && self.is_constructed(inner) => Some(inner),
             _ => None,
         };
         if let Operator::Prim(wrapper @ Prim::Construct(_)) = wrapper
             && let Some(payloads) = results.iter().map(payload).collect::<Option<Vec<_>>>()
         {
-            let payload = self.selection(subject, &payloads);
+            let payload = self.selection(subject, arms, &payloads);
             return self.prim(wrapper, &[payload]);
         }
-        let (is_first, otherwise) = (self.prim(Prim::Is(*ctor), &[subject]), self.selection(subject, rest));
+        let is_first = self.prim(Prim::Is(arms[0].ctor), &[subject]);
+        let otherwise = self.selection(subject, &arms[1..], rest);
         self.prim(Prim::Select, &[is_first, *first, otherwise])
     }
 

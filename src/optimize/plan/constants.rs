@@ -6,23 +6,20 @@
 //! (define d$n (call count))   (define d (record ("size" d$n) ("next" (lambda ...))))
 //! ```
 
-use std::hash::BuildHasher;
+use rustc_hash::FxHashMap;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
-use super::purity;
-use crate::ir::{Binding, Body, Entry, Global, Prim, Program, Term, Value};
+use super::purity::Effects;
+use crate::ir::{Binding, Body, Effect, Entry, Global, Prim, Program, Term, Value};
 use crate::optimize::{Round, names};
 
 /// The most statements that one binding sheds.
 const STATEMENTS: usize = 32;
 
-/// Returns the bindings that it has changed or added. `is_total` tells of a function whether a call of it may be
-/// dropped, as a part is once nothing mentions it.
-pub fn split(program: &mut Program, is_total: &dyn Fn(Global) -> bool, round: Round) -> Vec<Global> {
+/// Returns the bindings that it has changed or added.
+pub fn split(program: &mut Program, effects: &Effects, round: Round) -> Vec<Global> {
     let main = if let Entry::Application(main) = program.entry { Some(main) } else { None };
     let is_splittable = |name: Global, binding: &Binding| {
-        Some(name) != main && matches!(&binding.body, Body::Term(term) if can_split(term, is_total))
+        Some(name) != main && matches!(&binding.body, Body::Term(term) if can_split(term, effects))
     };
     if !program.bindings.iter().any(|(&name, binding)| is_splittable(name, binding)) {
         return Vec::new();
@@ -32,11 +29,7 @@ pub fn split(program: &mut Program, is_total: &dyn Fn(Global) -> bool, round: Ro
         if let Some(term) = is_splittable(name, &binding).then(|| binding.term_mut()).flatten() {
             let mut parts = FxHashMap::default();
             while let Term::LetValues(vars, first, rest) = term {
-                let part = names::provisional(
-                    name,
-                    vars[0].name,
-                    FxBuildHasher.hash_one((name, round, parts.len())),
-                );
+                let part = names::provisional(name, vars[0].name, (name, round, parts.len()));
                 substitute(first, &parts);
                 parts.insert(vars[0].id, part);
                 program.bindings.insert(part, Binding::new(Body::Term(first.take())));
@@ -51,11 +44,12 @@ pub fn split(program: &mut Program, is_total: &dyn Fn(Global) -> bool, round: Ro
     changed
 }
 
-fn can_split(mut term: &Term, is_total: &dyn Fn(Global) -> bool) -> bool {
+/// A part is dropped once nothing mentions it, so each must be total.
+fn can_split(mut term: &Term, effects: &Effects) -> bool {
     let (mut statements, mut has_work) = (0, false);
     while let Term::LetValues(vars, first, rest) = term {
         statements += 1;
-        if vars.len() != 1 || statements > STATEMENTS || !purity::is_total(first, is_total, &mut Vec::new()) {
+        if vars.len() != 1 || statements > STATEMENTS || effects.of_term(first) == Effect::Any {
             return false;
         }
         has_work |= !matches!(**first, Term::Values(_));

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 use super::CallGraph;
 use super::places::{Built, Part, Place, Places};
 use super::shape::Shape;
-use crate::ir::{Binding, Body, Global, Label, Labels, Literal, Op, Prim, Program, Term, Value, Var};
+use crate::ir::{
+    Binding, Body, Elements, Global, Label, Labels, Literal, Op, Prim, Program, Term, Value, Var,
+};
 
 pub struct Contents {
     places: Places,
@@ -135,7 +137,11 @@ impl Scan<'_> {
         match term {
             Term::Values(_) => self.give(results, &operands),
             Term::Call(Value::Global(callee), _)
-                if self.program.bindings.get(callee).is_some_and(|it| it.promises.copies_elements) =>
+                if self
+                    .program
+                    .bindings
+                    .get(callee)
+                    .is_some_and(|it| it.promises.elements != Elements::Unknown) =>
             {
                 let elements: Vec<_> = operands[1..]
                     .iter()

@@ -327,9 +327,10 @@ impl Flow<'_> {
     }
 
     fn constant_shape(&self, global: Global) -> Option<Shape> {
-        let Some(Term::Values(values)) = self.program.bindings.get(&global)?.term() else { return None };
-        let [Value::Prim(prim, _)] = values[..] else { return None };
-        Shape::built_by(prim)
+        let Value::Prim(prim, _) = self.program.bindings.get(&global)?.term()?.only_value()? else {
+            return None;
+        };
+        Shape::built_by(*prim)
     }
 
     fn has_shape(&mut self, slot: usize, shape: Shape, typing: Typing) {

@@ -5,6 +5,7 @@
 
 mod arity;
 mod calls;
+mod chains;
 mod constants;
 mod contents;
 mod directives;
@@ -15,27 +16,26 @@ mod permits;
 mod places;
 mod purity;
 mod ranges;
+mod restructure;
 mod settling;
 mod shape;
 mod sinking;
 mod unbox;
 mod updates;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
-
 pub use calls::CallGraph;
 pub use order::order;
 pub use permits::FunctionParams;
 pub use ranges::Ranges;
+pub use restructure::{Restructured, restructure};
 
-use self::contents::Contents;
-use super::analysis::Trust;
+use self::purity::Effects;
 use super::code;
 use super::range::Range;
 use super::rules::{Native, RuleSet};
+use super::workers::Workers;
 use super::{Round, Stage};
-use crate::ir::{Global, IntModel, Mode, Program, cells};
+use crate::ir::{Effect, IntModel, Mode, Program};
 
 /// The calls of other functions that a busy one makes in one run.
 const BUSY_CALLS: f32 = 4.0;
@@ -84,12 +84,13 @@ impl Plan {
         program: &Program,
         graph: &CallGraph,
         rules: &RuleSet,
+        workers: &Workers,
         round: Round,
         allowance: usize,
     ) -> Plan {
-        let totals = purity::total_functions(program, graph);
+        let effects = Effects::infer(program, graph, workers);
         let summary = |index: usize| {
-            let binding = &program.bindings[index];
+            let (&name, binding) = program.bindings.get_index(index).expect("the index is a binding's");
             Summary {
                 size: graph.nodes[index].size,
                 cycle: graph.nodes[index].cycle,
@@ -100,7 +101,7 @@ impl Plan {
                     .sole_caller(index)
                     .filter(|_| !round.is_first() && binding.function().is_some()),
                 may_be_constant: round.is_first() || arity::may_be_constant(binding, graph.nodes[index].size),
-                is_total: totals[index],
+                is_total: effects.of_call(name) != Effect::Any,
                 is_busy: graph.calls_made(index) > BUSY_CALLS,
                 ..Summary::default()
             }
@@ -131,77 +132,4 @@ impl Plan {
         }
         Plan { summaries, unknown_int }
     }
-}
-
-/// Runs the steps that rewrite terms. `changed` holds the bindings that the last round changed; the result
-/// holds those that a step did, each with that step's rule.
-pub fn restructure(
-    program: &mut Program,
-    rules: &RuleSet,
-    changed: &FxHashSet<Global>,
-    round: Round,
-) -> Vec<(Global, Native)> {
-    order::make_functions_eager(program);
-    let mut touched = Vec::new();
-    let graph = CallGraph::new(program, rules);
-    let totals = program.bindings.keys().zip(purity::total_functions(program, &graph));
-    let totals: FxHashSet<Global> = totals.filter(|entry| entry.1).map(|entry| *entry.0).collect();
-    if rules.allows(Native::TailJoin) {
-        touched.extend(
-            loops::join_tail_callees(program, &graph).into_iter().map(|name| (name, Native::TailJoin)),
-        );
-    }
-    if rules.allows(Native::SplitConstant) {
-        let split = constants::split(program, &|global| totals.contains(&global), round);
-        touched.extend(split.into_iter().map(|name| (name, Native::SplitConstant)));
-    }
-    let joined: FxHashSet<Global> = touched.iter().map(|entry| entry.0).collect();
-    let candidates =
-        program.bindings.iter_mut().filter(|(name, _)| changed.contains(name) || joined.contains(name));
-    let local = candidates.collect::<Vec<_>>().into_par_iter().flat_map_iter(|(&name, binding)| {
-        let loops = rules.allows(Native::TailLoop) && loops::loop_self_calls(name, binding);
-        let cells = rules.allows(Native::LocalCell) && binding.term_mut().is_some_and(cells::promote);
-        let delays =
-            rules.allows(Native::DelayChoice) && binding.term_mut().is_some_and(arity::delay_choices);
-        let sinks =
-            rules.allows(Native::SinkBranch) && binding.term_mut().is_some_and(sinking::sink_branches);
-        let is_total = |global| totals.contains(&global);
-        let settles = rules.allows(Native::SettledLoop)
-            && binding.term_mut().is_some_and(|term| settling::exit_settled_loops(term, &is_total));
-        let steps = [
-            (settles, Native::SettledLoop),
-            (loops, Native::TailLoop),
-            (cells, Native::LocalCell),
-            (delays, Native::DelayChoice),
-            (sinks, Native::SinkBranch),
-        ];
-        steps.into_iter().filter(|step| step.0).map(move |step| (name, step.1))
-    });
-    touched.extend(local.collect::<Vec<_>>());
-    if !may_unbox(round) {
-        return touched;
-    }
-    let graph = if touched.is_empty() { graph } else { CallGraph::new(program, rules) };
-    let has_updates = rules.allows(Native::UpdateShape) && graph.nodes.iter().any(|node| node.has_updates);
-    let needs_proof = rules.allows(Native::Unbox) && round.trust == Trust::Coerced;
-    let contents = (has_updates || needs_proof).then(|| Contents::of(program, &graph));
-    if let Some(contents) = contents.as_ref().filter(|_| has_updates) {
-        for ((&name, binding), _) in
-            program.bindings.iter_mut().zip(&graph.nodes).filter(|it| it.1.has_updates)
-        {
-            if binding.term_mut().is_some_and(|term| updates::show_shapes(term, contents)) {
-                touched.push((name, Native::UpdateShape));
-            }
-        }
-    }
-    if rules.allows(Native::Unbox) {
-        let unboxed = unbox::unbox(program, &graph, contents.as_ref().filter(|_| needs_proof), rules, round);
-        touched.extend(unboxed.into_iter().map(|name| (name, Native::Unbox)));
-    }
-    touched
-}
-
-/// Before the second round, most calls that a worker would serve are about to be inlined.
-pub fn may_unbox(round: Round) -> bool {
-    round.number > 1 || round.stage > Stage::Structure
 }

@@ -1,42 +1,102 @@
-//! Which functions have no effect and cannot raise. Non-termination need not be kept, so recursion is harmless.
+//! What each function may do besides giving its result. Non-termination need not be kept, so recursion is harmless.
+
+use rustc_hash::FxHashMap;
 
 use super::CallGraph;
 use crate::ir::{Effect, Global, Op, Program, Purity, Term, Value};
+use crate::optimize::workers::Workers;
 
-/// By binding: whether a call of it is total.
-pub fn total_functions(program: &Program, graph: &CallGraph) -> Vec<bool> {
-    let is_promised = |index: usize| program.bindings[index].promises.purity <= Purity::Total;
-    let mut totals: Vec<bool> = (0..graph.nodes.len())
-        .map(|index| is_promised(index) || program.bindings[index].function().is_some())
-        .collect();
-    graph.solve(|index| {
-        let is_total_call =
-            |callee| program.bindings.get_index_of(&callee).is_some_and(|callee| totals[callee]);
-        let function = program.bindings[index].function().filter(|_| totals[index] && !is_promised(index));
-        let is_refuted =
-            function.is_some_and(|function| !is_total(&function.body, &is_total_call, &mut Vec::new()));
-        totals[index] &= !is_refuted;
-        is_refuted
-    });
-    totals
+/// The functions that neither raise nor write to a table from elsewhere. Making and filling a table is no effect.
+pub struct Effects<'w> {
+    of_function: FxHashMap<Global, Effect>,
+    workers: &'w Workers,
 }
 
-/// `own_tables` gathers the tables made here: filling one is no effect.
-pub fn is_total(term: &Term, is_total_call: &dyn Fn(Global) -> bool, own_tables: &mut Vec<u32>) -> bool {
-    match term {
-        Term::Fail(_) => false,
-        Term::Call(callee, _) => matches!(callee, Value::Global(callee) if is_total_call(*callee)),
-        Term::Op(Op::Write, operands) => {
-            matches!(operands[0], Value::Var(table) if own_tables.contains(&table.id))
-        }
-        Term::Op(op, _) => op.effect() != Effect::Any,
-        _ => {
-            if let Term::LetValues(vars, first, _) = term
-                && matches!(**first, Term::Op(op, _) if op.makes_table())
-            {
-                own_tables.extend(vars.first().map(|var| var.id));
+impl<'w> Effects<'w> {
+    pub fn infer(program: &Program, graph: &CallGraph, workers: &'w Workers) -> Self {
+        let hoped = program.bindings.iter().filter_map(|(&name, binding)| match binding.promises.purity {
+            Purity::Cheap => Some((name, Effect::None)),
+            _ if binding.function().is_some() => Some((name, Effect::None)),
+            Purity::Total => Some((name, Effect::Ordered)),
+            Purity::Pure | Purity::Unknown => None,
+        });
+        let mut effects = Effects { of_function: hoped.collect(), workers };
+        graph.solve(|index| {
+            let Some((&name, binding)) = program.bindings.get_index(index) else { return false };
+            let Some(function) = binding.function() else { return false };
+            let promised = match binding.promises.purity {
+                Purity::Cheap => Effect::None,
+                Purity::Total => Effect::Ordered,
+                Purity::Pure | Purity::Unknown => Effect::Any,
+            };
+            let known = effects.of_call(name);
+            if known == promised {
+                return false;
             }
-            term.children().all(|child| is_total(child, is_total_call, own_tables))
+            let found = Scan::new(&effects, Some(name)).term(&function.body).clamp(known, promised);
+            effects.of_function.insert(name, found);
+            found != known
+        });
+        effects
+    }
+
+    pub fn of_call(&self, callee: Global) -> Effect {
+        self.of_function.get(&callee).copied().unwrap_or(Effect::Any)
+    }
+
+    pub fn of_term(&self, term: &Term) -> Effect {
+        Scan::new(self, None).term(term)
+    }
+}
+
+struct Scan<'a> {
+    effects: &'a Effects<'a>,
+    /// The function whose body this is.
+    function: Option<Global>,
+    own_tables: Vec<u32>,
+    /// The variables that hold a known function's result, with that function.
+    results: FxHashMap<u32, Global>,
+}
+
+impl<'a> Scan<'a> {
+    fn new(effects: &'a Effects, function: Option<Global>) -> Self {
+        Scan { effects, function, own_tables: Vec::new(), results: FxHashMap::default() }
+    }
+
+    fn term(&mut self, term: &Term) -> Effect {
+        match term {
+            Term::Fail(_) => Effect::Any,
+            Term::Call(Value::Global(callee), _) => self.effects.of_call(*callee),
+            // Calling that result may be the second half of a call of this very function.
+            Term::Call(Value::Var(callee), arguments) => (self.results.get(&callee.id))
+                .and_then(|&maker| self.effects.workers.get(maker, [arguments.len()]))
+                .filter(|&worker| Some(worker) == self.function)
+                .map_or(Effect::Any, |worker| self.effects.of_call(worker)),
+            Term::Call(..) => Effect::Any,
+            Term::Op(op, _) if op.makes_table() => Effect::None,
+            Term::Op(Op::Read | Op::Write | Op::Length, operands) if matches!(operands[0], Value::Var(table) if self.own_tables.contains(&table.id)) => {
+                Effect::None
+            }
+            Term::Op(op, _) => op.effect(),
+            _ => {
+                if let Term::LetValues(vars, first, _) = term {
+                    match (vars.first(), &**first) {
+                        (Some(var), Term::Op(op, _)) if op.makes_table() => self.own_tables.push(var.id),
+                        (Some(var), Term::Call(Value::Global(maker), _)) if self.function.is_some() => {
+                            self.results.insert(var.id, *maker);
+                        }
+                        _ => {}
+                    }
+                }
+                let mut worst = Effect::None;
+                for child in term.children() {
+                    worst = worst.max(self.term(child));
+                    if worst == Effect::Any {
+                        break;
+                    }
+                }
+                worst
+            }
         }
     }
 }

@@ -11,14 +11,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::purity;
-use crate::ir::{Global, Label, Literal, Op, Prim, Term, Value, Var, VarSupply};
+use super::purity::Effects;
+use crate::ir::{Effect, Label, Literal, Op, Prim, Term, Value, Var, VarSupply};
 
 /// A larger loop is seldom a search, and leaving it out keeps the step linear.
 const SEARCH_NODES: isize = 300;
 
 /// Returns whether some loop has gained an exit.
-pub fn exit_settled_loops(term: &mut Term, is_total_call: &dyn Fn(Global) -> bool) -> bool {
+pub fn exit_settled_loops(term: &mut Term, effects: &Effects) -> bool {
     let mut has_flag = false;
     term.walk(&mut |term| has_flag |= matches!(term, Term::Loop(..)) && term.operands().any(is_flag));
     if !has_flag {
@@ -29,7 +29,7 @@ pub fn exit_settled_loops(term: &mut Term, is_total_call: &dyn Fn(Global) -> boo
         let Term::Loop(label, params, initial, body) = term else { return };
         let settled = initial.iter().enumerate().find_map(|(flag, start)| {
             let Value::Literal(Literal::Boolean(start)) = *start else { return None };
-            let exit = Pass::new(*label, params, params[flag], !start, is_total_call).settled_exit(body)?;
+            let exit = Pass::new(*label, params, params[flag], !start, effects).settled_exit(body)?;
             Some((flag, start, exit))
         });
         let Some((flag, start, exit)) = settled else { return };
@@ -63,7 +63,7 @@ fn is_flag(initial: &Value) -> bool {
 struct Pass<'a> {
     label: Label,
     params: &'a [Var],
-    is_total_call: &'a dyn Fn(Global) -> bool,
+    effects: &'a Effects<'a>,
     /// The variables bound inside, with what they are known to be: a literal, or a variable from before the pass.
     inner: FxHashMap<u32, Option<Value>>,
     /// The arguments of the jumps to each join point inside.
@@ -80,17 +80,11 @@ type Known = Vec<Option<Value>>;
 type Exit = (Option<Label>, Known);
 
 impl<'a> Pass<'a> {
-    fn new(
-        label: Label,
-        params: &'a [Var],
-        flag: Var,
-        is_set: bool,
-        is_total_call: &'a dyn Fn(Global) -> bool,
-    ) -> Self {
+    fn new(label: Label, params: &'a [Var], flag: Var, is_set: bool, effects: &'a Effects<'a>) -> Self {
         Pass {
             label,
             params,
-            is_total_call,
+            effects,
             inner: [(flag.id, Some(Value::Literal(Literal::Boolean(is_set))))].into_iter().collect(),
             joins: FxHashMap::default(),
             varies: vec![false; params.len()],
@@ -166,7 +160,7 @@ impl<'a> Pass<'a> {
                 term.children().try_for_each(|child| self.term(child, exits))?;
             }
             Term::Call(..) | Term::Op(..) | Term::Fail(_) => {
-                purity::is_total(term, self.is_total_call, &mut Vec::new()).then_some(())?;
+                (self.effects.of_term(term) != Effect::Any).then_some(())?;
                 exits.push((None, vec![None]));
             }
         }

@@ -1,4 +1,5 @@
-//! Moves a branching `LetValues` down to its uses, so that the e-graph finds it beside the test of its result.
+//! Moves a `LetValues` down to its uses, so that the e-graph finds a branch beside the test of its result, and a
+//! call that makes a function beside the call of that function.
 //!
 //! ```text
 //! (let (m (if c (new Just x) (new Nothing))) (y (call f)) (case m ...))
@@ -6,26 +7,45 @@
 //! (let (y (call f)) (m (if c (new Just x) (new Nothing))) (case m ...))
 //! ```
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::purity::Effects;
 use crate::ir::{Effect, Prim, Term, Value, Var};
 
 /// The most bindings that travel together, which keeps the step linear.
 const CARRIED: usize = 8;
 
-/// Returns whether some binding now stands before a test of its result.
-pub fn sink_branches(term: &mut Term) -> bool {
-    let mut has_candidate = false;
-    term.walk(&mut |term| {
-        has_candidate |= matches!(term, Term::LetValues(_, first, _) if ends_in_known_data(first))
+/// Which bindings move.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sunk {
+    Branches,
+    Calls,
+}
+
+/// Returns whether some binding has come to stand before the test or the call of its result.
+pub fn sink(term: &mut Term, sunk: Sunk, effects: &Effects) -> bool {
+    let (mut has_branch, mut made, mut called) = (false, FxHashSet::default(), FxHashSet::default());
+    term.walk(&mut |term| match (sunk, term) {
+        (Sunk::Branches, Term::LetValues(_, first, _)) => has_branch |= ends_in_known_data(first),
+        (Sunk::Calls, Term::LetValues(vars, first, rest)) => {
+            if let ([var], Term::Call(Value::Global(maker), _)) = (&vars[..], &**first)
+                && rest.calls_at_once(vars).is_none()
+                && effects.of_call(*maker) != Effect::Any
+            {
+                made.insert(var.id);
+            }
+        }
+        (_, Term::Call(Value::Var(callee), _)) if made.contains(&callee.id) => called.extend([callee.id]),
+        _ => {}
     });
-    if !has_candidate {
+    if !has_branch && called.is_empty() {
         return false;
     }
-    let mut sinker = Sinker::default();
+    let mut sinker =
+        Sinker { sunk, called, effects, ends: Vec::new(), uses: FxHashMap::default(), has_arrived: false };
     sinker.number(term);
     sinker.term(term, 0, Vec::new());
-    sinker.has_met_test
+    sinker.has_arrived
 }
 
 fn ends_in_known_data(first: &Term) -> bool {
@@ -41,33 +61,28 @@ fn ends_in_known_data(first: &Term) -> bool {
     found
 }
 
-/// It neither reads nor changes anything, and cannot raise.
-fn is_inert(term: &Term) -> bool {
-    match term {
-        Term::Op(op, _) => op.effect() == Effect::None,
-        Term::Call(..) | Term::Fail(_) => false,
-        _ => term.children().all(is_inert),
-    }
-}
-
 /// A binding on its way down. Terms are numbered in preorder, and `uses` spans those that use its variables.
 struct Carried {
     vars: Vec<Var>,
     first: Term,
     uses: (usize, usize),
-    /// It may pass other work and enter a branch. Otherwise it must stay the next thing that runs.
-    is_inert: bool,
+    /// One without effects may pass anything. One that reads may pass what is total, and any other must stay the next
+    /// thing that runs.
+    effect: Effect,
 }
 
-#[derive(Default)]
-struct Sinker {
+struct Sinker<'a> {
+    sunk: Sunk,
+    /// The results of total calls that are called in turn.
+    called: FxHashSet<u32>,
+    effects: &'a Effects<'a>,
     /// By term: the number that follows its subtree.
     ends: Vec<usize>,
     uses: FxHashMap<u32, (usize, usize)>,
-    has_met_test: bool,
+    has_arrived: bool,
 }
 
-impl Sinker {
+impl Sinker<'_> {
     fn number(&mut self, term: &Term) {
         let at = self.ends.len();
         self.ends.push(0);
@@ -100,13 +115,16 @@ impl Sinker {
         let mut staying = Vec::new();
         for binding in carried.drain(..) {
             let child = spans.iter().position(|span| span.0 <= binding.uses.0 && binding.uses.1 < span.1);
+            let may_follow = |work: &Term| match binding.effect {
+                Effect::None => true,
+                Effect::Ordered => self.effects.of_term(work) != Effect::Any,
+                Effect::Any => matches!(work, Term::Values(_)),
+            };
             let may_pass = |child: usize| match &*term {
                 Term::Loop(..) => false,
-                Term::LetValues(_, first, _) => {
-                    binding.is_inert || child == 1 && matches!(**first, Term::Values(_))
-                }
-                Term::Join(..) => binding.is_inert || child == 0,
-                _ => binding.is_inert,
+                Term::LetValues(_, first, _) if child == 1 => may_follow(first),
+                Term::Join(.., scope) => child == 0 || binding.effect != Effect::Any && may_follow(scope),
+                _ => binding.effect != Effect::Any,
             };
             match child.filter(|&child| may_pass(child)) {
                 Some(child) => passed[child].push(binding),
@@ -116,7 +134,10 @@ impl Sinker {
 
         if let Term::LetValues(vars, first, rest) = term
             && passed[1].len() < CARRIED
-            && ends_in_known_data(first)
+            && match self.sunk {
+                Sunk::Branches => ends_in_known_data(first),
+                Sunk::Calls => vars.iter().any(|var| self.called.contains(&var.id)),
+            }
             && let Some(uses) = vars
                 .iter()
                 .filter_map(|var| self.uses.get(&var.id).copied())
@@ -124,8 +145,8 @@ impl Sinker {
         {
             let (vars, mut first, mut rest) = (std::mem::take(vars), first.take(), rest.take());
             self.term(&mut first, spans[0].0, std::mem::take(&mut passed[0]));
-            let is_inert = is_inert(&first);
-            passed[1].push(Carried { vars, first, uses, is_inert });
+            let effect = self.effects.of_term(&first);
+            passed[1].push(Carried { vars, first, uses, effect });
             self.term(&mut rest, spans[1].0, std::mem::take(&mut passed[1]));
             *term = rest;
         } else {
@@ -136,10 +157,12 @@ impl Sinker {
         self.settle(term, staying);
     }
 
-    /// Binds `staying` before `term`, with the one that it tests last.
+    /// Binds `staying` before `term`, with the one that it tests or calls last.
     fn settle(&mut self, term: &mut Term, mut staying: Vec<Carried>) {
         let head = if let Term::LetValues(_, first, _) = &*term { first } else { &*term };
-        if let (Term::If(test, ..) | Term::Case(test, ..), false) = (head, staying.is_empty()) {
+        if let (Term::If(test, ..) | Term::Case(test, ..) | Term::Call(test, _), false) =
+            (head, staying.is_empty())
+        {
             let is_tested = |binding: &Carried| {
                 let mut found = false;
                 test.walk(&mut |value| {
@@ -148,7 +171,7 @@ impl Sinker {
                 found
             };
             staying.sort_by_key(is_tested);
-            self.has_met_test |= staying.last().is_some_and(is_tested);
+            self.has_arrived |= staying.last().is_some_and(is_tested);
         }
         for Carried { vars, first, .. } in staying.into_iter().rev() {
             *term = Term::bind(vars, first, term.take());

@@ -14,7 +14,7 @@ use super::contents::Contents;
 use super::flow::{self, Unboxing};
 use super::shape::Shape;
 use crate::ir::{Binding, Body, Global, Label, Literal, Prim, Program, Term, Value, Var, VarSupply};
-use crate::optimize::rules::{RuleIndex, RuleSet};
+use crate::optimize::workers::Workers;
 use crate::optimize::{Round, names};
 
 type Shapes = Vec<Option<Shape>>;
@@ -26,17 +26,16 @@ struct Signature {
     results: Shapes,
 }
 
-/// Returns the bindings that it has changed or added.
+/// Returns the bindings that it has changed or added. The signatures of those that are `is_pinned` stay.
 pub fn unbox(
     program: &mut Program,
     graph: &CallGraph,
     contents: Option<&Contents>,
-    rules: &RuleSet,
+    is_pinned: &dyn Fn(Global) -> bool,
+    workers: &mut Workers,
     round: Round,
 ) -> Vec<Global> {
-    let named = RuleIndex::new(rules, program).named;
-    let Unboxing { vars, results } =
-        flow::analyse(program, graph, contents, &|global| named.contains(&global));
+    let Unboxing { vars, results } = flow::analyse(program, graph, contents, is_pinned);
 
     let mut signatures: FxHashMap<Global, Signature> = FxHashMap::default();
     let mut is_affected: Vec<bool> = vars.iter().map(|vars| !vars.is_empty()).collect();
@@ -45,15 +44,17 @@ pub fn unbox(
         let params: Shapes =
             function.params.iter().map(|param| vars[index].get(&param.id).copied()).collect();
         if params.iter().chain(&results[index]).any(Option::is_some) {
-            let hash = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (name, round));
-            let worker = if graph.nodes[index].escapes { names::provisional(name, None, hash) } else { name };
+            let worker =
+                if graph.nodes[index].escapes { names::provisional(name, None, (name, round)) } else { name };
             signatures.insert(name, Signature { worker, params, results: results[index].clone() });
             is_affected[index] = true;
             graph.nodes[index].users.iter().for_each(|&user| is_affected[user as usize] = true);
         }
     }
 
-    let (mut changed, mut workers) = (Vec::new(), Vec::new());
+    workers.retain(|function| !signatures.contains_key(&function));
+
+    let (mut changed, mut added) = (Vec::new(), Vec::new());
     for (index, (&name, binding)) in
         program.bindings.iter_mut().enumerate().filter(|entry| is_affected[entry.0])
     {
@@ -82,11 +83,11 @@ pub fn unbox(
             let body =
                 std::mem::replace(&mut binding.body, Body::Term(Term::value(Value::lambda(params, call))));
             rewrite(binding, &FxHashMap::default(), &[]);
-            workers.push((worker, Binding::new(body)));
+            added.push((worker, Binding::new(body)));
             changed.push(worker);
         }
     }
-    program.bindings.extend(workers);
+    program.bindings.extend(added);
     changed
 }
 

@@ -5,15 +5,23 @@
 //! (set r ("x" 1))   =>   (set (record ("x" (get "x" r)) ("y" (get "y" r))) ("x" 1))
 //! ```
 
+use super::CallGraph;
 use super::contents::Contents;
 use super::shape::Shape;
-use crate::ir::{Prim, Term, Value};
+use crate::ir::{Global, Prim, Program, Term, Value};
 
 /// A wider record is left to the loop that copies any.
 const WIDEST_RECORD: usize = 24;
 
-/// Returns whether some update now has its shape. `term` must be as `contents` saw it.
-pub fn show_shapes(term: &mut Term, contents: &Contents) -> bool {
+/// Returns the bindings in which some update now has its shape. The program must be as `contents` saw it.
+pub fn show_shapes(program: &mut Program, graph: &CallGraph, contents: &Contents) -> Vec<Global> {
+    let updating = program.bindings.iter_mut().zip(&graph.nodes).filter(|entry| entry.1.has_updates);
+    updating
+        .filter_map(|((&name, binding), _)| show_in(binding.term_mut()?, contents).then_some(name))
+        .collect()
+}
+
+fn show_in(term: &mut Term, contents: &Contents) -> bool {
     let mut has_changed = false;
     term.walk_values_mut(&mut |value| {
         if let Value::Prim(Prim::Set(_), _) = value

@@ -21,14 +21,18 @@ pub fn rules(text: &str, earlier: &[Rule]) -> Result<Vec<Rule>, SyntaxError> {
     let mut types = Types::default();
     let mut rules: Vec<Rule> = Vec::new();
     for form in sexp::parse(text)? {
-        match list(&form).split_first() {
-            Some((head, _)) if head.atom() == Some("data") => types.declare(&form)?,
-            Some((head, parts)) if head.atom() == Some("rule") => {
-                let rule = rule(&form, parts, &types)?;
-                if earlier.iter().chain(&rules).any(|other| other.name == rule.name) {
-                    return Err(parts[0].error(format!("there is already a rule named `{}`", rule.name)));
+        match form.list().and_then(<[Sexp]>::first).and_then(Sexp::atom) {
+            Some("data") => types.declare(&form)?,
+            Some("rule") => {
+                for form in variants(&form)? {
+                    let rule = rule(&form, &types)?;
+                    if earlier.iter().chain(&rules).any(|other| other.name == rule.name) {
+                        return Err(
+                            parts(&form)[1].error(format!("there is already a rule named `{}`", rule.name))
+                        );
+                    }
+                    rules.push(rule);
                 }
-                rules.push(rule);
             }
             _ => return Err(form.error("expected (rule ...) or (data ...)")),
         }
@@ -36,8 +40,33 @@ pub fn rules(text: &str, earlier: &[Rule]) -> Result<Vec<Rule>, SyntaxError> {
     Ok(rules)
 }
 
-fn rule(form: &Sexp, parts: &[Sexp], types: &Types) -> Result<Rule, SyntaxError> {
-    let [name, group, doc, left, arrow, right, rest @ ..] = parts else { return Err(form.error(SHAPE)) };
+/// A rule whose name is `(one-of A B)` stands for two rules. Each takes its own choice from every `one-of`.
+fn variants(rule: &Sexp) -> Result<Vec<Sexp>, SyntaxError> {
+    fn choices(form: &Sexp) -> Option<&[Sexp]> {
+        parts(form)
+            .split_first()
+            .filter(|(head, _)| head.atom() == Some("one-of"))
+            .map(|(_, choices)| choices)
+    }
+    fn choose(form: &Sexp, index: usize, count: usize) -> Result<Sexp, SyntaxError> {
+        let kind = match (choices(form), form.list()) {
+            (Some(choices), _) if choices.len() == count => return Ok(choices[index].clone()),
+            (Some(_), _) => return Err(form.error("a `one-of` has one choice for each of the rule's names")),
+            (None, Some(items)) => {
+                Kind::List(items.iter().map(|it| choose(it, index, count)).collect::<Result<_, _>>()?)
+            }
+            (None, None) => form.kind.clone(),
+        };
+        Ok(Sexp { kind, span: form.span.clone() })
+    }
+    let count = parts(rule).get(1).and_then(choices).map_or(1, <[Sexp]>::len).max(1);
+    (0..count).map(|index| choose(rule, index, count)).collect()
+}
+
+fn rule(form: &Sexp, types: &Types) -> Result<Rule, SyntaxError> {
+    let [_, name, group, doc, left, arrow, right, rest @ ..] = parts(form) else {
+        return Err(form.error(SHAPE));
+    };
     let (Some(name), Some(group), Kind::String(doc), Some("=>")) =
         (name.atom(), group.atom(), &doc.kind, arrow.atom())
     else {
@@ -93,7 +122,7 @@ fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> 
     }
     let count = |form: &Sexp| number::<u8>(form).map(usize::from);
     let (head, operands) =
-        list(form).split_first().map_or((None, &[][..]), |(head, rest)| (head.atom(), rest));
+        parts(form).split_first().map_or((None, &[][..]), |(head, rest)| (head.atom(), rest));
     Ok(match (head, operands) {
         (Some("constant"), [x]) => Condition::Constant(variable(x)?),
         (Some("in-range"), [x, low, high]) => Condition::InRange(variable(x)?, number(low)?, number(high)?),
@@ -240,13 +269,10 @@ pub fn nested_calls(pattern: &PatternAst<Node>) -> impl Iterator<Item = (Global,
 fn collect_variables<'a>(form: &'a Sexp, variables: &mut Vec<&'a str>) {
     match form.atom() {
         Some(name) if name.starts_with('?') && !variables.contains(&name) => variables.push(name),
-        _ => list(form).iter().for_each(|item| collect_variables(item, variables)),
+        _ => parts(form).iter().for_each(|item| collect_variables(item, variables)),
     }
 }
 
-fn list(form: &Sexp) -> &[Sexp] {
-    match &form.kind {
-        Kind::List(items) => items,
-        _ => &[],
-    }
+fn parts(form: &Sexp) -> &[Sexp] {
+    form.list().unwrap_or_default()
 }

@@ -28,7 +28,7 @@ local function pushAll(xs, ys)
   return length + added
 end
 
--- @opaque @total @copies
+-- @opaque @total @appends
 local function concat(xs, ys)
   local length, added = #xs, #ys
   if length == 0 then return ys end

@@ -86,8 +86,9 @@ impl Generator<'_> {
 
     /// A literal, or a pipeline of the kind that fusion rules match.
     pub fn array(&mut self, item: &Type, size: usize) -> String {
-        let choice = if size == 0 { 0 } else { self.choices.below(7) };
+        let choice = if size == 0 { 0 } else { self.choices.below(8) };
         match choice {
+            7 => format!("(call Ffi.append {} {})", self.array(item, size / 2), self.array(item, size / 2)),
             1 => format!("(Data.Array.reverse (Data.Array.reverse {}))", self.array(item, size / 2)),
             2 | 3 => {
                 let source = self.any_type(0);

@@ -77,6 +77,17 @@ fn a_read_stays_behind_its_test_where_no_coercion_is_in_sight() {
 }
 
 #[test]
+fn a_function_may_hold_its_own_application() {
+    let half = "(lambda (v) (Lib.const (lambda (x) (v v x))))";
+    let program = LIBRARY
+        .with_main("", &format!("(let (f (call {half} {half})) (if never (Ffi.log (Ffi.hide f 1 1)) 1))"));
+    let mut rules = RuleSet::default();
+    ["beta", "inline-tiny", "uncurry"].into_iter().for_each(|name| rules.disable(name).unwrap());
+    let settings = Settings { rules, ..Settings::default() };
+    with_deep_stack(|| agreement::check(&program, None, &settings)).unwrap().expect("the program ends");
+}
+
+#[test]
 fn a_merged_test_does_not_run_early() {
     for test in [
         r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,

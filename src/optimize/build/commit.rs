@@ -83,7 +83,16 @@ impl Builder<'_, '_> {
         let op = self.node(value).op;
         match self.notes(value).opening {
             Opening::Closed if !op.is_leaf() && self.facts(value).has_code => {}
-            Opening::UnderWay => return self.notes_mut(value).opening = Opening::Circular,
+            Opening::UnderWay | Opening::Circular => {
+                // A call cannot break the cycle by itself, so each function on the way does.
+                for &member in self.opening.iter().rev() {
+                    self.notes[usize::from(member)].opening = Opening::Circular;
+                    if member == value {
+                        break;
+                    }
+                }
+                return;
+            }
             _ => return,
         }
         if let Operator::Prim(_) = op {
@@ -93,10 +102,12 @@ impl Builder<'_, '_> {
             operands.into_iter().filter(|&operand| operand != value).for_each(|operand| self.open(operand));
         } else {
             self.notes_mut(value).opening = Opening::UnderWay;
+            self.opening.push(value);
             let mut form = self.run_time_form(value, true);
             if self.notes(value).opening == Opening::Circular {
                 form = self.run_time_form(value, false);
             }
+            self.opening.pop();
             self.built.graph[value].data.opened = Some(form);
         }
         self.notes_mut(value).opening = Opening::Done;

@@ -135,6 +135,8 @@ struct Builder<'l, 'p> {
     exits: Vec<draft::Exit>,
     targets: FxHashMap<(usize, Label), terms::Target>,
     scopes: scope::Scopes,
+    /// The values whose run-time forms are being made, outermost first.
+    opening: Vec<Id>,
     probes: probe::Probes,
     trailing: call_rules::Trailing,
     /// The units whose code has moved into this binding, and so is not being copied.
@@ -180,6 +182,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             exits: Vec::new(),
             targets: FxHashMap::default(),
             scopes: scope::Scopes::new(),
+            opening: Vec::new(),
             probes: probe::Probes::default(),
             trailing: call_rules::Trailing::default(),
             absorbed: FxHashSet::default(),

@@ -125,6 +125,10 @@ impl Expr {
         }
     }
 
+    pub fn inside_lets(&self) -> &Expr {
+        if let Expr::Let(_, body) = self { body.inside_lets() } else { self }
+    }
+
     /// Visits each mention of a local variable, including those that the expression itself binds.
     pub fn for_each_local(&self, visit: &mut impl FnMut(Text)) {
         match self {

@@ -318,10 +318,18 @@ impl Term {
         if let Term::Join(.., scope) = self { scope.without_joins() } else { self }
     }
 
+    /// The variable, if this term binds a new table to one.
+    pub(super) fn table_made(&self) -> Option<Var> {
+        let Term::LetValues(vars, first, _) = self else { return None };
+        vars.first().copied().filter(|_| matches!(**first, Term::Op(op, _) if op.makes_table()))
+    }
+
+    /// Some path returns a lambda, or passes one on to a loop that may.
     pub(super) fn ends_in_lambda(&self) -> bool {
         let mut found = false;
         self.for_each_tail(&mut |tail| {
-            found |= matches!(tail, Term::Values(values) if matches!(values[..], [Value::Lambda(_)]))
+            found |= matches!(tail.only_value(), Some(Value::Lambda(_)))
+                || matches!(tail, Term::Jump(..)) && tail.operands().any(|it| matches!(it, Value::Lambda(_)))
         });
         found
     }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::corefn::fixture::*;
-use crate::ir::{Body, Number};
+use crate::ir::{Body, Number, Prim};
 
 fn crash() -> String {
     case(&[int(0)], &[alternative(&[literal_binder("Int", 1)], None, int(1))])
@@ -81,6 +81,19 @@ fn recursive_values_initialise_on_demand_and_a_true_cycle_raises() {
     for cyclic in [top_level(true), local(true)] {
         assert!(cyclic.unwrap_err().ends_with("early was needed before it finished initializing"));
     }
+}
+
+#[test]
+fn a_declaration_ties_its_own_knot() {
+    let defer = lambda("f", record(&[("next", lambda("u", call("f", &[int(0)])))]));
+    let fix = call(
+        "Control.Lazy.fix",
+        &[record(&[("defer", defer)]), lambda("itself", array(&[var("itself"), int(7)]))],
+    );
+    let program = linked(&[("main", fix)]);
+    assert_eq!(names(&program), ["Main.main"]);
+    let next = Term::Call(Value::Prim(Prim::Get(Text::new("next")), vec![main()]), vec![main()]);
+    assert!(evaluate(&program, next).is_ok());
 }
 
 #[test]

@@ -94,6 +94,7 @@ impl<'a> Translator<'a> {
             Known::Compare(comparison, a, b) => Term::value(compare(comparison, self.values([a, b])?)),
             Known::And(a, b) => Term::branch(self.value(a)?, self.closed(b, Goal::Evaluate)?, boolean(false)),
             Known::Or(a, b) => Term::branch(self.value(a)?, boolean(true), self.closed(b, Goal::Evaluate)?),
+            Known::Fix { dictionary, itself, body } => self.fixed_point(dictionary, itself, body)?,
             Known::Compose { outer, inner } => Term::value(self.composition(outer, inner)?),
         };
         Ok(self.conclude(evaluated, goal))

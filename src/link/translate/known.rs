@@ -37,6 +37,12 @@ pub enum Known<'a> {
         dictionary: Text,
         body: &'a Expr,
     },
+    /// `fix` on a literal lambda, as the value of a whole declaration, which can therefore tie the knot itself.
+    Fix {
+        dictionary: &'a Expr,
+        itself: Text,
+        body: &'a Expr,
+    },
     /// An effect's `pure`.
     Pure(&'a Expr),
     /// An effect's `bind` or `discard` onto a literal lambda.
@@ -102,6 +108,16 @@ impl<'a> Translator<'a> {
             expanded.insert_from_slice(0, &dictionaries);
         }
         let recognised = match *callee {
+            Expr::Global(name, _)
+                if name.parts() == (b"Control.Lazy", b"fix") && std::ptr::eq(expression, self.outcome) =>
+            {
+                match expanded[..] {
+                    [dictionary, Expr::Abs(itself, body)] => {
+                        Some((Known::Fix { dictionary, itself: *itself, body }, 0))
+                    }
+                    _ => None,
+                }
+            }
             Expr::Global(name, role) => self.recognise(name, role, &expanded)?,
             _ => None,
         };

@@ -41,6 +41,8 @@ pub fn declaration(placed: Placed, unit: &Unit, modules: &Modules) -> Result<Tra
     let expression = unit.expression(placed.position)?;
     let mut translator = Translator {
         owner,
+        source: expression,
+        outcome: expression.inside_lets(),
         unit,
         modules,
         frame: Frame::default(),
@@ -73,6 +75,9 @@ enum Goal {
 
 struct Translator<'a> {
     owner: Name,
+    source: &'a Expr,
+    /// The part of `source` that gives its value.
+    outcome: &'a Expr,
     unit: &'a Unit,
     modules: &'a Modules<'a>,
     frame: Frame,
@@ -187,10 +192,12 @@ impl<'a> Translator<'a> {
     }
 
     fn let_in(&mut self, binds: &'a [Bind], body: &'a Expr, goal: Goal) -> Result<Term, Error> {
+        let is_outermost =
+            matches!(self.source, Expr::Let(outermost, _) if std::ptr::eq(&outermost[..], binds));
         for bind in binds {
             match bind {
                 Bind::Single(name, value) => self.let_single(*name, value)?,
-                Bind::Recursive(members) => self.let_recursive(members)?,
+                Bind::Recursive(members) => self.let_recursive(members, is_outermost)?,
             }
         }
         self.term(body, goal)

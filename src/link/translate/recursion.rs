@@ -11,7 +11,7 @@
 //! (define Main.repeat (lambda (f) (call Main.repeat$go f)))
 //! ```
 //!
-//! Any other member gets a cell: a table that holds a thunk for its value. The thunk replaces itself, first by
+//! So does every member of a group that is the first thing its declaration evaluates. Any other member gets a cell: a table that holds a thunk for its value. The thunk replaces itself, first by
 //! one that raises and then by one that gives the result.
 
 use std::rc::Rc;
@@ -22,7 +22,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::local::Local;
 use super::{Error, Frame, Goal, Translator, text};
 use crate::corefn::Expr;
-use crate::ir::{Binding, Body, Global, Labels, Literal, Op, Term, Text, Value, Var};
+use crate::ir::{Binding, Body, Global, Labels, Literal, Op, Prim, Term, Text, Value, Var};
 use crate::link::order;
 
 const THUNK: &str = "force";
@@ -37,7 +37,12 @@ struct Member<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn let_recursive(&mut self, members: &'a [(Text, Expr)]) -> Result<(), Error> {
+    /// `is_outermost` says that the `let` is the whole declaration.
+    pub(super) fn let_recursive(
+        &mut self,
+        members: &'a [(Text, Expr)],
+        is_outermost: bool,
+    ) -> Result<(), Error> {
         let member = |(name, value): &'a (Text, Expr)| {
             let mut mentions = Names::default();
             value.for_each_local(&mut |name| _ = mentions.insert(name));
@@ -50,13 +55,30 @@ impl<'a> Translator<'a> {
         };
         for group in order::groups(members.iter().map(siblings).collect()) {
             let group_members: Vec<&Member> = group.members.iter().map(|&index| &members[index]).collect();
-            if group.is_recursive {
+            if group.is_recursive && is_outermost && self.frame.steps.is_empty() {
+                self.lift(&group_members)?;
+            } else if group.is_recursive {
                 self.recursive_group(&group_members)?;
             } else {
                 self.let_single(group_members[0].name, group_members[0].value)?;
             }
         }
         Ok(())
+    }
+
+    /// `fix f` is a value `x` with `x = defer \_ -> f x`.
+    pub(super) fn fixed_point(
+        &mut self,
+        dictionary: &'a Expr,
+        itself: Text,
+        body: &'a Expr,
+    ) -> Result<Term, Error> {
+        let defer = Value::Prim(Prim::Get(Text::new("defer")), vec![self.value(dictionary)?]);
+        let step = self.block(|this| {
+            this.define(itself, Term::value(Value::Global(this.owner.global())));
+            this.term(body, Goal::Evaluate)
+        })?;
+        Ok(Term::Call(defer, vec![Value::lambda(vec![self.frame.supply.var(None)], step)]))
     }
 
     fn recursive_group(&mut self, members: &[&Member<'a>]) -> Result<(), Error> {

@@ -13,7 +13,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::purity::Effects;
+use super::purity::{self, Effects};
 use crate::ir::{
     Arm, Binding, Body, Ctor, CtorDecl, DataType, Effect, Global, Label, Lambda, Prim, Term, Text, Value,
     Var, VarSupply,
@@ -109,7 +109,9 @@ impl Chain {
     /// Rewrites the loop, and returns the function that runs its chain.
     fn convert(self, term: &mut Term, runner: Global, effects: &Effects, supply: &mut VarSupply) -> Value {
         let Term::Loop(_, params, initial, body) = term else { unreachable!("a chain is a loop's") };
-        self.delay_work(body, effects);
+        if !purity::writes(body) {
+            self.delay_work(body, effects);
+        }
         let mut inside: FxHashSet<Var> = params.iter().copied().collect();
         body.walk(&mut |term| term.for_each_binder(|var| inside.extend([var])));
 

@@ -14,8 +14,9 @@ pub struct Contents {
     places: Places,
     /// By binding, then by variable.
     vars: Vec<Vec<Option<Place>>>,
-    /// The record that each update copies, by the update's address.
+    /// By address: the record that each update copies, and the table of each read.
     updates: FxHashMap<usize, Place>,
+    reads: FxHashMap<usize, Place>,
 }
 
 impl Contents {
@@ -26,10 +27,19 @@ impl Contents {
             _ => places.add(Built::Nothing),
         };
         let globals = program.bindings.values().map(global).collect();
-        let contents = Contents { places, vars: Vec::new(), updates: FxHashMap::default() };
-        let mut scan = Scan { program, contents, globals, labels: FxHashMap::default(), stored: Vec::new() };
+        let contents =
+            Contents { places, vars: Vec::new(), updates: FxHashMap::default(), reads: FxHashMap::default() };
+        let mut scan = Scan {
+            program,
+            contents,
+            globals,
+            labels: FxHashMap::default(),
+            stored: Vec::new(),
+            own_tables: Vec::new(),
+        };
         program.entry.globals().into_iter().for_each(|global| scan.expose(global));
         for (index, binding) in program.bindings.values().enumerate() {
+            scan.own_tables.clear();
             scan.contents.vars.push(vec![None; graph.nodes[index].vars]);
             match binding.term() {
                 Some(term) => {
@@ -52,6 +62,11 @@ impl Contents {
         self.shape(*self.updates.get(&std::ptr::from_ref(update).addr())?)
     }
 
+    /// Whether no call can change what this read of the analysed program gives.
+    pub fn is_steady(&self, read: &Term) -> bool {
+        self.reads.get(&std::ptr::from_ref(read).addr()).is_some_and(|&table| !self.places.is_mutated(table))
+    }
+
     fn shape(&self, place: Place) -> Option<Shape> {
         if let Built::Only(shape) = self.places.built(place) { Some(shape) } else { None }
     }
@@ -64,6 +79,8 @@ struct Scan<'p> {
     /// The parameters of each label, as the results of one place.
     labels: FxHashMap<Label, Place>,
     stored: Vec<(Place, Labels)>,
+    /// The tables that the function being scanned has made.
+    own_tables: Vec<Var>,
 }
 
 impl Scan<'_> {
@@ -161,6 +178,7 @@ impl Scan<'_> {
                 self.give(results, result.as_slice());
             }
             Term::LetValues(vars, first, rest) => {
+                self.own_tables.extend(term.table_made());
                 let bound = self.bind(vars);
                 self.term(first, bound);
                 return self.term(rest, results);
@@ -190,6 +208,9 @@ impl Scan<'_> {
             Some(Value::Literal(Literal::String(label))) => Part::Label(*label),
             _ => Part::Element,
         };
+        if let Op::Read | Op::Length = op {
+            self.contents.reads.insert(std::ptr::from_ref(term).addr(), operands[0]);
+        }
         Some(match op {
             Op::Pin | Op::Coerce => operands[0],
             Op::NewTable(labels) => self.prim(Prim::Record(labels), operands),
@@ -197,6 +218,10 @@ impl Scan<'_> {
             Op::Reserve | Op::Length => self.build(Built::Other, []),
             Op::Read => self.part(operands[0], part),
             Op::Write => {
+                if !matches!(term.operands().next(), Some(Value::Var(table)) if self.own_tables.contains(table))
+                {
+                    self.contents.places.mutate(operands[0]);
+                }
                 self.reshape(operands[0]);
                 self.store(operands[0], Part::Key, operands[1]);
                 self.store(operands[0], part, operands[2]);
@@ -224,7 +249,9 @@ impl Scan<'_> {
                 let params: Vec<Place> = lambda.params.iter().map(|&param| self.var(param)).collect();
                 let function = self.build(Built::Other, (0..).map(Part::Param).zip(params));
                 let results = self.part(function, Part::Results);
+                let outer = std::mem::take(&mut self.own_tables);
                 self.term(&lambda.body, results);
+                self.own_tables = outer;
                 function
             }
             Value::Prim(prim, operands) => {

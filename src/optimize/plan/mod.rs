@@ -88,7 +88,7 @@ impl Plan {
         round: Round,
         allowance: usize,
     ) -> Plan {
-        let effects = Effects::infer(program, graph, workers);
+        let effects = Effects::infer(program, graph, workers, None);
         let summary = |index: usize| {
             let (&name, binding) = program.bindings.get_index(index).expect("the index is a binding's");
             Summary {

@@ -46,6 +46,8 @@ enum Access {
 #[derive(Default)]
 struct Class {
     built: Built,
+    /// Its tables are written by a function other than the one that makes them.
+    is_mutated: bool,
     access: Access,
     parts: FxHashMap<Part, Place>,
 }
@@ -63,6 +65,7 @@ impl Places {
     pub fn new() -> Self {
         let mut places = Places { sets: UnionFind::new_empty(), classes: Vec::new() };
         places.add(Built::Other);
+        places.mutate(Self::OUTSIDE);
         places
     }
 
@@ -73,6 +76,14 @@ impl Places {
 
     pub fn built(&self, place: Place) -> Built {
         self.classes[self.sets.find(place.0) as usize].built
+    }
+
+    pub fn mutate(&mut self, place: Place) {
+        self.classes[self.sets.find_mut(place.0) as usize].is_mutated = true;
+    }
+
+    pub fn is_mutated(&self, place: Place) -> bool {
+        self.classes[self.sets.find(place.0) as usize].is_mutated
     }
 
     pub fn part(&mut self, whole: Place, part: Part) -> Place {
@@ -108,6 +119,7 @@ impl Places {
                 (first, second) if first == second => first,
                 _ => Built::Other,
             };
+            kept.is_mutated |= other.is_mutated;
             self.classes[root as usize] = kept;
             other.parts.into_iter().for_each(|(part, place)| self.insert(root, part, place, &mut pending));
         }

@@ -3,17 +3,24 @@
 use rustc_hash::FxHashMap;
 
 use super::CallGraph;
-use crate::ir::{Effect, Global, Op, Program, Purity, Term, Value};
+use super::contents::Contents;
+use crate::ir::{Effect, Global, Op, Program, Purity, Term, Value, Var};
 use crate::optimize::workers::Workers;
 
-/// The functions that neither raise nor write to a table from elsewhere. Making and filling a table is no effect.
+/// Making and filling a table is no effect of a function, and neither is reading one that no call can change.
 pub struct Effects<'w> {
     of_function: FxHashMap<Global, Effect>,
     workers: &'w Workers,
 }
 
 impl<'w> Effects<'w> {
-    pub fn infer(program: &Program, graph: &CallGraph, workers: &'w Workers) -> Self {
+    /// Without `contents`, every read of a table from elsewhere is `Effect::Ordered`.
+    pub fn infer(
+        program: &Program,
+        graph: &CallGraph,
+        workers: &'w Workers,
+        contents: Option<&Contents>,
+    ) -> Self {
         let hoped = program.bindings.iter().filter_map(|(&name, binding)| match binding.promises.purity {
             Purity::Cheap => Some((name, Effect::None)),
             _ if binding.function().is_some() => Some((name, Effect::None)),
@@ -33,7 +40,8 @@ impl<'w> Effects<'w> {
             if known == promised {
                 return false;
             }
-            let found = Scan::new(&effects, Some(name)).term(&function.body).clamp(known, promised);
+            let mut scan = Scan { function: Some(name), contents, ..Scan::new(&effects) };
+            let found = scan.term(&function.body).clamp(known, promised);
             effects.of_function.insert(name, found);
             found != known
         });
@@ -45,7 +53,7 @@ impl<'w> Effects<'w> {
     }
 
     pub fn of_term(&self, term: &Term) -> Effect {
-        Scan::new(self, None).term(term)
+        Scan::new(self).term(term)
     }
 }
 
@@ -53,14 +61,21 @@ struct Scan<'a> {
     effects: &'a Effects<'a>,
     /// The function whose body this is.
     function: Option<Global>,
-    own_tables: Vec<u32>,
+    contents: Option<&'a Contents>,
+    own_tables: Vec<Var>,
     /// The variables that hold a known function's result, with that function.
     results: FxHashMap<u32, Global>,
 }
 
 impl<'a> Scan<'a> {
-    fn new(effects: &'a Effects, function: Option<Global>) -> Self {
-        Scan { effects, function, own_tables: Vec::new(), results: FxHashMap::default() }
+    fn new(effects: &'a Effects) -> Self {
+        Scan {
+            effects,
+            function: None,
+            contents: None,
+            own_tables: Vec::new(),
+            results: FxHashMap::default(),
+        }
     }
 
     fn term(&mut self, term: &Term) -> Effect {
@@ -74,19 +89,18 @@ impl<'a> Scan<'a> {
                 .map_or(Effect::Any, |worker| self.effects.of_call(worker)),
             Term::Call(..) => Effect::Any,
             Term::Op(op, _) if op.makes_table() => Effect::None,
-            Term::Op(Op::Read | Op::Write | Op::Length, operands) if matches!(operands[0], Value::Var(table) if self.own_tables.contains(&table.id)) => {
+            Term::Op(Op::Read | Op::Write | Op::Length, operands) if matches!(operands[0], Value::Var(table) if self.own_tables.contains(&table)) => {
                 Effect::None
             }
+            Term::Op(..) if self.contents.is_some_and(|contents| contents.is_steady(term)) => Effect::None,
             Term::Op(op, _) => op.effect(),
             _ => {
-                if let Term::LetValues(vars, first, _) = term {
-                    match (vars.first(), &**first) {
-                        (Some(var), Term::Op(op, _)) if op.makes_table() => self.own_tables.push(var.id),
-                        (Some(var), Term::Call(Value::Global(maker), _)) if self.function.is_some() => {
-                            self.results.insert(var.id, *maker);
-                        }
-                        _ => {}
-                    }
+                self.own_tables.extend(term.table_made());
+                if let Term::LetValues(vars, first, _) = term
+                    && let (Some(var), Term::Call(Value::Global(maker), _)) = (vars.first(), &**first)
+                    && self.function.is_some()
+                {
+                    self.results.insert(var.id, *maker);
                 }
                 let mut worst = Effect::None;
                 for child in term.children() {
@@ -99,4 +113,9 @@ impl<'a> Scan<'a> {
             }
         }
     }
+}
+
+/// Whether the term itself writes to a table. A call without effects may still read one that its caller fills.
+pub fn writes(term: &Term) -> bool {
+    matches!(term, Term::Op(Op::Write, _)) || term.children().any(writes)
 }

@@ -7,7 +7,7 @@ use super::contents::Contents;
 use super::purity::Effects;
 use super::sinking::{self, Sunk};
 use super::{CallGraph, arity, chains, constants, loops, order, settling, unbox, updates};
-use crate::ir::{Binding, Global, Program, cells};
+use crate::ir::{Binding, Effect, Global, Program, cells};
 use crate::optimize::Round;
 use crate::optimize::analysis::Trust;
 use crate::optimize::rules::{Native, RuleIndex, RuleSet};
@@ -35,7 +35,7 @@ pub fn restructure(
     order::make_functions_eager(program);
     let mut steps =
         Steps { graph: CallGraph::new(program, rules), program, rules, round, touched: Vec::new() };
-    let effects = Effects::infer(steps.program, &steps.graph, workers);
+    let effects = steps.effects(workers);
     steps.run(Native::TailJoin, |steps| loops::join_tail_callees(steps.program, &steps.graph));
     steps.run(Native::SplitConstant, |steps| constants::split(steps.program, &effects, round));
     steps.within_bindings(changed, &effects);
@@ -58,6 +58,15 @@ impl Steps<'_> {
             let names = step(self);
             self.touched.extend(names.into_iter().map(|name| (name, rule)));
         }
+    }
+
+    fn effects<'w>(&self, workers: &'w Workers) -> Effects<'w> {
+        let effects = Effects::infer(self.program, &self.graph, workers, None);
+        // Following values costs time, and matters only where a read keeps a call from its worker.
+        if workers.pairs().all(|(function, _)| effects.of_call(function) != Effect::Ordered) {
+            return effects;
+        }
+        Effects::infer(self.program, &self.graph, workers, Some(&Contents::of(self.program, &self.graph)))
     }
 
     /// Builds the graph again if there have been more than `known` changes.

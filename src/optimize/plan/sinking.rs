@@ -9,7 +9,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::purity::Effects;
+use super::purity::{self, Effects};
 use crate::ir::{Effect, Prim, Term, Value, Var};
 
 /// The most bindings that travel together, which keeps the step linear.
@@ -48,6 +48,10 @@ pub fn sink(term: &mut Term, sunk: Sunk, effects: &Effects) -> bool {
     sinker.has_arrived
 }
 
+fn has_call(term: &Term) -> bool {
+    matches!(term, Term::Call(..)) || term.children().any(has_call)
+}
+
 fn ends_in_known_data(first: &Term) -> bool {
     let mut found = false;
     if matches!(first, Term::If(..) | Term::Case(..) | Term::Join(..) | Term::Loop(..)) {
@@ -66,9 +70,10 @@ struct Carried {
     vars: Vec<Var>,
     first: Term,
     uses: (usize, usize),
-    /// One without effects may pass anything. One that reads may pass what is total, and any other must stay the next
+    /// One without effects may pass any call. One that reads may pass what is total, and any other must stay the next
     /// thing that runs.
     effect: Effect,
+    has_call: bool,
 }
 
 struct Sinker<'a> {
@@ -116,7 +121,7 @@ impl Sinker<'_> {
         for binding in carried.drain(..) {
             let child = spans.iter().position(|span| span.0 <= binding.uses.0 && binding.uses.1 < span.1);
             let may_follow = |work: &Term| match binding.effect {
-                Effect::None => true,
+                Effect::None => !binding.has_call || !purity::writes(work),
                 Effect::Ordered => self.effects.of_term(work) != Effect::Any,
                 Effect::Any => matches!(work, Term::Values(_)),
             };
@@ -146,7 +151,7 @@ impl Sinker<'_> {
             let (vars, mut first, mut rest) = (std::mem::take(vars), first.take(), rest.take());
             self.term(&mut first, spans[0].0, std::mem::take(&mut passed[0]));
             let effect = self.effects.of_term(&first);
-            passed[1].push(Carried { vars, first, uses, effect });
+            passed[1].push(Carried { vars, has_call: has_call(&first), first, uses, effect });
             self.term(&mut rest, spans[1].0, std::mem::take(&mut passed[1]));
             *term = rest;
         } else {

@@ -6,6 +6,7 @@
 pub mod cells;
 mod data;
 pub mod fold;
+mod forms;
 pub mod interpret;
 pub mod lint;
 mod literal;

@@ -4,9 +4,6 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Global, Lambda, Op, Prim, Term, Text, Value, Var};
 
-/// A larger view stays a function.
-const VIEW_NODES: usize = 400;
-const MAKER_NODES: usize = 32;
 const CARRIED_VARS: usize = 8;
 
 /// The code of one binding or one rule. Its first entry is the whole of it.
@@ -38,41 +35,6 @@ pub struct Code<'p> {
 }
 
 impl Code<'_> {
-    /// It does some work, and returns a lambda, alone or inside data.
-    pub fn is_small_maker(&self) -> bool {
-        let mut found = false;
-        if self.size <= MAKER_NODES && !self.is_curried() {
-            self.body.for_each_tail(&mut |tail| {
-                for result in tail.operands().filter(|_| matches!(tail, Term::Values(_))) {
-                    result.walk(&mut |value| found |= matches!(value, Value::Lambda(_)));
-                }
-            });
-        }
-        found
-    }
-
-    /// It only shows its parameter as a nest of sums, with the fields unchanged inside.
-    pub fn is_view(&self) -> bool {
-        fn is_data(value: &Value, subject: Var) -> bool {
-            match value {
-                Value::Var(var) => *var != subject,
-                Value::Prim(Prim::Construct(_), parts) => parts.iter().all(|part| is_data(part, subject)),
-                Value::Prim(..) | Value::Lambda(_) => false,
-                Value::Literal(_) | Value::Global(_) => true,
-            }
-        }
-        let (&[param], Term::Case(Value::Var(subject), ..)) = (self.params, self.body) else { return false };
-        let is_wrapped = |arm: &Term| {
-            matches!(arm.only_value(), Some(value @ Value::Prim(Prim::Construct(ctor), _))
-                if ctor.arity() == 1 && !ctor.is_product() && is_data(value, param))
-        };
-        *subject == param
-            && self.captures.is_empty()
-            && self.size <= VIEW_NODES
-            && self.body.children().count() > 1
-            && self.body.children().all(is_wrapped)
-    }
-
     /// Its body is nothing but another lambda.
     pub fn is_curried(&self) -> bool {
         self.ends_in_lambda && matches!(self.body, Term::Values(_))
@@ -258,100 +220,5 @@ impl<'p> Scan<'p, '_> {
 
     fn mention(&mut self, global: Global) {
         self.cyclic_mentions += usize::from((self.in_own_cycle)(global));
-    }
-}
-
-/// Whether a function is about as small as a call of it, and calls at most one other. Copying such a body
-/// cannot multiply.
-pub fn is_tiny(params: &[Var], body: &Term) -> bool {
-    /// The nodes that a body may have beyond those of its call.
-    const SLACK: isize = 8;
-
-    fn fits(term: &Term, nodes: &mut isize, calls: &mut isize) -> bool {
-        *nodes -= 1;
-        match term {
-            Term::Loop(..) | Term::Op(Op::LuaCall, _) => return false,
-            // Calling a call's result is part of the same curried call.
-            Term::LetValues(vars, first, rest)
-                if matches!(**first, Term::Call(..)) && rest.calls_at_once(vars).is_some() =>
-            {
-                *calls += 1;
-                *nodes += 3;
-            }
-            Term::Call(..) => *calls -= 1,
-            _ => {}
-        }
-        *nodes >= 0
-            && *calls >= 0
-            && term.operands().all(|value| value_fits(value, nodes, calls))
-            && term.children().all(|child| fits(child, nodes, calls))
-    }
-
-    fn value_fits(value: &Value, nodes: &mut isize, calls: &mut isize) -> bool {
-        *nodes -= 1;
-        *nodes >= 0
-            && match value {
-                Value::Prim(_, operands) => operands.iter().all(|operand| value_fits(operand, nodes, calls)),
-                Value::Lambda(lambda) => {
-                    *nodes += 2 + lambda.params.len() as isize;
-                    fits(&lambda.body, nodes, calls)
-                }
-                _ => true,
-            }
-    }
-
-    fits(body, &mut (2 + params.len() as isize + SLACK), &mut 1)
-}
-
-impl Term {
-    /// If this term starts by calling the one variable of `vars`: that call's arguments.
-    pub(super) fn calls_at_once(&self, vars: &[Var]) -> Option<&[Value]> {
-        let head = if let Term::LetValues(_, first, _) = self { first } else { self };
-        match (head, vars) {
-            (Term::Call(Value::Var(callee), arguments), [var]) if callee.id == var.id => Some(arguments),
-            _ => None,
-        }
-    }
-
-    /// The scope of the joins that this term starts with.
-    pub(super) fn without_joins(&self) -> &Term {
-        if let Term::Join(.., scope) = self { scope.without_joins() } else { self }
-    }
-
-    /// The variable, if this term binds a new table to one.
-    pub(super) fn table_made(&self) -> Option<Var> {
-        let Term::LetValues(vars, first, _) = self else { return None };
-        vars.first().copied().filter(|_| matches!(**first, Term::Op(op, _) if op.makes_table()))
-    }
-
-    /// Some path returns a lambda, or passes one on to a loop that may.
-    pub(super) fn ends_in_lambda(&self) -> bool {
-        let mut found = false;
-        self.for_each_tail(&mut |tail| {
-            found |= matches!(tail.only_value(), Some(Value::Lambda(_)))
-                || matches!(tail, Term::Jump(..)) && tail.operands().any(|it| matches!(it, Value::Lambda(_)))
-        });
-        found
-    }
-
-    /// Visits the terms in tail position that give this one's results, or jump or fail.
-    pub(super) fn for_each_tail<'a>(&'a self, visit: &mut impl FnMut(&'a Term)) {
-        match self {
-            Term::LetValues(_, _, rest) => rest.for_each_tail(visit),
-            Term::If(..) | Term::Case(..) | Term::Join(..) | Term::Loop(..) => {
-                self.children().for_each(|child| child.for_each_tail(visit));
-            }
-            _ => visit(self),
-        }
-    }
-
-    pub(super) fn for_each_tail_mut(&mut self, visit: &mut impl FnMut(&mut Term)) {
-        match self {
-            Term::LetValues(_, _, rest) => rest.for_each_tail_mut(visit),
-            Term::If(..) | Term::Case(..) | Term::Join(..) | Term::Loop(..) => {
-                self.children_mut().for_each(|child| child.for_each_tail_mut(visit));
-            }
-            _ => visit(self),
-        }
     }
 }

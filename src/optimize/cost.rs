@@ -4,8 +4,10 @@
 use super::language::Operator;
 use crate::ir::{Op, Prim, Term, Value};
 
-/// How many times a loop's body, or a recursive function, is taken to run for each entry.
+/// How many times a recursive function is taken to run for each entry.
 pub const ITERATIONS: f32 = 8.0;
+/// The same for a loop's head, whose first test halves it.
+pub const LOOP_RUNS: f32 = ITERATIONS * 2.0;
 
 /// Entering and leaving a Lua function, and fetching it from an upvalue.
 pub const CALL: f32 = 5.0;

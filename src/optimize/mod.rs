@@ -15,6 +15,7 @@ mod code;
 mod cost;
 mod driver;
 mod extract;
+mod kinds;
 mod language;
 mod library;
 mod names;

@@ -14,8 +14,8 @@ use super::analysis::{Analyser, EGraph};
 use super::build::Built;
 use super::language::{Node, Operator, Region};
 use super::range::Range;
-use super::rules::{Condition, Native, Replacement, RuleSet, variable};
-use crate::ir::{Literal, fold};
+use super::rules::{Condition, Evidence, Native, Replacement, RuleSet};
+use crate::ir::{Literal, Purity, fold};
 
 const ITERATIONS: usize = 2;
 /// The graph may grow by this many nodes for each that it has.
@@ -97,23 +97,30 @@ fn literal(graph: &EGraph, class: Id) -> Option<Literal> {
         .find_map(|node| if let Operator::Literal(literal) = node.op { Some(literal) } else { None })
 }
 
-impl Checked {
-    fn holds(&self, graph: &EGraph, subst: &Subst) -> bool {
-        let range = |x| graph[subst[variable(x)]].data.range;
-        let unknown = graph.analysis.unknown_int;
-        self.conditions.iter().all(|&condition| match condition {
-            Condition::Constant(x) => literal(graph, subst[variable(x)]).is_some(),
-            Condition::InRange(x, low, high) => {
-                Range::is_known_within(range(x), Range::new(low, high), unknown)
-            }
-            Condition::ExactProduct(a, b) => {
-                range(a).unwrap_or(unknown).has_exact_product(range(b).unwrap_or(unknown))
-            }
-            Condition::Late => true,
-            Condition::Pure(..) | Condition::Total(..) => false,
-        })
+/// What holds of a class everywhere. The `Runner` works only in the last round, and cannot probe.
+impl Evidence for EGraph {
+    fn is_literal(&self, class: Id) -> bool {
+        literal(self, class).is_some()
     }
 
+    fn int_range(&mut self, class: Id) -> Option<Range> {
+        self[class].data.range
+    }
+
+    fn unknown_int(&self) -> Range {
+        self.analysis.unknown_int
+    }
+
+    fn proves_purity(&mut self, _: Id, _: usize, _: Purity) -> bool {
+        false
+    }
+
+    fn is_last_round(&self) -> bool {
+        true
+    }
+}
+
+impl Checked {
     /// The new nodes stand in `region`, since an equal one elsewhere may be behind another test.
     fn add(&self, graph: &mut EGraph, at: Id, subst: &Subst, region: Region) -> Id {
         let node = match &self.right[at] {
@@ -142,7 +149,8 @@ impl Applier<Node, Analyser> for Checked {
         _: Option<&PatternAst<Node>>,
         _: Symbol,
     ) -> Vec<Id> {
-        if graph[class].data.has_code || graph[class].data.is_confined || !self.holds(graph, subst) {
+        let holds = self.conditions.iter().all(|condition| condition.holds(subst, graph));
+        if !holds || graph[class].data.has_code || graph[class].data.is_confined {
             return Vec::new();
         }
         let right = self.add(graph, self.right.root(), subst, Region::unique(usize::from(class)));

@@ -1,6 +1,6 @@
 use super::*;
 use crate::corefn::fixture::*;
-use crate::ir::{Body, Number, Prim};
+use crate::ir::{Body, Number};
 
 fn crash() -> String {
     case(&[int(0)], &[alternative(&[literal_binder("Int", 1)], None, int(1))])
@@ -71,14 +71,11 @@ fn recursive_values_initialise_on_demand_and_a_true_cycle_raises() {
         let [early, late] = tangled("Main.early", "Main.late", strict);
         value_of_main(&[now(), early, late, ("main", get("x", var("Main.early")))])
     };
-    let local = |strict| {
-        value_of_main(&[
-            now(),
-            ("main", let_recursive(&tangled("early", "late", strict), get("x", var("early")))),
-        ])
-    };
-    assert_eq!((top_level(false), local(false)), (integer(5), integer(5)));
-    for cyclic in [top_level(true), local(true)] {
+    let group = |strict| let_recursive(&tangled("early", "late", strict), get("x", var("early")));
+    let outermost = |strict| value_of_main(&[now(), ("main", group(strict))]);
+    let local = |strict| value_of_main(&[now(), ("main", call("Main.now", &[lambda("u", group(strict))]))]);
+    assert_eq!([top_level(false), outermost(false), local(false)], [5; 3].map(integer));
+    for cyclic in [top_level(true), outermost(true), local(true)] {
         assert!(cyclic.unwrap_err().ends_with("early was needed before it finished initializing"));
     }
 }
@@ -86,14 +83,15 @@ fn recursive_values_initialise_on_demand_and_a_true_cycle_raises() {
 #[test]
 fn a_declaration_ties_its_own_knot() {
     let defer = lambda("f", record(&[("next", lambda("u", call("f", &[int(0)])))]));
-    let fix = call(
-        "Control.Lazy.fix",
-        &[record(&[("defer", defer)]), lambda("itself", array(&[var("itself"), int(7)]))],
-    );
-    let program = linked(&[("main", fix)]);
-    assert_eq!(names(&program), ["Main.main"]);
-    let next = Term::Call(Value::Prim(Prim::Get(Text::new("next")), vec![main()]), vec![main()]);
-    assert!(evaluate(&program, next).is_ok());
+    let body = record(&[("again", var("itself")), ("n", int(7))]);
+    let program = linked(&[
+        ("knot", call("Control.Lazy.fix", &[record(&[("defer", defer)]), lambda("itself", body)])),
+        ("main", {
+            let next = |knot| let_recursive(&[("step", get("next", knot))], call("step", &[int(0)]));
+            get("n", next(get("again", next(var("Main.knot")))))
+        }),
+    ]);
+    assert_eq!(evaluate(&program, Term::value(main())), integer(7));
 }
 
 #[test]

@@ -5,15 +5,10 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::call_rules::Verdict;
-use super::draft::Draft;
-use super::terms::{Context, Want};
-use super::values::COMBINATOR_WEIGHT;
+use super::terms::Context;
 use super::{Builder, Flow, Standing};
-use crate::ir::{Global, Mode, Op, Term};
-use crate::optimize::Reason;
-use crate::optimize::language::{Choice, CodeId, Ids, Operator, SiteId};
+use crate::optimize::language::{CodeId, Ids, Operator};
 use crate::optimize::range::Range;
-use crate::optimize::rules::Native;
 
 /// How deeply each kind of work is nested now.
 #[derive(Default)]
@@ -21,19 +16,13 @@ pub struct Nesting {
     pub frames: u32,
     pub rewrites: u32,
     pub lambdas: u32,
-    offers: u32,
+    pub offers: u32,
 }
 
 /// Beyond this, inlining stops, so that the builder's own stack suffices.
 const FRAME_DEPTH: u32 = 60_000;
 /// Each step of an instantiation carries the arguments that wait for its result, so their number is bounded.
 const WAITING_GROUPS: usize = 32;
-/// An optional body may hold optional bodies to this depth.
-const OFFER_DEPTH: u32 = 2;
-/// Larger functions stay apart: joined, they would only press on Lua's limit of locals.
-pub const SOLE_USE_NODES: usize = 1_000;
-const LUA_WRAPPER_NODES: usize = 32;
-const ABSORBED_NODES: usize = 4_000;
 
 /// The argument groups of a curried call.
 pub type Groups = SmallVec<[Ids; 4]>;
@@ -71,143 +60,14 @@ impl Builder<'_, '_> {
         };
         let promised = [binding.promises.range.map(|(low, high)| Range::new(low, high))];
         let ranges = if promised[0].is_some() { &promised[..] } else { &summary.ranges.results };
-        if !self.library.round.is_last() || self.is_probing() {
-            return self.statement(Operator::Call, &operands, ranges, context);
+        if self.library.round.is_last() && !self.is_probing() {
+            return self.offer(global, &operands, ranges, context);
         }
-        if let Err(reason) = self.may_offer(global, &operands[1..]) {
-            self.built.calls_left.push((global, reason));
-            return self.statement(Operator::Call, &operands, ranges, context);
-        }
-
-        let site = SiteId(self.built.sites.len() as u32);
-        self.built.sites.push(global);
-        let (scope, called, inlined) = (self.scopes.current(), self.open_end(), self.open_end());
-        *self.draft_mut(self.position) =
-            Draft::Either(site, [(Choice::Call, called), (Choice::Inline, inlined)]);
-        self.position = called;
-        self.scopes.push_branch();
-        self.statement(Operator::Call, &operands, ranges, context)?;
-        self.position = inlined;
-        self.enter_scope(scope);
-        self.scopes.push_branch();
-        let groups: Groups = std::iter::once(operands[1..].into()).chain(rest.iter().cloned()).collect();
-        self.nesting.offers += 1;
-        let flow = self.unfold(operands[0], Context { arguments: &groups, ..context });
-        self.nesting.offers -= 1;
-        flow
-    }
-
-    /// Whether extraction gets this function's body beside its call.
-    fn may_offer(&mut self, global: Global, arguments: &[Id]) -> Result<(), Reason> {
-        let (_, binding, summary) = self.library.find(global).ok_or(Reason::Opaque)?;
-        match summary.mode {
-            Mode::Never => return Err(Reason::Never),
-            Mode::Arity(_) => return Err(Reason::BelowArity),
-            Mode::Default | Mode::Always => {}
-        }
-        let function = binding.function().ok_or(Reason::Opaque)?;
-        // A function that hands its work to Lua's own has nothing to fold, and that work outweighs the call.
-        let mut calls_lua = false;
-        if summary.size <= LUA_WRAPPER_NODES {
-            function.body.walk(&mut |term| calls_lua |= matches!(term, Term::Op(Op::LuaCall, _)));
-        }
-        // Known arguments seldom fold away more than half of a body.
-        let allowance = self.library.settings.growth.budget(self.absorbed_size) - self.absorbed_size;
-        if summary.cycle.is_some() {
-            Err(Reason::Recursive)
-        } else if calls_lua || summary.is_busy || self.nesting.lambdas == 0 && !self.scopes.is_in_loop() {
-            Err(Reason::NotWorthIt)
-        } else if arguments.iter().any(|&argument| self.facts(argument).has_code) {
-            Err(Reason::TakesLambda)
-        } else if summary.size / 2 > allowance {
-            Err(Reason::OverBudget { by: summary.size - allowance })
-        } else if self.nesting.offers >= OFFER_DEPTH || self.offers <= 0 || !self.has_fuel() {
-            Err(Reason::OutOfFuel)
-        } else if self.fire(Native::InlineShared) {
-            self.offers -= summary.size as isize;
-            Ok(())
-        } else {
-            Err(Reason::RuleOff)
-        }
+        self.statement(Operator::Call, &operands, ranges, context)
     }
 
     pub(super) fn has_fuel(&self) -> bool {
         self.fuel > 0 && self.nesting.frames < FRAME_DEPTH
-    }
-
-    /// Instantiates the callee in place, if a rule does so without leaving a choice.
-    fn inline(&mut self, callee: Id, context: Context) -> Option<Flow> {
-        if !self.has_fuel() {
-            return None;
-        }
-        let (root, applied) = self.spine_root(callee);
-        let value = self.unfolded(callee);
-        let root_value = self.unfolded(root);
-        let Operator::Closure(code) = self.node(root_value).op else { return None };
-        let is_reentered = self.notes(value).is_running && self.notes(value).standing != Standing::Shared;
-        if is_reentered || context.arguments[0].contains(&callee) {
-            return None;
-        }
-        if callee == root_value && self.notes(callee).standing == Standing::Unspent && self.fire(Native::Beta)
-        {
-            return Some(self.enter(callee, context));
-        }
-        let summary = self.as_global(root).and_then(|global| self.library.summary(global));
-        let is_recursive = match summary {
-            Some(summary) => summary.cycle.is_some() && !summary.is_forwarder,
-            None => {
-                self.library.code(code).is_recursive
-                    && (self.probes.running.contains(&code) || !self.is_tiny(root_value, code))
-            }
-        };
-        // Later rounds bring together applications that the source kept apart.
-        let is_source_site = applied == 0 && self.library.round.is_first();
-        let mode = self.notes(root).mode;
-        let rule = match mode {
-            Mode::Always if !is_recursive => Native::InlineDirected,
-            Mode::Arity(arity)
-                if !is_recursive && is_source_site && context.arguments.len() >= arity as usize =>
-            {
-                Native::InlineDirected
-            }
-            Mode::Arity(_) | Mode::Never => return None,
-            _ if let (0, &[subject]) = (applied, &context.arguments[0][..])
-                && self.library.code(code).is_view()
-                && matches!(context.want, Want::Values(_))
-                && self.fire(Native::InlineView) =>
-            {
-                let result = self.viewed(code, subject);
-                return Some(
-                    self.finish_with(result, Context { arguments: &context.arguments[1..], ..context }),
-                );
-            }
-            _ if applied == 0 && self.is_sole_use(root) => Native::InlineSoleUse,
-            _ if is_recursive || self.is_built_at_run_time(root, &context.arguments[0]) => return None,
-            _ if self.is_proving_purity() || self.is_probing() && callee == root_value => {
-                return Some(self.unfold(callee, context));
-            }
-            _ if self.is_tiny(root_value, code) => Native::InlineTiny,
-            _ if self.weight(root_value) <= COMBINATOR_WEIGHT
-                && self.is_given_function(callee, context.arguments) =>
-            {
-                Native::InlineCombinator
-            }
-            _ if !self.library.round.is_first()
-                && matches!(context.want, Want::Values(_))
-                && summary.is_some()
-                && self.library.code(code).is_small_maker() =>
-            {
-                Native::InlineMaker
-            }
-            _ => return None,
-        };
-        if !self.fire(rule) {
-            return None;
-        }
-        if rule == Native::InlineSoleUse {
-            self.absorb(code.unit);
-        }
-        Some(self.unfold(callee, context))
     }
 
     /// Instantiates a known function in place, from the start of its partial application. The closures that
@@ -251,38 +111,6 @@ impl Builder<'_, '_> {
         if !self.is_probing() && self.notes(closure).standing != Standing::Shared {
             self.notes_mut(closure).standing = Standing::Spent;
         }
-    }
-
-    pub(super) fn absorb(&mut self, unit: u32) {
-        let size = self.library.plan.summaries[unit as usize].size;
-        self.absorbed.insert(unit);
-        self.absorbed_size += size;
-        self.refuel(size);
-    }
-
-    /// Continuation-passing code is worth unfolding only for a dictionary.
-    pub(super) fn is_built_at_run_time(&mut self, root: Id, arguments: &[Id]) -> bool {
-        self.passes_continuations(root) && !arguments.iter().all(|&argument| self.is_dictionary(argument))
-    }
-
-    fn is_sole_use(&self, callee: Id) -> bool {
-        let Some((unit, _, summary)) = self.as_global(callee).and_then(|global| self.library.find(global))
-        else {
-            return false;
-        };
-        summary.sole_caller.is_some_and(|caller| self.absorbed.contains(&caller))
-            && !self.absorbed.contains(&unit)
-            && !self.is_probing()
-            && self.nesting.offers == 0
-            && summary.size <= SOLE_USE_NODES
-            && (self.absorbed.len() == 1 || self.absorbed_size <= ABSORBED_NODES)
-    }
-
-    /// Whether an argument, of this call or of the partial application that it continues, is a function made
-    /// for this place.
-    fn is_given_function(&mut self, callee: Id, arguments: &[Ids]) -> bool {
-        let (_, groups) = self.spine(callee, arguments);
-        groups.iter().flatten().any(|&argument| self.is_local_function(argument))
     }
 
     /// The function that a partial application starts from, and how often it has been applied.

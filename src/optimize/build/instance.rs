@@ -9,30 +9,22 @@
 //! Its name follows from the call alone, so callers share it, whatever order they are built in.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
 
 use egg::Id;
-use rustc_hash::FxHashMap;
 
 use super::calls::Groups;
+use super::lineage::Lineage;
+use super::outline::{Detail, HOLE, Outline};
 use super::probe::SPINE_GROUPS;
-use super::{Builder, Effort, Standing, Unfolding};
+use super::{Builder, Effort};
 use crate::ir::{Global, Mode, Prim, Text};
 use crate::optimize::language::{Ids, Node, Operator};
 use crate::optimize::rules::Native;
 use crate::optimize::workers::Application;
 use crate::optimize::{Stage, names};
 
-/// The most nodes that an instance fixes.
-const FIXED_NODES: usize = 2_000;
-/// How often a function may be specialised again, inside its own copies, on arguments that are no smaller.
-const RESPECIALISATIONS: usize = 3;
 /// A stack of monads takes about this many arguments.
 const FURTHER_GROUPS: usize = 3;
-const REMEMBERED_ANCESTORS: usize = 64;
-
-/// The operator of a hole among an instance's nodes.
-pub const HOLE: Operator = Operator::Var(0);
 
 #[derive(Clone)]
 pub struct Instance {
@@ -42,59 +34,11 @@ pub struct Instance {
     pub(super) groups: Groups,
     /// The binding whose code it runs.
     pub origin: Global,
-    pub lineage: Lineage,
+    pub(super) lineage: Lineage,
     /// It fixes more than the callee, and so counts against the allowance for copies.
     pub is_copy: bool,
     /// The same call, in terms of the functions that take only its first arguments.
     pub stands_for: Vec<Application>,
-}
-
-/// The specialised copies through which an instance was first requested, latest first.
-#[derive(Clone, Default)]
-pub struct Lineage(Option<Arc<Ancestor>>);
-
-struct Ancestor {
-    callee: Operator,
-    name: Global,
-    nodes: usize,
-    earlier: Lineage,
-}
-
-impl Lineage {
-    /// Whether a copy of `callee` may be one of an endless series, as under polymorphic recursion.
-    fn is_outgrown_by(&self, callee: Operator, name: Global, nodes: usize) -> bool {
-        let ancestors = std::iter::successors(self.0.as_deref(), |ancestor| ancestor.earlier.0.as_deref());
-        let same: Vec<_> =
-            ancestors.take(REMEMBERED_ANCESTORS).filter(|ancestor| ancestor.callee == callee).collect();
-        same.iter().all(|ancestor| ancestor.name != name)
-            && same.iter().filter(|ancestor| ancestor.nodes <= nodes).count() >= RESPECIALISATIONS
-    }
-}
-
-/// An instance being made from a call.
-#[derive(Default)]
-struct Outline {
-    nodes: Vec<Node>,
-    holes: Ids,
-    fixed: FxHashMap<Id, Id>,
-}
-
-impl Outline {
-    fn push(&mut self, op: Operator, children: Ids) -> Id {
-        self.nodes.push(Node::new(op, &children));
-        Id::from(self.nodes.len() - 1)
-    }
-
-    fn hole(&mut self, value: Id) -> Id {
-        self.holes.push(value);
-        self.push(HOLE, Ids::new())
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Detail {
-    Specialised,
-    General,
 }
 
 impl Builder<'_, '_> {
@@ -146,12 +90,10 @@ impl Builder<'_, '_> {
             }
             outline.fixed.keys().for_each(|&value| self.spend(value));
             if !self.built.instances.contains_key(&name) {
-                let ancestor =
-                    Ancestor { callee: op, name, nodes: outline.nodes.len(), earlier: self.lineage.clone() };
                 let is_descendant = outline.fixed.len() > 1;
                 let instance = Instance {
                     lineage: if is_descendant {
-                        Lineage(Some(ancestor.into()))
+                        self.lineage.then(op, name, outline.nodes.len())
                     } else {
                         self.lineage.clone()
                     },
@@ -227,83 +169,6 @@ impl Builder<'_, '_> {
             }
             _ => true,
         }
-    }
-
-    fn outline_arguments(
-        &mut self,
-        root: Id,
-        groups: &Groups,
-        detail: Detail,
-        outline: &mut Outline,
-    ) -> Groups {
-        let mut position = 0;
-        let mut argument = |builder: &mut Self, value: Id| {
-            position += 1;
-            match builder.specialisation(root, position - 1, value).filter(|_| detail == Detail::Specialised)
-            {
-                Some(rule) if builder.fire(rule) => builder.fix(value, false, detail, outline),
-                _ => outline.hole(value),
-            }
-        };
-        groups.iter().map(|group| group.iter().map(|&value| argument(self, value)).collect()).collect()
-    }
-
-    /// The rule under which the callee is copied for this argument.
-    fn specialisation(&mut self, root: Id, position: usize, value: Id) -> Option<Native> {
-        let uses =
-            self.as_global(root).and_then(|global| self.library.summary(global)).map(|it| it.function_params);
-        let is_first = self.library.round.is_first();
-        if !is_first && uses.is_some_and(|uses| !uses.calls(position))
-            || !(self.is_function(value) || self.is_dictionary(value))
-            || self.is_built_at_run_time(root, &[value])
-            || self.library.round.is_last()
-            || self.notes(self.spine_root(value).0).mode != Mode::Default && self.is_kept_by_name(value)
-        {
-            return None;
-        }
-        let is_lambda = matches!(self.node(value).op, Operator::Closure(_))
-            && self.notes(value).standing != Standing::Shared;
-        if self.facts(value).level == 0 && (!is_lambda || self.specialised_on.contains(&value)) {
-            return Some(Native::SpecialiseConstant);
-        }
-        let is_permitted = uses.is_some_and(|uses| uses.is_permitted) || self.specialised_on.contains(&value);
-        is_permitted.then_some(Native::SpecialiseLambda)
-    }
-
-    /// Copies a function or a dictionary into the outline. Inside a constant, data is copied too.
-    fn fix(&mut self, mut value: Id, in_constant: bool, detail: Detail, outline: &mut Outline) -> Id {
-        // Modules name the same dictionary differently, and should share its instances.
-        while let Some((_, binding, _)) = self.as_global(value).and_then(|global| self.library.find(global))
-            && let Unfolding::To(target) = self.unfolding(value)
-            && !outline.nodes.is_empty()
-            && binding.directives.is_empty()
-            && matches!(self.node(target).op, Operator::Apply | Operator::Global(_))
-        {
-            value = target;
-        }
-        if let Some(&position) = outline.fixed.get(&value) {
-            return position;
-        }
-        let node = self.node(value).clone();
-        let in_constant = in_constant || self.facts(value).level == 0;
-        let children = node.children.iter().enumerate().map(|(index, &child)| {
-            let is_callee = node.op == Operator::Apply && index == 0;
-            let is_fixed = detail == Detail::Specialised
-                && outline.nodes.len() < FIXED_NODES
-                && match self.node(child).op {
-                    Operator::Prim(prim) if !prim.is_constant_time() => false,
-                    _ => in_constant || self.is_function(child) || self.is_dictionary(child),
-                };
-            if is_callee || is_fixed {
-                self.fix(child, in_constant, detail, outline)
-            } else {
-                outline.hole(child)
-            }
-        });
-        let children = children.collect();
-        let position = outline.push(node.op, children);
-        outline.fixed.insert(value, position);
-        position
     }
 
     fn origin_of(&self, root: Id) -> Global {

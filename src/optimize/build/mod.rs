@@ -19,22 +19,29 @@ mod commit;
 mod draft;
 mod eta;
 mod guards;
+mod inline;
 mod instance;
+mod lineage;
 mod merge;
+mod offers;
+mod operations;
+mod outline;
 mod patterns;
 mod probe;
 mod projections;
 mod roots;
 mod scope;
 mod terms;
+mod total_calls;
 mod values;
 mod views;
 
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use calls::SOLE_USE_NODES;
-pub use instance::{Instance, Lineage};
+pub use inline::SOLE_USE_NODES;
+pub use instance::Instance;
+use lineage::Lineage;
 pub use roots::{Root, build};
 
 use super::Reason;

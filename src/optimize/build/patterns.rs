@@ -7,7 +7,7 @@ use super::Builder;
 use crate::ir::Purity;
 use crate::optimize::language::{Ids, Node, Operator};
 use crate::optimize::range::Range;
-use crate::optimize::rules::{Condition, PatternRule, Replacement, variable};
+use crate::optimize::rules::{Evidence, PatternRule, Replacement};
 
 /// How deeply rewrites may follow from one another. It stops rules that go in circles or grow for ever.
 pub const REWRITE_DEPTH: u32 = 48;
@@ -84,22 +84,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn conditions_hold(&mut self, rule: &PatternRule, subst: &Subst) -> bool {
-        let class = |position| subst[variable(position)];
-        rule.conditions.iter().all(|&condition| match condition {
-            Condition::Constant(x) => self.as_literal(class(x)).is_some(),
-            Condition::InRange(x, low, high) => Range::is_known_within(
-                self.range(class(x)),
-                Range::new(low, high),
-                self.library.plan.unknown_int,
-            ),
-            Condition::ExactProduct(a, b) => {
-                let [a, b] = [a, b].map(|x| self.range(class(x)).unwrap_or(self.library.plan.unknown_int));
-                a.has_exact_product(b)
-            }
-            Condition::Pure(f, arity) => self.has_purity(class(f), arity, Purity::Pure),
-            Condition::Total(f, arity) => self.has_purity(class(f), arity, Purity::Total),
-            Condition::Late => self.library.round.is_last(),
-        })
+        rule.conditions.iter().all(|condition| condition.holds(subst, self))
     }
 
     /// `branches` is given where a term is wanted, and is the first class that they made.
@@ -129,5 +114,28 @@ impl Builder<'_, '_> {
         } else {
             class
         }
+    }
+}
+
+/// It includes what the enclosing branches know.
+impl Evidence for Builder<'_, '_> {
+    fn is_literal(&self, class: Id) -> bool {
+        self.as_literal(class).is_some()
+    }
+
+    fn int_range(&mut self, class: Id) -> Option<Range> {
+        self.range(class)
+    }
+
+    fn unknown_int(&self) -> Range {
+        self.library.plan.unknown_int
+    }
+
+    fn proves_purity(&mut self, function: Id, arity: usize, purity: Purity) -> bool {
+        self.has_purity(function, arity, purity)
+    }
+
+    fn is_last_round(&self) -> bool {
+        self.library.round.is_last()
     }
 }

@@ -1,16 +1,12 @@
 //! Proves calls and constants total by instantiating them aside, up to the first real work.
-//!
-//! Dictionaries and monadic actions dissolve here: `(call bindStateT monadIdentity)` becomes a value that
-//! unfolds to a record of closures.
 
 use egg::Id;
 use rustc_hash::FxHashSet;
 
-use super::draft::{Draft, Exits, Position};
+use super::draft::{Exits, Position};
 use super::terms::{Context, Want};
-use super::{Builder, Flow, Stop, Unfolding};
-use crate::ir::{Effect, Global, Mode, Op, Purity};
-use crate::optimize::analysis::Trust;
+use super::{Builder, Flow, Stop};
+use crate::ir::{Effect, Global, Op, Purity};
 use crate::optimize::language::{CodeId, Ids, Node, Operator};
 use crate::optimize::rules::Native;
 
@@ -20,8 +16,6 @@ const PROBE_STEPS: isize = 8_000;
 const CONSTANT_DEPTH: u32 = 64;
 /// The most argument groups that a total call gathers. Only recursive types allow many.
 pub const SPINE_GROUPS: usize = 24;
-/// A result of at most this many nodes is about as small as the call.
-const SMALL_RESULT_NODES: usize = 14;
 
 #[derive(Default)]
 pub struct Probes {
@@ -32,23 +26,23 @@ pub struct Probes {
     constants: u32,
     /// The recursive code being instantiated, and how much of it began before the probe did.
     pub running: Vec<CodeId>,
-    running_outside: usize,
+    pub running_outside: usize,
     /// Counts the values made whose time is not constant.
     pub slow_values: u32,
     /// Counts the values made that could raise on operands of the wrong type.
     pub guarded_values: u32,
-    failed: FxHashSet<Node>,
+    pub failed: FxHashSet<Node>,
 }
 
 /// A term instantiated aside.
-struct Aside {
-    position: Position,
-    exits: Exits,
-    is_constant_time: bool,
+pub(super) struct Aside {
+    pub position: Position,
+    pub exits: Exits,
+    pub is_constant_time: bool,
 }
 
 impl Aside {
-    fn value(&self) -> Option<Id> {
+    pub(super) fn value(&self) -> Option<Id> {
         match self.exits.as_slice() {
             [exit] if exit.position == self.position && self.is_constant_time => Some(exit.values[0]),
             _ => None,
@@ -102,7 +96,7 @@ impl Builder<'_, '_> {
         self.require(found.map_or(Purity::Unknown, |found| found.1.promises.purity))
     }
 
-    fn aside(&mut self, goal: Purity, work: impl FnOnce(&mut Self) -> Flow) -> Option<Aside> {
+    pub(super) fn aside(&mut self, goal: Purity, work: impl FnOnce(&mut Self) -> Flow) -> Option<Aside> {
         let (outer, start) = (self.probes.goal.replace(goal), self.start());
         if outer.is_none() {
             self.probes.steps = PROBE_STEPS;
@@ -170,179 +164,4 @@ impl Builder<'_, '_> {
         self.probes.slow_values = slow_values;
         aside.map(|aside| self.discard_drafts_since(aside.position)).is_some()
     }
-
-    /// Replaces a call by its result, if that is a function or a dictionary built in constant time, or is small.
-    pub(super) fn total_call(&mut self, callee: Id, context: Context) -> Option<Flow> {
-        let (arguments, rest) =
-            (&context.arguments[0], Context { arguments: &context.arguments[1..], ..context });
-        let aside = match self.probe_call(callee, arguments)? {
-            Probed::Named(value) => return Some(self.finish_with(value, rest)),
-            Probed::Data(aside) => aside,
-        };
-        let root = self.spine_root(callee).0;
-        let is_recursive = self
-            .as_global(root)
-            .and_then(|global| self.library.summary(global))
-            .is_some_and(|it| it.cycle.is_some());
-        if !self.is_probing() {
-            let is_wanted = !is_recursive
-                && self.notes(root).mode == Mode::Default
-                && !self.is_held(callee)
-                && self.has_fuel()
-                && self.is_small(&aside, callee, arguments);
-            self.discard_drafts_since(aside.position);
-            return (is_wanted && self.fire(Native::TotalCall)).then(|| self.unfold(callee, context));
-        }
-        // The enclosing probe judges the size of the whole.
-        let here = self.position;
-        *self.draft_mut(here) = std::mem::take(self.draft_mut(aside.position));
-        Some(aside.exits.into_iter().try_for_each(|mut exit| {
-            if exit.position == aside.position {
-                exit.position = here;
-            }
-            self.resume(&exit);
-            self.finish(exit.values, rest)
-        }))
-    }
-
-    /// The call as a value, if it gives a function or a dictionary.
-    pub(super) fn partial_application(&mut self, callee: Id, arguments: &Ids) -> Option<Id> {
-        match self.probe_call(callee, arguments)? {
-            Probed::Named(value) => Some(value),
-            Probed::Data(_) => None,
-        }
-    }
-
-    fn probe_call(&mut self, callee: Id, arguments: &Ids) -> Option<Probed> {
-        let (root, applied) = self.spine_root(callee);
-        if !self.is_function(callee)
-            || self.is_built_at_run_time(root, arguments)
-            || applied >= SPINE_GROUPS
-            || !self.library.allows(Native::TotalCall)
-        {
-            return None;
-        }
-        let operands: Ids = std::iter::once(callee).chain(arguments.iter().copied()).collect();
-        let call = Node::new(Operator::Apply, &operands);
-        let first = self.built.graph.lookup(call.clone());
-        let known = first
-            .filter(|&id| self.notes(id).unfolding != Unfolding::Opaque)
-            .and_then(|id| self.usable_here(id));
-        let guarded_values = self.probes.guarded_values;
-        let unfolding = match known {
-            Some(known) => self.notes(known).unfolding,
-            None => {
-                let summary = self.as_global(root).and_then(|global| self.library.summary(global));
-                match summary
-                    .filter(|_| applied == 0)
-                    .map(|summary| (summary.delays, summary.may_be_constant))
-                {
-                    Some((Some(arity), _)) if self.fire(Native::RaiseArity) => Unfolding::Choice(arity),
-                    Some((_, false)) => return None,
-                    _ => match self.run_call(callee, &call)? {
-                        Ok(unfolding) => unfolding,
-                        Err(aside) => return Some(Probed::Data(aside)),
-                    },
-                }
-            }
-        };
-        self.keep_calls(arguments);
-        self.fire(Native::TotalCall);
-        let is_guarded = first.is_some_and(|id| self.notes(id).is_guarded)
-            || self.probes.guarded_values != guarded_values
-            || matches!(unfolding, Unfolding::Choice(_)) && self.library.round.trust == Trust::Coerced;
-        let value = match known {
-            Some(known) if !is_guarded => known,
-            _ if is_guarded => self.add_guarded(Operator::Apply, &operands),
-            _ => self.add_node(call),
-        };
-        self.notes_mut(value).unfolding = unfolding;
-        Some(Probed::Named(value))
-    }
-
-    /// Instantiates the call aside. Its result is what a named call would unfold to, or else plain data.
-    fn run_call(&mut self, callee: Id, call: &Node) -> Option<Result<Unfolding, Aside>> {
-        let arguments = [Ids::from_slice(&call.children[1..])];
-        let context = Context { arguments: &arguments, want: Want::ONE };
-        let value = self.unfolded(callee);
-        let root = self.spine_root(callee).0;
-        let entered =
-            if self.notes(value).unfolding == Unfolding::Opaque { value } else { self.unfolded(root) };
-        let Operator::Closure(code) = self.node(entered).op else { return None };
-        if self.library.code(code).returns_several {
-            return None;
-        }
-        // A function may be met again only on its way down a constant dictionary.
-        if self.is_probing() && self.probes.running[self.probes.running_outside..].contains(&code) {
-            let is_closed = call.children.iter().all(|&child| self.facts(child).level == 0);
-            if !is_closed || !arguments[0].iter().all(|&argument| self.is_dictionary(argument)) {
-                return None;
-            }
-        }
-        if !self.probes.failed.insert(call.clone()) {
-            return None;
-        }
-        let aside = self.aside(Purity::Cheap, |builder| {
-            if entered == value { builder.enter(value, context) } else { builder.unfold(callee, context) }
-        })?;
-        self.probes.failed.remove(call);
-
-        let unfolding = match aside.value() {
-            Some(result) if self.is_function(result) || self.is_dictionary(result) => Unfolding::To(result),
-            None if aside.is_constant_time
-                && aside.exits.iter().any(|exit| self.is_function(exit.values[0])) =>
-            {
-                let arities: Vec<_> = aside.exits.iter().map(|exit| self.arity(exit.values[0])).collect();
-                Unfolding::Choice(arities[0].filter(|_| arities.iter().all(|&arity| arity == arities[0])))
-            }
-            _ => return Some(Err(aside)),
-        };
-        self.discard_drafts_since(aside.position);
-        Some(Ok(unfolding))
-    }
-
-    /// The number of a known function's parameters.
-    pub(super) fn arity(&mut self, function: Id) -> Option<u32> {
-        let value = self.unfolded(function);
-        match (self.node(value).op, self.notes(value).unfolding) {
-            (Operator::Closure(code), _) => Some(self.library.code(code).params.len() as u32),
-            (_, Unfolding::Choice(arity)) => arity,
-            _ => None,
-        }
-    }
-
-    fn is_small(&self, aside: &Aside, callee: Id, arguments: &Ids) -> bool {
-        let limit = SMALL_RESULT_NODES + arguments.len();
-        let mut nodes = aside.exits.len();
-        let mut pending: Vec<Id> = aside.exits.iter().map(|exit| exit.values[0]).collect();
-        for draft in self.drafts_since(aside.position) {
-            if let Draft::Node { values, .. } = draft {
-                nodes += 1;
-                pending.extend(values);
-            }
-        }
-        // What the caller has made already costs nothing.
-        let (root, groups) = self.spine(callee, std::slice::from_ref(arguments));
-        let given = groups.iter().flatten().chain([&root]);
-        let mut seen: FxHashSet<Id> =
-            given.flat_map(|id| self.node(*id).children.iter().chain([id])).copied().collect();
-        while let Some(id) = pending.pop().filter(|_| nodes <= limit) {
-            let node = self.node(id);
-            if node.op.is_leaf() || !seen.insert(id) {
-                continue;
-            }
-            nodes += if let Operator::Closure(code) = node.op {
-                self.library.code(code).size
-            } else {
-                node.children.len()
-            };
-            pending.extend(&node.children);
-        }
-        nodes <= limit
-    }
-}
-
-enum Probed {
-    Named(Id),
-    Data(Aside),
 }

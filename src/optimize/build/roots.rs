@@ -4,8 +4,8 @@ use egg::Id;
 
 use super::calls::Groups;
 use super::commit::NO_UNIT;
-use super::instance::HOLE;
 use super::merge::Meeting;
+use super::outline::HOLE;
 use super::terms::{Context, Want};
 use super::{Builder, Built, Effort, Flow, Instance, Lineage};
 use crate::ir::{Global, Mode, Var};

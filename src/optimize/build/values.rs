@@ -7,7 +7,7 @@ use super::terms::Frame;
 use super::{Builder, Standing, Unfolding};
 use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, Value, fold};
 use crate::optimize::analysis::{Trust, may_raise};
-use crate::optimize::code;
+use crate::optimize::kinds;
 use crate::optimize::language::{CodeId, Ids, Operator};
 use crate::optimize::range::Range;
 use crate::optimize::rules::Native;
@@ -203,7 +203,7 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     pub(super) fn is_tiny(&mut self, closure: Id, code: CodeId) -> bool {
         let code = self.library.code(code);
-        code::is_tiny(code.params, code.body) && self.weight(closure) <= TINY_WEIGHT
+        kinds::is_tiny(code.params, code.body) && self.weight(closure) <= TINY_WEIGHT
     }
 
     /// Makes a primitive's node, or what the rules turn it into.

@@ -4,7 +4,8 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 
 use super::liveness::Liveness;
-use super::placement::{Function, Placer, Point};
+use super::placement::{Function, Placer};
+use super::points::Point;
 use super::view::View;
 use crate::ir::{Arm, Label, Op, Term, Value, Var, VarSupply};
 use crate::optimize::language::{Mark, Operator};

@@ -9,6 +9,7 @@ mod dot;
 mod emit;
 mod liveness;
 mod placement;
+mod points;
 mod sites;
 mod view;
 

@@ -4,40 +4,23 @@
 //! computed outside a loop or a lambda stays outside.
 
 use egg::Id;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::liveness::Liveness;
+use super::points::{self, COPIES, Point, ancestor, split};
 use super::view::View;
-use crate::ir::{Label, Prim};
+use crate::ir::Prim;
 use crate::optimize::analysis::{Trust, may_raise};
 use crate::optimize::cost;
 use crate::optimize::language::{Ids, Mark, Node, Operator};
 use crate::optimize::range::Range;
 
-/// A small value is computed in at most this many branches.
-const COPIES: usize = 4;
 const COPIED_NODES: usize = 5;
 const COPIED_FIELDS: usize = 8;
 /// The most nodes that move out of a loop together.
 const HOISTED_NODES: usize = 16;
 
-/// A live term node. Points are numbered in preorder.
-pub struct Point {
-    pub op: Operator,
-    pub binders: Ids,
-    pub operands: Ids,
-    /// In the order in which they run.
-    pub children: SmallVec<[usize; 2]>,
-    /// The values bound just before it, last first.
-    pub lets: Ids,
-    parent: usize,
-    /// The last point of its subtree.
-    last: usize,
-    enclosing_loop: Option<usize>,
-}
-
-#[derive(Default)]
 pub struct Function {
     pub points: Vec<Point>,
     /// The values that it takes from the function around it.
@@ -49,7 +32,6 @@ pub struct Placer<'a, 'g, 'p> {
     liveness: &'a Liveness<'a, 'g, 'p>,
     /// By the class of their body's lambda.
     pub functions: FxHashMap<Id, Function>,
-    jumped_to: FxHashSet<Label>,
     /// How many statements and parameters were left out.
     pub dropped: u32,
 }
@@ -66,19 +48,14 @@ type Uses = SmallVec<[Use; 4]>;
 
 impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
     pub fn new(view: &'a View<'g>, liveness: &'a Liveness<'a, 'g, 'p>) -> Self {
-        Placer {
-            view,
-            liveness,
-            functions: FxHashMap::default(),
-            jumped_to: FxHashSet::default(),
-            dropped: 0,
-        }
+        Placer { view, liveness, functions: FxHashMap::default(), dropped: 0 }
     }
 
     /// Places the values of a function whose body is `body`, and which began at `mark`.
     pub fn function(&mut self, body: Id, mark: Mark) -> Function {
-        let mut function = Function::default();
-        self.point(body, None, 0, None, &mut function.points);
+        let (points, dropped) = points::of(self.view, self.liveness, body);
+        let mut function = Function { points, imports: Vec::new() };
+        self.dropped += dropped;
 
         let mut uses: FxHashMap<Id, Uses> = FxHashMap::default();
         let mut order = Vec::new();
@@ -146,81 +123,6 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             }
         }
         places.into_iter().map(|place| place.0).collect()
-    }
-
-    /// Adds the live nodes of a term, and returns the first one's number.
-    fn point(
-        &mut self,
-        id: Id,
-        receivers: Option<&[Id]>,
-        parent: usize,
-        enclosing_loop: Option<usize>,
-        points: &mut Vec<Point>,
-    ) -> usize {
-        let id = self.view.term(id);
-        let node = self.view.node(id);
-        let (terms, (binders, operands)) = (node.split().0, node.binders_and_operands());
-        if node.op == Operator::LetValues && !self.liveness.is_needed(id) {
-            self.dropped += 1;
-            return self.point(terms[1], receivers, parent, enclosing_loop, points);
-        }
-        let live = |values: &[Id], receivers: &[Id]| -> Ids {
-            values
-                .iter()
-                .zip(receivers)
-                .filter(|pair| self.liveness.is_needed(*pair.1))
-                .map(|pair| *pair.0)
-                .collect()
-        };
-        let is_positional = matches!(node.op, Operator::Arm(_))
-            || node.op == Operator::LetValues && binders.len() > 1 && self.is_statement(terms[0]);
-        let kept = if is_positional { binders.into() } else { live(binders, binders) };
-        let operands = match (node.op, receivers) {
-            (Operator::Values, Some(receivers)) => live(operands, receivers),
-            (Operator::Loop(..), _) => live(operands, binders),
-            (Operator::Jump(label), _) => {
-                self.jumped_to.insert(label);
-                live(operands, self.liveness.params(label))
-            }
-            _ => operands.into(),
-        };
-        let index = points.len();
-        let (children, lets) = (SmallVec::new(), Ids::new());
-        points.push(Point {
-            op: node.op,
-            binders: kept,
-            operands,
-            children,
-            lets,
-            parent,
-            last: index,
-            enclosing_loop,
-        });
-
-        let inner_loop = if let Operator::Loop(..) = node.op { Some(index) } else { enclosing_loop };
-        let mut child = |placer: &mut Self, term, receivers| {
-            let child = placer.point(term, receivers, index, inner_loop, points);
-            points[index].children.push(child);
-        };
-        match node.op {
-            Operator::LetValues => {
-                child(self, terms[0], Some(binders));
-                child(self, terms[1], receivers);
-            }
-            Operator::Join(label) => {
-                child(self, terms[1], receivers);
-                if self.jumped_to.remove(&label) {
-                    child(self, terms[0], receivers);
-                }
-            }
-            _ => terms.iter().for_each(|&term| child(self, term, receivers)),
-        }
-        points[index].last = points.len() - 1;
-        index
-    }
-
-    fn is_statement(&self, term: Id) -> bool {
-        matches!(self.view.node(term).op, Operator::Call | Operator::Op(_))
     }
 
     /// Lists the values that need a place, operands first.
@@ -325,33 +227,4 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
 /// A value that needs no place, since naming it would save nothing.
 pub fn is_atom(node: &Node) -> bool {
     node.op.is_leaf() || matches!(node.op, Operator::Prim(Prim::Construct(_))) && node.children.is_empty()
-}
-
-/// The lowest point above all of `uses`, which are sorted.
-fn ancestor(uses: &[usize], points: &[Point]) -> usize {
-    let mut point = uses[0];
-    while points[point].last < uses[uses.len() - 1] {
-        point = points[point].parent;
-    }
-    point
-}
-
-/// Adds a place, with its number of uses, for each branch that needs the value. Fails if there are too many.
-fn split(
-    uses: &[usize],
-    is_dear: bool,
-    points: &[Point],
-    places: &mut SmallVec<[(usize, usize); COPIES]>,
-) -> bool {
-    let at = ancestor(uses, points);
-    let point = &points[at];
-    if uses[0] != at && matches!(point.op, Operator::If | Operator::Case) {
-        let branch_of = |used: &usize| point.children.partition_point(|child| child <= used);
-        let groups: SmallVec<[_; COPIES]> = uses.chunk_by(|a, b| branch_of(a) == branch_of(b)).collect();
-        if is_dear || groups.len() < point.children.len() {
-            return groups.into_iter().all(|group| split(group, is_dear, points, places));
-        }
-    }
-    places.push((at, uses.len()));
-    places.len() <= COPIES
 }

@@ -3,7 +3,7 @@
 use egg::Id;
 
 use super::view::View;
-use crate::optimize::cost::{self, ITERATIONS};
+use crate::optimize::cost::{self, LOOP_RUNS};
 use crate::optimize::language::{Choice, Operator, SiteId};
 use crate::optimize::library::Library;
 
@@ -71,7 +71,7 @@ impl Survey<'_, '_, '_> {
         let (terms, operands) = (node.split().0, node.binders_and_operands().1);
         let inner = match node.op {
             Operator::If | Operator::Case => frequency / terms.len() as f32,
-            Operator::Loop(..) => frequency * ITERATIONS * 2.0,
+            Operator::Loop(..) => frequency * LOOP_RUNS,
             _ => frequency,
         };
         let parts = operands

@@ -5,7 +5,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 
 use crate::ir::{Binding, Global, Prim, Program, Term, Value, Var};
-use crate::optimize::cost::ITERATIONS;
+use crate::optimize::cost::{ITERATIONS, LOOP_RUNS};
 use crate::optimize::rules::RuleSet;
 
 pub struct CallGraph {
@@ -193,9 +193,7 @@ impl Frequency {
             _ => (self.here / parent.children().size_hint().0 as f32).max(1e-6),
         };
         match parent {
-            Term::Loop(..) => {
-                Frequency { here: (self.here * ITERATIONS * 2.0).min(1e9), outside: Some(self.here) }
-            }
+            Term::Loop(..) => Frequency { here: (self.here * LOOP_RUNS).min(1e9), outside: Some(self.here) },
             Term::If(..) | Term::Case(..) => Frequency { here: share(), ..self },
             Term::LetValues(_, first, _) if std::ptr::eq(&**first, child) => {
                 Frequency { outside: None, ..self }

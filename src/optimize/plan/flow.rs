@@ -10,46 +10,14 @@ use super::CallGraph;
 use super::calls::Frequency;
 use super::contents::Contents;
 use super::shape::Shape;
-use crate::ir::{
-    Accessor, DataType, Global, Label, Labels, Literal, Mode, Op, Prim, Program, Term, Value, Var,
-};
-
-/// The most Lua values that one boxed value becomes, and the most that a call passes before it gains more.
-const WIDEST_SHAPE: usize = 8;
-const WIDEST_CALL: usize = 14;
+use super::signatures::{WIDEST_CALL, may_have_worker, result_counts, worker};
+use super::traffic::{Traffic, Typing};
+use crate::ir::{Global, Label, Literal, Op, Prim, Program, Term, Value, Var};
 
 /// The shapes chosen, by binding.
 pub struct Unboxing {
     pub vars: Vec<FxHashMap<u32, Shape>>,
     pub results: Vec<Vec<Option<Shape>>>,
-}
-
-/// What happens at one member of a web. The numbers are frequencies.
-#[derive(Clone, Default)]
-struct Traffic {
-    is_member: bool,
-    built: f32,
-    needed_whole: f32,
-    /// Values built elsewhere arrive, and would have to be read apart.
-    arriving: f32,
-    passed: f32,
-    shape: Option<Shape>,
-    /// Labels that updates store. They must be in the shape.
-    stored: Vec<Labels>,
-    /// The types whose constructors hold it. A recursive type is boxed again at every level.
-    held_by: Vec<&'static DataType>,
-    typing: Typing,
-    is_barred: bool,
-}
-
-/// What the code around a member proves of its type. Polymorphic code proves nothing.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Typing {
-    #[default]
-    Unknown,
-    /// A record, which may have more fields.
-    OpenRecord,
-    Exact,
 }
 
 /// `contents` is given where the code around a value does not prove its type.
@@ -94,77 +62,6 @@ pub fn analyse(
         flow.term(&function.body, &results, Frequency::ONCE);
     }
     flow.decide(contents)
-}
-
-fn may_have_worker(
-    program: &Program,
-    graph: &CallGraph,
-    index: usize,
-    is_pinned: &dyn Fn(Global) -> bool,
-) -> bool {
-    let (name, binding) = program.bindings.get_index(index).expect("the index is a binding's");
-    let is_called = |&user: &u32| {
-        graph.nodes[user as usize]
-            .mentions
-            .iter()
-            .any(|it| it.target as usize == index && it.kind != super::calls::MentionKind::Value)
-    };
-    binding.function().is_some_and(|function| function.params.len() <= WIDEST_CALL)
-        && binding.mode(Accessor::Whole) == Mode::Default
-        && binding.promises == Default::default()
-        && !is_pinned(*name)
-        && (!graph.nodes[index].escapes || graph.nodes[index].users.iter().take(8).any(is_called))
-}
-
-/// The number of results of each function whose results may be unboxed. A function that ends in an unknown
-/// call has none, since reading that call's result apart would make it no tail call.
-fn result_counts(
-    program: &Program,
-    graph: &CallGraph,
-    is_pinned: &dyn Fn(Global) -> bool,
-) -> Vec<Option<usize>> {
-    #[derive(Clone, Copy, PartialEq)]
-    enum Count {
-        Any,
-        Exactly(usize),
-        Unfit,
-    }
-    let mut counts: Vec<Count> = (0..graph.nodes.len())
-        .map(
-            |index| if may_have_worker(program, graph, index, is_pinned) { Count::Any } else { Count::Unfit },
-        )
-        .collect();
-    graph.solve(|index| {
-        let (Some(function), mut count) = (program.bindings[index].function(), counts[index]) else {
-            return false;
-        };
-        function.body.for_each_tail(&mut |tail| {
-            let here = match tail {
-                Term::Values(values) if values.len() <= WIDEST_CALL => Count::Exactly(values.len()),
-                Term::Op(Op::Pin | Op::Read, _) => Count::Exactly(1),
-                Term::Jump(..) | Term::Fail(_) => Count::Any,
-                Term::Call(..) => worker(program, tail).map_or(Count::Unfit, |callee| counts[callee]),
-                _ => Count::Unfit,
-            };
-            count = match (count, here) {
-                (Count::Any, only) | (only, Count::Any) => only,
-                (a, b) if a == b => a,
-                _ => Count::Unfit,
-            };
-        });
-        std::mem::replace(&mut counts[index], count) != count
-    });
-    counts
-        .into_iter()
-        .map(|count| if let Count::Exactly(count) = count { Some(count) } else { None })
-        .collect()
-}
-
-/// The function that `term` calls directly, with the right number of arguments.
-pub fn worker(program: &Program, term: &Term) -> Option<usize> {
-    let Term::Call(Value::Global(callee), arguments) = term else { return None };
-    let (index, _, binding) = program.bindings.get_full(callee)?;
-    (binding.function()?.params.len() == arguments.len()).then_some(index)
 }
 
 struct Flow<'p> {
@@ -408,14 +305,7 @@ impl Flow<'_> {
         }
         for (slot, traffic) in self.traffic.iter().enumerate() {
             let Some(web) = webs.get_mut(&self.webs.find_mut(slot)) else { continue };
-            web.built += traffic.built;
-            web.needed_whole += traffic.needed_whole;
-            web.arriving += traffic.arriving;
-            web.passed += traffic.passed;
-            web.stored.extend(&traffic.stored);
-            web.held_by.extend(&traffic.held_by);
-            web.is_barred |= traffic.is_barred || traffic.shape.zip(web.shape).is_some_and(|(a, b)| a != b);
-            web.shape = web.shape.or(traffic.shape);
+            web.add(traffic);
             if traffic.arriving > 0.0 {
                 web.typing = web.typing.min(typings[self.typed_alike.find_mut(slot)]);
             }
@@ -448,27 +338,5 @@ impl Link {
     /// What a value that is built for the other end proves of that end's type.
     fn typing(self) -> Typing {
         if self == Link::Local { Typing::Exact } else { Typing::Unknown }
-    }
-}
-
-impl Traffic {
-    /// The shape of a whole web, if unboxing it is sound and pays.
-    fn unboxed_shape(&self) -> Option<Shape> {
-        let shape = self.shape.filter(|shape| !self.is_barred && shape.width() <= WIDEST_SHAPE)?;
-        let is_sound = match shape {
-            Shape::Record(labels) => {
-                self.stored
-                    .iter()
-                    .flat_map(|stored| stored.as_slice())
-                    .all(|&label| labels.position(label).is_some())
-                    && self.typing == Typing::Exact
-            }
-            Shape::Data(data) => {
-                self.stored.is_empty() && self.typing == Typing::Exact && !self.held_by.contains(&data)
-            }
-        };
-        // In units of one allocation.
-        let cost = self.needed_whole + shape.width() as f32 * (self.arriving * 0.06 + self.passed * 0.015);
-        (is_sound && self.built > cost * 1.25).then_some(shape)
     }
 }

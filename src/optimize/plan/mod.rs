@@ -19,7 +19,9 @@ mod ranges;
 mod restructure;
 mod settling;
 mod shape;
+mod signatures;
 mod sinking;
+mod traffic;
 mod unbox;
 mod updates;
 
@@ -30,7 +32,7 @@ pub use ranges::Ranges;
 pub use restructure::{Restructured, restructure};
 
 use self::purity::Effects;
-use super::code;
+use super::kinds;
 use super::range::Range;
 use super::rules::{Native, RuleSet};
 use super::workers::Workers;
@@ -96,7 +98,7 @@ impl Plan {
                 cycle: graph.nodes[index].cycle,
                 is_tiny: binding
                     .function()
-                    .is_some_and(|function| code::is_tiny(&function.params, &function.body)),
+                    .is_some_and(|function| kinds::is_tiny(&function.params, &function.body)),
                 sole_caller: graph
                     .sole_caller(index)
                     .filter(|_| !round.is_first() && binding.function().is_some()),

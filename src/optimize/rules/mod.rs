@@ -1,5 +1,6 @@
 //! Rules as data: every rewrite has a name and a group, and can be listed and switched off.
 
+mod condition;
 mod native;
 mod parse;
 
@@ -8,6 +9,7 @@ use std::sync::{Arc, LazyLock};
 use egg::{ENodeOrVar, PatternAst};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use condition::{Condition, Evidence};
 pub use native::Native;
 
 use super::language::{Node, Operator};
@@ -60,23 +62,6 @@ pub(super) enum Replacement {
     Pattern(PatternAst<Node>),
     /// For a rule about a call of `head` with `arity` curried arguments: `right` is instantiated.
     Code { head: Global, arity: usize },
-}
-
-/// A side condition. A `usize` is the position of a variable among the parameters of both sides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Condition {
-    /// A literal.
-    Constant(usize),
-    /// An Int known to lie between the bounds, both included.
-    InRange(usize, i64, i64),
-    /// A curried function that has no effect when given this many arguments. It may raise.
-    Pure(usize, usize),
-    /// Like `Pure`, but it cannot raise.
-    Total(usize, usize),
-    /// Two Ints whose product is known to be below 2^51 in magnitude.
-    ExactProduct(usize, usize),
-    /// The last round, after which no value moves into another function.
-    Late,
 }
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]

@@ -1,0 +1,56 @@
+//! Questions about the form of a term: how it starts, and how its paths end.
+
+use super::{Term, Value, Var};
+
+impl Term {
+    /// If this term starts by calling the one variable of `vars`: that call's arguments.
+    pub(crate) fn calls_at_once(&self, vars: &[Var]) -> Option<&[Value]> {
+        let head = if let Term::LetValues(_, first, _) = self { first } else { self };
+        match (head, vars) {
+            (Term::Call(Value::Var(callee), arguments), [var]) if callee.id == var.id => Some(arguments),
+            _ => None,
+        }
+    }
+
+    /// The scope of the joins that this term starts with.
+    pub(crate) fn without_joins(&self) -> &Term {
+        if let Term::Join(.., scope) = self { scope.without_joins() } else { self }
+    }
+
+    /// The variable, if this term binds a new table to one.
+    pub(crate) fn table_made(&self) -> Option<Var> {
+        let Term::LetValues(vars, first, _) = self else { return None };
+        vars.first().copied().filter(|_| matches!(**first, Term::Op(op, _) if op.makes_table()))
+    }
+
+    /// Some path returns a lambda, or passes one on to a loop that may.
+    pub(crate) fn ends_in_lambda(&self) -> bool {
+        let mut found = false;
+        self.for_each_tail(&mut |tail| {
+            found |= matches!(tail.only_value(), Some(Value::Lambda(_)))
+                || matches!(tail, Term::Jump(..)) && tail.operands().any(|it| matches!(it, Value::Lambda(_)))
+        });
+        found
+    }
+
+    /// Visits the terms in tail position that give this one's results, or jump or fail.
+    pub(crate) fn for_each_tail<'a>(&'a self, visit: &mut impl FnMut(&'a Term)) {
+        match self {
+            Term::LetValues(_, _, rest) => rest.for_each_tail(visit),
+            Term::If(..) | Term::Case(..) | Term::Join(..) | Term::Loop(..) => {
+                self.children().for_each(|child| child.for_each_tail(visit));
+            }
+            _ => visit(self),
+        }
+    }
+
+    pub(crate) fn for_each_tail_mut(&mut self, visit: &mut impl FnMut(&mut Term)) {
+        match self {
+            Term::LetValues(_, _, rest) => rest.for_each_tail_mut(visit),
+            Term::If(..) | Term::Case(..) | Term::Join(..) | Term::Loop(..) => {
+                self.children_mut().for_each(|child| child.for_each_tail_mut(visit));
+            }
+            _ => visit(self),
+        }
+    }
+}

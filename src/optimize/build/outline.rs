@@ -1,0 +1,126 @@
+//! Splits a call into what an instance fixes and the holes that become its parameters.
+
+use super::calls::Groups;
+use super::{Builder, Standing, Unfolding};
+use crate::ir::Mode;
+use crate::optimize::language::{Ids, Node, Operator};
+use crate::optimize::rules::Native;
+use egg::Id;
+use rustc_hash::FxHashMap;
+
+/// The most nodes that an instance fixes.
+const FIXED_NODES: usize = 2_000;
+
+/// The operator of a hole among an instance's nodes.
+pub const HOLE: Operator = Operator::Var(0);
+
+/// An instance being made from a call.
+#[derive(Default)]
+pub(super) struct Outline {
+    pub nodes: Vec<Node>,
+    pub holes: Ids,
+    pub fixed: FxHashMap<Id, Id>,
+}
+
+impl Outline {
+    fn push(&mut self, op: Operator, children: Ids) -> Id {
+        self.nodes.push(Node::new(op, &children));
+        Id::from(self.nodes.len() - 1)
+    }
+
+    fn hole(&mut self, value: Id) -> Id {
+        self.holes.push(value);
+        self.push(HOLE, Ids::new())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    Specialised,
+    General,
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn outline_arguments(
+        &mut self,
+        root: Id,
+        groups: &Groups,
+        detail: Detail,
+        outline: &mut Outline,
+    ) -> Groups {
+        let mut position = 0;
+        let mut argument = |builder: &mut Self, value: Id| {
+            position += 1;
+            match builder.specialisation(root, position - 1, value).filter(|_| detail == Detail::Specialised)
+            {
+                Some(rule) if builder.fire(rule) => builder.fix(value, false, detail, outline),
+                _ => outline.hole(value),
+            }
+        };
+        groups.iter().map(|group| group.iter().map(|&value| argument(self, value)).collect()).collect()
+    }
+
+    /// The rule under which the callee is copied for this argument.
+    fn specialisation(&mut self, root: Id, position: usize, value: Id) -> Option<Native> {
+        let uses =
+            self.as_global(root).and_then(|global| self.library.summary(global)).map(|it| it.function_params);
+        let is_first = self.library.round.is_first();
+        if !is_first && uses.is_some_and(|uses| !uses.calls(position))
+            || !(self.is_function(value) || self.is_dictionary(value))
+            || self.is_built_at_run_time(root, &[value])
+            || self.library.round.is_last()
+            || self.notes(self.spine_root(value).0).mode != Mode::Default && self.is_kept_by_name(value)
+        {
+            return None;
+        }
+        let is_lambda = matches!(self.node(value).op, Operator::Closure(_))
+            && self.notes(value).standing != Standing::Shared;
+        if self.facts(value).level == 0 && (!is_lambda || self.specialised_on.contains(&value)) {
+            return Some(Native::SpecialiseConstant);
+        }
+        let is_permitted = uses.is_some_and(|uses| uses.is_permitted) || self.specialised_on.contains(&value);
+        is_permitted.then_some(Native::SpecialiseLambda)
+    }
+
+    /// Copies a function or a dictionary into the outline. Inside a constant, data is copied too.
+    pub(super) fn fix(
+        &mut self,
+        mut value: Id,
+        in_constant: bool,
+        detail: Detail,
+        outline: &mut Outline,
+    ) -> Id {
+        // Modules name the same dictionary differently, and should share its instances.
+        while let Some((_, binding, _)) = self.as_global(value).and_then(|global| self.library.find(global))
+            && let Unfolding::To(target) = self.unfolding(value)
+            && !outline.nodes.is_empty()
+            && binding.directives.is_empty()
+            && matches!(self.node(target).op, Operator::Apply | Operator::Global(_))
+        {
+            value = target;
+        }
+        if let Some(&position) = outline.fixed.get(&value) {
+            return position;
+        }
+        let node = self.node(value).clone();
+        let in_constant = in_constant || self.facts(value).level == 0;
+        let children = node.children.iter().enumerate().map(|(index, &child)| {
+            let is_callee = node.op == Operator::Apply && index == 0;
+            let is_fixed = detail == Detail::Specialised
+                && outline.nodes.len() < FIXED_NODES
+                && match self.node(child).op {
+                    Operator::Prim(prim) if !prim.is_constant_time() => false,
+                    _ => in_constant || self.is_function(child) || self.is_dictionary(child),
+                };
+            if is_callee || is_fixed {
+                self.fix(child, in_constant, detail, outline)
+            } else {
+                outline.hole(child)
+            }
+        });
+        let children = children.collect();
+        let position = outline.push(node.op, children);
+        outline.fixed.insert(value, position);
+        position
+    }
+}

@@ -1,0 +1,53 @@
+//! The side conditions of pattern rules.
+
+use egg::{Id, Subst};
+
+use super::variable;
+use crate::ir::Purity;
+use crate::optimize::range::Range;
+
+/// A side condition. A `usize` is the position of a variable among the parameters of both sides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    /// A literal.
+    Constant(usize),
+    /// An Int known to lie between the bounds, both included.
+    InRange(usize, i64, i64),
+    /// A curried function that has no effect when given this many arguments. It may raise.
+    Pure(usize, usize),
+    /// Like `Pure`, but it cannot raise.
+    Total(usize, usize),
+    /// Two Ints whose product is known to be below 2^51 in magnitude.
+    ExactProduct(usize, usize),
+    /// The last round, after which no value moves into another function.
+    Late,
+}
+
+/// What is known of the classes where a rule has matched.
+pub trait Evidence {
+    fn is_literal(&self, class: Id) -> bool;
+    fn int_range(&mut self, class: Id) -> Option<Range>;
+    /// Where an Int without a range lies.
+    fn unknown_int(&self) -> Range;
+    fn proves_purity(&mut self, function: Id, arity: usize, purity: Purity) -> bool;
+    fn is_last_round(&self) -> bool;
+}
+
+impl Condition {
+    pub(in crate::optimize) fn holds(self, subst: &Subst, evidence: &mut impl Evidence) -> bool {
+        let (class, unknown) = (|position| subst[variable(position)], evidence.unknown_int());
+        match self {
+            Condition::Constant(x) => evidence.is_literal(class(x)),
+            Condition::InRange(x, low, high) => {
+                Range::is_known_within(evidence.int_range(class(x)), Range::new(low, high), unknown)
+            }
+            Condition::ExactProduct(a, b) => {
+                let [a, b] = [a, b].map(|x| evidence.int_range(class(x)).unwrap_or(unknown));
+                a.has_exact_product(b)
+            }
+            Condition::Pure(f, arity) => evidence.proves_purity(class(f), arity, Purity::Pure),
+            Condition::Total(f, arity) => evidence.proves_purity(class(f), arity, Purity::Total),
+            Condition::Late => evidence.is_last_round(),
+        }
+    }
+}

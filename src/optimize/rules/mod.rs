@@ -133,7 +133,7 @@ impl RuleSet {
     }
 
     pub(super) fn allows(&self, rule: Native) -> bool {
-        self.rules[rule as usize].enabled
+        self.rules[rule as usize].enabled && rule.needs().iter().all(|&needed| self.allows(needed))
     }
 
     /// The enabled pattern rules with their positions. Later ones come first, so a user's rule wins.

@@ -14,6 +14,18 @@ macro_rules! native_rules {
     };
 }
 
+impl Native {
+    /// The rules that cancel the wrappers which this one leaves. Without them it would only add work, in every round.
+    pub(super) fn needs(self) -> &'static [Native] {
+        match self {
+            Native::Unbox => &[Native::KnownField, Native::KnownCase],
+            Native::InlineView => &[Native::KnownCase],
+            Native::UpdateShape => &[Native::KnownUpdate],
+            _ => &[],
+        }
+    }
+}
+
 native_rules! {
     Beta "beta" "inline" "Apply a local lambda in place, the first time that it is called.",
     InlineTiny "inline-tiny" "inline" "Inline a function that is about as small as its call.",

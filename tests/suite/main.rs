@@ -14,6 +14,7 @@ mod lua_limits;
 mod manual;
 mod optimizer;
 mod pitfalls;
+mod plans;
 mod programs;
 mod rules_check;
 mod runtime;

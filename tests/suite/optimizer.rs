@@ -133,6 +133,17 @@ fn fusion_removes_the_arrays_of_a_pipeline() {
 }
 
 #[test]
+fn library_machinery_leaves_no_trace() {
+    let Some(corpus) = Project::corpus() else { return };
+    let traces =
+        [("GenericOps", "(new Data.Generic.Rep"), ("LensUpdate", "(set "), ("JsonParser", "\"force\"")];
+    check_all(&traces, |(program, trace)| {
+        let ir = corpus.build(&format!("Bench.{program}"), &["--output-ir"]).ir();
+        if ir.contains(trace) { Err(format!("{program} still has {trace}")) } else { Ok(()) }
+    });
+}
+
+#[test]
 fn use_counts_follow_inlining() {
     let Some(corpus) = Project::corpus() else { return };
     let build = corpus.build("Opt.UseOnce", &["--output-ir"]);

@@ -37,7 +37,7 @@ use analysis::Trust;
 use driver::Driver;
 
 /// The most rounds of each stage between the first and the last.
-const STRUCTURE_ROUNDS: u32 = 7;
+const STRUCTURE_ROUNDS: u32 = 9;
 const RANGE_ROUNDS: u32 = 2;
 
 #[derive(Debug)]

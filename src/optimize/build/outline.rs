@@ -2,7 +2,7 @@
 
 use super::calls::Groups;
 use super::{Builder, Standing, Unfolding};
-use crate::ir::Mode;
+use crate::ir::{Body, Mode};
 use crate::optimize::language::{Ids, Node, Operator};
 use crate::optimize::rules::Native;
 use egg::Id;
@@ -119,8 +119,19 @@ impl Builder<'_, '_> {
             }
         });
         let children = children.collect();
-        let position = outline.push(node.op, children);
+        // A lazy binding is forced inside its group and merely named outside, and both share its instances.
+        let op = match node.op {
+            Operator::Global(global) if self.is_total_and_lazy(value) => Operator::Forced(global),
+            op => op,
+        };
+        let position = outline.push(op, children);
         outline.fixed.insert(value, position);
         position
+    }
+
+    fn is_total_and_lazy(&mut self, value: Id) -> bool {
+        let found = self.as_global(value).and_then(|global| self.library.find(global));
+        found.is_some_and(|found| matches!(found.1.body, Body::Lazy(_)))
+            && matches!(self.unfolding(value), Unfolding::To(_))
     }
 }

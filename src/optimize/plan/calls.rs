@@ -135,15 +135,6 @@ impl CallGraph {
         self.nodes[index].mentions.iter().filter(is_counted).map(|mention| mention.frequency).sum()
     }
 
-    /// Whether `user`, or another binding of its cycle, mentions `target`.
-    pub fn cycle_mentions(&self, user: usize, target: usize) -> bool {
-        let cycle = self.nodes[user].cycle;
-        let is_near = |&other: &u32| {
-            other as usize == user || cycle.is_some() && self.nodes[other as usize].cycle == cycle
-        };
-        self.nodes[target].users.iter().any(is_near)
-    }
-
     pub fn sole_caller(&self, index: usize) -> Option<u32> {
         match self.nodes[index].users[..] {
             [user] if !self.nodes[index].escapes && user as usize != index => Some(user),

@@ -119,15 +119,16 @@ impl Steps<'_> {
         !waiting.is_empty()
     }
 
-    /// The workers that are still changing and still call the function that they stand for, and those functions.
+    /// The recursive functions that changing code still calls, and the workers that may yet take those calls.
     fn waiting_workers(&self, changed: &FxHashSet<Global>, workers: &Workers) -> FxHashSet<Global> {
         let touched: FxHashSet<Global> = self.touched.iter().map(|entry| entry.0).collect();
-        let index = |name| self.program.bindings.get_index_of(&name);
-        let is_waiting = |&(function, worker): &(Global, Global)| {
-            (changed.contains(&worker) || touched.contains(&worker))
-                && index(function)
-                    .zip(index(worker))
-                    .is_some_and(|(function, worker)| self.graph.cycle_mentions(worker, function))
+        let is_changing = |&user: &u32| {
+            let name = self.program.bindings.get_index(user as usize).map(|entry| entry.0);
+            name.is_some_and(|name| changed.contains(name) || touched.contains(name))
+        };
+        let is_waiting = |&(function, _): &(Global, Global)| {
+            let node = self.program.bindings.get_index_of(&function).map(|index| &self.graph.nodes[index]);
+            node.is_some_and(|node| node.cycle.is_some() && node.users.iter().any(is_changing))
         };
         let pairs = workers.pairs().filter(|_| self.round.number <= LAST_WAITING_ROUND);
         pairs.filter(is_waiting).flat_map(<[Global; 2]>::from).collect()

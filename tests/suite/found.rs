@@ -88,6 +88,14 @@ fn a_function_may_hold_its_own_application() {
 }
 
 #[test]
+fn a_folded_unsigned_shift_is_still_unsigned() {
+    let lower = r#"(define Lower (inline never) (lambda (r) (int.wrap (int.sub (get "x" r) 1))))"#;
+    let is_big = r#"(define IsBig (inline never) (lambda (r) (if (int.lt 2147483647 (get "x" r)) 1 0)))"#;
+    agrees(lower, r#"(Lower (record ("x" (bit.zshr -1 0))))"#);
+    agrees(is_big, r#"(IsBig (record ("x" (bit.zshr -1 0))))"#);
+}
+
+#[test]
 fn a_merged_test_does_not_run_early() {
     for test in [
         r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,

@@ -22,8 +22,15 @@ pub fn has_unsigned_ints(program: &Program) -> bool {
     let mut found = false;
     for term in program.bindings.values().filter_map(|binding| binding.term()) {
         term.walk_values(&mut |value| {
-            if let Value::Prim(Prim::BitZshr, operands) = value {
-                found |= !matches!(operands[1], Value::Literal(Literal::Int(1..32)));
+            found |= match value {
+                Value::Prim(Prim::BitZshr, operands) => {
+                    !matches!(operands[1], Value::Literal(Literal::Int(1..32)))
+                }
+                // What folding has left of such a shift.
+                Value::Literal(Literal::Int(int)) => {
+                    i32::try_from(*int).is_err() && u32::try_from(*int).is_ok()
+                }
+                _ => false,
             }
         });
     }

@@ -83,13 +83,14 @@ impl Generator<'_> {
     }
 
     fn binding(&mut self, name: &str, size: usize) -> String {
-        let kind = self.choices.below(20);
+        let kind = self.choices.below(21);
         self.loud = self.choices.percent(65);
         let (ty, body) = match kind {
             0..4 => return self.recursive_group(name, size),
             16 => return self.state_machine(name, size),
             17 if self.has_unions => return self.union_reader(name),
             18 => return self.row_polymorphic_function(name, size),
+            20 => return self.validator(name),
             19 => return self.global_cell_user(name, size),
             4 => return self.polymorphic_function(name, size),
             5 => return self.lazy_group(name, size),
@@ -270,6 +271,20 @@ impl Generator<'_> {
         let entry = self.entry(&second, &pair);
         self.scope.push(entry);
         format!("(lazy {first} {uses})\n(lazy {second} (Lib.Tuple {content} (lambda () (force {first}))))\n")
+    }
+
+    /// A recursive function that may raise, and one that calls it twice only to see whether it does.
+    fn validator(&mut self, name: &str) -> String {
+        self.loud = true;
+        let (test, count) =
+            (self.choices.pick(&["(int.lt x 2)", "(eq (int.floormod x 2) 0)"]), self.counter());
+        let entry = self.entry(name, &Type::function(Type::Int, Type::Int));
+        self.scope.push(entry);
+        format!(
+            "(define {name}v (lambda (n) (lambda (x) (if (int.le n 0) (if {test} (fail \"invalid\") x) ({name}v (int.sub n 1) x)))))
+             (define {name} (lambda (x)
+               (call (Lib.catch (lambda (_) (lambda () 1)) (lambda () (let (_ ({name}v {count} x)) (_ ({name}v 1 3)) 0))))))\n"
+        )
     }
 
     /// A counter in a variable of an FFI header.

@@ -44,7 +44,7 @@ impl Generator<'_> {
 
     /// A function of a cell, and the type of its result. It reads, writes or allocates before it returns.
     fn cell_user(&mut self, size: usize) -> (String, Type) {
-        let (kind, state, action) = (self.choices.below(4), self.name(), Type::Effect(Type::Int.into()));
+        let (kind, state, action) = (self.choices.below(5), self.name(), Type::Effect(Type::Int.into()));
         let function = self.lambda(&int_cell(), |this, cell| {
             let amount = this.expression(&Type::Int, size.min(3) / 2);
             let read = |cell: &str| format!("(read {cell} \"value\")");
@@ -53,6 +53,7 @@ impl Generator<'_> {
                 1 => {
                     format!("(let ({state} {}) (lambda () {}))", read(cell), combine([state.clone(), amount]))
                 }
+                2 => format!("(let (() (write {cell} \"value\" {amount})) (lambda () 0))"),
                 _ => format!(
                     "(let ({state} (new-table (\"value\" {amount}))) (lambda () (let (() {}) {})))",
                     stirred(&state, "1"),

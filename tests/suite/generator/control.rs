@@ -30,7 +30,11 @@ impl Generator<'_> {
             }
             20 if self.loud => {
                 let (test, message) = (self.expression(&Type::Boolean, 2), self.string(0));
-                let guarded = format!("(if {test} {} (fail {message}))", self.expression(goal, half));
+                let rest = self.expression(goal, half);
+                let guarded = self.choices.pick(&[
+                    format!("(if {test} {rest} (fail {message}))"),
+                    format!("(let (_ (if {test} 0 (fail {message}))) {rest})"),
+                ]);
                 if self.choices.percent(30) {
                     return guarded;
                 }

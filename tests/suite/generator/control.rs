@@ -55,6 +55,7 @@ impl Generator<'_> {
             31 => self.fixed_point(goal, size),
             32 => self.stopping_fold(goal, size),
             33 => self.compared_sums(goal, size),
+            38 => self.retested(goal, size),
             36 => self.closure_chain(goal, size),
             37 if matches!(goal, Type::Tuple(..)) || !goal.constructors().is_empty() => {
                 self.rebuilt(goal, size)
@@ -153,6 +154,16 @@ impl Generator<'_> {
             }
             format!("(case {subject} {arms})")
         })
+    }
+
+    /// A test of two Booleans together, and then of one again, which only one branch can decide.
+    fn retested(&mut self, goal: &Type, size: usize) -> String {
+        let [a, b] = [(); 2].map(|()| self.expression(&Type::Boolean, size.min(2) - 1));
+        let ([p, q], head) = ([self.name(), self.name()], self.choices.pick(&["and", "or"]));
+        let tests = format!(
+            "(let ({p} (Ffi.hide {a})) ({q} (Ffi.hide {b})) (if ({head} {p} {q}) (if {p} 1 (if {q} 2 3)) (if {p} 4 (if {q} 5 6))))"
+        );
+        self.surely_observe(&tests, &Type::Int, goal, size / 2)
     }
 
     /// Nested tests with a leaf in common, as decision trees have.

@@ -84,7 +84,14 @@ impl Builder<'_, '_> {
     /// Marks the parts of a conditional operand that were made from `since` on and could raise. Returns whether
     /// `value` is one.
     pub(super) fn confine(&mut self, value: Id, since: Id) -> bool {
-        if value < since || self.facts(value).is_confined || !matches!(self.node(value).op, Operator::Prim(_))
+        self.confine_unseen(value, since, &mut FxHashSet::default())
+    }
+
+    fn confine_unseen(&mut self, value: Id, since: Id, seen: &mut FxHashSet<Id>) -> bool {
+        if value < since
+            || !seen.insert(value)
+            || self.facts(value).is_confined
+            || !matches!(self.node(value).op, Operator::Prim(_))
         {
             return self.facts(value).is_confined;
         }
@@ -93,7 +100,7 @@ impl Builder<'_, '_> {
         let parts: Vec<Id> = self.built.graph[value].iter().flat_map(|node| node.children.clone()).collect();
         let is_guarded = self.notes(value).is_guarded;
         let is_confined =
-            parts.into_iter().fold(is_guarded, |found, part| self.confine(part, since) || found);
+            parts.into_iter().fold(is_guarded, |found, part| self.confine_unseen(part, since, seen) || found);
         self.built.graph[value].data.is_confined = is_confined;
         is_confined
     }

@@ -96,6 +96,13 @@ fn a_folded_unsigned_shift_is_still_unsigned() {
 }
 
 #[test]
+fn a_polymorphic_join_point_proves_no_shape() {
+    let count = "(loop (k (i 0) (last (Ffi.hide 1)))
+                   (if (int.lt i n) (jump k (int.add i 1) (new Data.Tuple.Tuple i n)) (let (_ (Ffi.hide last)) i)))";
+    agrees("", count);
+}
+
+#[test]
 fn a_merged_test_does_not_run_early() {
     for test in [
         r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,

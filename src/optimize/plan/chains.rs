@@ -24,6 +24,8 @@ use crate::optimize::{Round, names};
 const CAPTURED_VARS: usize = 12;
 /// A larger loop is left alone, which keeps the step linear.
 const LOOP_NODES: usize = 2_000;
+/// With the number of fields, it names the module of a chain's type.
+const MODULE: &str = "Moonegg.Chain";
 
 /// Returns the functions that run the chains of the binding `name`.
 pub fn run_as_data(name: Global, term: &mut Term, effects: &Effects, round: Round) -> Vec<(Global, Binding)> {
@@ -182,11 +184,15 @@ impl Chain {
     }
 }
 
+/// Whether the constructor is one of a chain's, whose fields are any variables of a loop.
+pub fn is_link(ctor: Ctor) -> bool {
+    ctor.data.module.as_bytes().starts_with(MODULE.as_bytes())
+}
+
 fn constructors(fields: usize) -> [Ctor; 2] {
     let ctors = [("Start", 0), ("Link", fields)];
     let ctors = ctors.map(|(name, arity)| CtorDecl { name: Text::new(name), arity }).into();
-    let data =
-        DataType { module: Text::new(format!("Moonegg.Chain{fields}")), name: Text::new("Chain"), ctors };
+    let data = DataType { module: Text::new(format!("{MODULE}{fields}")), name: Text::new("Chain"), ctors };
     let data = data.intern();
     [0, 1].map(|index| Ctor { data, index })
 }

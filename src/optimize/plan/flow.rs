@@ -1,18 +1,22 @@
 //! Decides which values travel as their fields.
 //!
 //! Parameters, results and variables that pass a value to each other form a web. A web is unboxed when all
-//! that is built for it has one shape, and it is built more often than it is needed whole.
+//! that is built for it has one shape, and it is built more often than it is needed whole. A value that arrives from
+//! elsewhere is read apart, so it must be sure to have that shape too.
+
+use std::cell::LazyCell;
 
 use petgraph::unionfind::UnionFind;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::CallGraph;
 use super::calls::Frequency;
 use super::contents::Contents;
 use super::shape::Shape;
 use super::signatures::{WIDEST_CALL, may_have_worker, result_counts, worker};
-use super::traffic::{Traffic, Typing};
+use super::traffic::Traffic;
+use super::{CallGraph, chains};
 use crate::ir::{Global, Label, Literal, Op, Prim, Program, Term, Value, Var};
+use crate::optimize::analysis::Trust;
 
 /// The shapes chosen, by binding.
 pub struct Unboxing {
@@ -20,11 +24,11 @@ pub struct Unboxing {
     pub results: Vec<Vec<Option<Shape>>>,
 }
 
-/// `contents` is given where the code around a value does not prove its type.
 pub fn analyse(
     program: &Program,
     graph: &CallGraph,
-    contents: Option<&Contents>,
+    trust: Trust,
+    contents: &LazyCell<Contents, impl FnOnce() -> Contents>,
     is_pinned: &dyn Fn(Global) -> bool,
 ) -> Unboxing {
     let counts = result_counts(program, graph, is_pinned);
@@ -42,7 +46,7 @@ pub fn analyse(
         bases,
         traffic: vec![Traffic::default(); total],
         webs: UnionFind::new(total),
-        typed_alike: UnionFind::new(total),
+        links: Vec::new(),
         labels: FxHashMap::default(),
         current: 0,
         heat: 0.0,
@@ -55,13 +59,16 @@ pub fn analyse(
             continue;
         };
         let params = if flow.has_worker[index] { flow.admit(&function.params) } else { Vec::new() };
+        if function.params.len() > WIDEST_CALL {
+            flow.may_be_absent(&function.params);
+        }
         if graph.nodes[index].escapes {
-            params.iter().for_each(|&slot| flow.traffic[slot].arriving += flow.heat / 2.0);
+            params.iter().for_each(|&slot| flow.arrive(slot, true, flow.heat / 2.0));
             results.iter().for_each(|&slot| flow.traffic[slot].needed_whole += flow.heat / 4.0);
         }
         flow.term(&function.body, &results, Frequency::ONCE);
     }
-    flow.decide(contents)
+    flow.decide(trust, contents)
 }
 
 struct Flow<'p> {
@@ -72,8 +79,9 @@ struct Flow<'p> {
     bases: Vec<usize>,
     traffic: Vec<Traffic>,
     webs: UnionFind<usize>,
-    /// Members of one function that pass values to each other, and so have one type.
-    typed_alike: UnionFind<usize>,
+    /// Each member that receives a value, with the member that passes it. A call's results are left out, since the
+    /// callee may be polymorphic.
+    links: Vec<(usize, usize)>,
     labels: FxHashMap<Label, Vec<usize>>,
     current: usize,
     heat: f32,
@@ -97,6 +105,14 @@ impl Flow<'_> {
         slots
     }
 
+    /// Notes variables outside any web that may be `nil`, as the parts of an unboxed sum's other constructors are.
+    fn may_be_absent(&mut self, vars: &[Var]) {
+        for &var in vars {
+            let slot = self.slot(self.current, var);
+            self.traffic[slot].may_be_absent = true;
+        }
+    }
+
     fn member(&self, value: &Value) -> Option<usize> {
         let Value::Var(var) = value else { return None };
         Some(self.slot(self.current, *var)).filter(|&slot| self.traffic[slot].is_member)
@@ -105,15 +121,18 @@ impl Flow<'_> {
     fn term(&mut self, term: &Term, results: &[usize], frequency: Frequency) {
         let runs = self.heat * frequency.here;
         match term {
-            Term::Values(values) | Term::Op(Op::Pin, values) => {
-                self.pass_all(values, results, Link::Local, frequency)
+            // A part is pinned in the branch that has found it present.
+            Term::Op(Op::Pin, values)
+                if let ([pinned @ Value::Var(_)], &[slot]) = (&values[..], results)
+                    && self.member(pinned).is_none() =>
+            {
+                self.arrive(slot, true, runs)
             }
-            Term::Jump(label, values) => {
-                self.pass_all(values, &self.labels[label].clone(), Link::Local, frequency)
-            }
+            Term::Values(values) | Term::Op(Op::Pin, values) => self.pass_all(values, results, frequency),
+            Term::Jump(label, values) => self.pass_all(values, &self.labels[label].clone(), frequency),
             Term::Loop(label, params, values, _) => {
                 let slots = self.admit(params);
-                self.pass_all(values, &slots, Link::Local, frequency);
+                self.pass_all(values, &slots, frequency);
                 self.labels.insert(*label, slots);
             }
             Term::Join(label, params, ..) => {
@@ -129,6 +148,9 @@ impl Flow<'_> {
                     }
                 };
                 let slots = if has_own_results { self.admit(vars) } else { Vec::new() };
+                if !has_own_results && (vars.len() > 1 || matches!(**first, Term::Op(Op::Read, _))) {
+                    self.may_be_absent(vars);
+                }
                 self.term(first, &slots, frequency.of_child(term, first));
                 return self.term(rest, results, frequency);
             }
@@ -139,11 +161,11 @@ impl Flow<'_> {
                     .filter(|_| self.has_worker[callee]);
                 let params: Vec<usize> =
                     params.into_iter().flatten().map(|&param| self.slot(callee, param)).collect();
-                self.pass_all(arguments, &params, Link::Call, frequency);
+                self.pass_all(arguments, &params, frequency);
                 let returned = self.result_slots(callee);
                 for position in 0..returned.len().max(results.len()) {
                     match (returned.get(position), results.get(position)) {
-                        (Some(&from), Some(&to)) => self.link(from, to, Link::Call, runs),
+                        (Some(&from), Some(&to)) => self.join_webs(from, to, runs),
                         (Some(&from), None) => self.traffic[from].needed_whole += runs,
                         (None, Some(&to)) => self.arrive(to, position == 0, runs),
                         (None, None) => {}
@@ -151,6 +173,9 @@ impl Flow<'_> {
                 }
             }
             Term::Case(scrutinee, arms, _) => {
+                arms.iter()
+                    .filter(|arm| chains::is_link(arm.ctor))
+                    .for_each(|arm| self.may_be_absent(&arm.fields));
                 self.read(scrutinee, arms.first().map(|arm| Shape::Data(arm.ctor.data)), frequency)
             }
             _ => {
@@ -166,58 +191,65 @@ impl Flow<'_> {
         term.children().for_each(|child| self.term(child, results, frequency.of_child(term, child)));
     }
 
-    fn arrive(&mut self, slot: usize, has_its_type: bool, runs: f32) {
+    fn arrive(&mut self, slot: usize, is_present: bool, runs: f32) {
         self.traffic[slot].arriving += runs;
-        self.traffic[slot].is_barred |= !has_its_type;
+        self.traffic[slot].is_open = true;
+        self.traffic[slot].is_barred |= !is_present;
     }
 
-    fn link(&mut self, from: usize, to: usize, link: Link, runs: f32) {
+    fn join_webs(&mut self, from: usize, to: usize, runs: f32) {
         self.webs.union(from, to);
         self.traffic[to].passed += runs;
-        if link == Link::Local {
-            self.typed_alike.union(from, to);
-        }
     }
 
-    fn pass_all(&mut self, values: &[Value], slots: &[usize], link: Link, frequency: Frequency) {
+    fn pass_all(&mut self, values: &[Value], slots: &[usize], frequency: Frequency) {
         for (position, value) in values.iter().enumerate() {
             match slots.get(position) {
-                Some(&slot) => self.pass(value, slot, link, frequency),
+                Some(&slot) => self.pass(value, slot, frequency),
                 None => self.use_whole(value, frequency),
             }
         }
         slots.iter().skip(values.len()).for_each(|&slot| self.traffic[slot].is_barred = true);
     }
 
-    fn pass(&mut self, value: &Value, slot: usize, link: Link, frequency: Frequency) {
+    fn pass(&mut self, value: &Value, slot: usize, frequency: Frequency) {
         let runs = self.heat * frequency.here;
         match value {
-            Value::Var(_) if let Some(from) = self.member(value) => self.link(from, slot, link, runs),
+            Value::Var(_) if let Some(from) = self.member(value) => {
+                self.join_webs(from, slot, runs);
+                self.links.push((slot, from));
+            }
             Value::Literal(Literal::Nil) => {}
             Value::Prim(prim, fields) if let Some(shape) = Shape::built_by(*prim) => {
                 let is_constant =
                     fields.iter().all(|field| matches!(field, Value::Literal(_) | Value::Global(_)));
                 let traffic = &mut self.traffic[slot];
                 traffic.built += if is_constant { 0.0 } else { runs };
-                self.has_shape(slot, shape, link.typing());
+                self.has_shape(slot, shape);
                 self.use_whole(value, frequency);
             }
             Value::Prim(Prim::Set(labels), operands) => {
                 self.traffic[slot].built += runs * 2.0;
                 self.traffic[slot].stored.push(*labels);
-                self.pass(&operands[0], slot, link, frequency);
+                self.pass(&operands[0], slot, frequency);
                 operands[1..].iter().for_each(|field| self.use_whole(field, frequency));
             }
             Value::Global(global) if let Some(shape) = self.constant_shape(*global) => {
-                self.has_shape(slot, shape, link.typing())
+                self.has_shape(slot, shape)
+            }
+            Value::Prim(Prim::Select, sides) if let Value::Prim(Prim::Construct(ctor), _) = sides[1] => {
+                self.traffic[slot].arriving += runs;
+                self.has_shape(slot, Shape::Data(ctor.data));
+                self.use_whole(value, frequency);
             }
             _ => {
-                let has_its_type = match value {
+                let is_present = match value {
                     Value::Prim(Prim::Field(ctor, _), _) => ctor.is_product(),
-                    Value::Var(_) | Value::Global(_) | Value::Prim(Prim::Get(_) | Prim::Select, _) => true,
+                    Value::Var(var) => !self.traffic[self.slot(self.current, *var)].may_be_absent,
+                    Value::Global(_) | Value::Prim(Prim::Get(_), _) => true,
                     _ => false,
                 };
-                self.arrive(slot, has_its_type, runs);
+                self.arrive(slot, is_present, runs);
                 self.use_whole(value, frequency);
             }
         }
@@ -230,21 +262,19 @@ impl Flow<'_> {
         Shape::built_by(*prim)
     }
 
-    fn has_shape(&mut self, slot: usize, shape: Shape, typing: Typing) {
+    fn has_shape(&mut self, slot: usize, shape: Shape) {
+        let is_result = (self.bases[self.current]..self.var_slots(self.current).start).contains(&slot);
         let traffic = &mut self.traffic[slot];
+        // What is built for a parameter proves nothing, since the code that receives it may be polymorphic.
+        traffic.is_typed |= is_result;
         traffic.is_barred |= traffic.shape.replace(shape).is_some_and(|other| other != shape);
-        traffic.typing = traffic.typing.max(typing);
     }
 
     /// A use of `value`'s parts: of the type `shape`, or of a record's field.
     fn read(&mut self, value: &Value, shape: Option<Shape>, frequency: Frequency) {
-        match (self.member(value), shape) {
-            (Some(slot), Some(shape)) => self.has_shape(slot, shape, Typing::Exact),
-            (Some(slot), None) => {
-                self.traffic[slot].typing = self.traffic[slot].typing.max(Typing::OpenRecord)
-            }
-            (None, _) => self.use_whole(value, frequency),
-        }
+        let Some(slot) = self.member(value) else { return self.use_whole(value, frequency) };
+        self.traffic[slot].is_typed = true;
+        shape.into_iter().for_each(|shape| self.has_shape(slot, shape));
     }
 
     fn use_whole(&mut self, value: &Value, frequency: Frequency) {
@@ -258,8 +288,11 @@ impl Flow<'_> {
             Value::Prim(Prim::Get(_), operands) => self.read(&operands[0], None, frequency),
             Value::Prim(prim, operands) => {
                 for operand in operands {
-                    if let (Prim::Construct(ctor), Some(slot)) = (prim, self.member(operand)) {
-                        self.traffic[slot].held_by.push(ctor.data);
+                    match (prim, self.member(operand)) {
+                        (Prim::Construct(ctor), Some(slot)) => self.traffic[slot].held_by.push(ctor.data),
+                        // These look for `nil`, or at a table's identity.
+                        (Prim::Eq | Prim::Truthy, Some(slot)) => self.traffic[slot].is_barred = true,
+                        _ => {}
                     }
                     self.use_whole(operand, frequency);
                 }
@@ -275,46 +308,40 @@ impl Flow<'_> {
         self.bases[binding] + self.counts[binding].unwrap_or(0)..end
     }
 
-    /// Bars the webs at which a value of another shape might arrive. All members of a web have the same contents.
-    fn bar_unproven(&mut self, contents: &Contents, webs: &mut FxHashMap<usize, Traffic>) {
-        let mut proven = FxHashSet::default();
-        for binding in 0..self.bases.len() {
-            for (slot, var) in self.var_slots(binding).zip(0..) {
-                let web = self.webs.find_mut(slot);
-                if webs.get(&web).is_some_and(|it| it.shape == contents.of_var(binding, var)) {
-                    proven.insert(web);
-                }
+    /// A member whose value is passed on to one of known type has that type.
+    fn spread_types(&mut self) {
+        self.links.sort_unstable();
+        let mut pending: Vec<usize> =
+            (0..self.traffic.len()).filter(|&slot| self.traffic[slot].is_typed).collect();
+        while let Some(read) = pending.pop() {
+            let first = self.links.partition_point(|link| link.0 < read);
+            for &(_, sender) in self.links[first..].iter().take_while(|link| link.0 == read) {
+                pending
+                    .extend((!std::mem::replace(&mut self.traffic[sender].is_typed, true)).then_some(sender));
             }
-        }
-        for (web, traffic) in webs {
-            traffic.is_barred |= traffic.arriving > 0.0 && !proven.contains(web);
         }
     }
 
-    fn decide(mut self, contents: Option<&Contents>) -> Unboxing {
-        let mut typings = vec![Typing::Unknown; self.traffic.len()];
-        for (slot, traffic) in
-            self.traffic.iter().enumerate().filter(|entry| entry.1.typing != Typing::Unknown)
-        {
-            let typing = &mut typings[self.typed_alike.find_mut(slot)];
-            *typing = traffic.typing.max(*typing);
-        }
+    fn decide(mut self, trust: Trust, contents: &LazyCell<Contents, impl FnOnce() -> Contents>) -> Unboxing {
+        self.spread_types();
         let mut webs: FxHashMap<usize, Traffic> = FxHashMap::default();
         for (slot, _) in self.traffic.iter().enumerate().filter(|entry| entry.1.built > 0.0) {
-            webs.insert(self.webs.find_mut(slot), Traffic { typing: Typing::Exact, ..Traffic::default() });
+            webs.insert(self.webs.find_mut(slot), Traffic { is_typed: true, ..Traffic::default() });
         }
         for (slot, traffic) in self.traffic.iter().enumerate() {
-            let Some(web) = webs.get_mut(&self.webs.find_mut(slot)) else { continue };
-            web.add(traffic);
-            if traffic.arriving > 0.0 {
-                web.typing = web.typing.min(typings[self.typed_alike.find_mut(slot)]);
+            webs.entry(self.webs.find_mut(slot)).and_modify(|web| web.add(traffic));
+        }
+        webs.retain(|_, web| web.pays());
+        let mut shapes: FxHashMap<usize, Shape> = FxHashMap::default();
+        for binding in 0..self.bases.len() {
+            // All members of a web have the same contents, so any one variable serves.
+            for (slot, var) in self.var_slots(binding).zip(0..) {
+                let root = self.webs.find_mut(slot);
+                let Some(web) = webs.remove(&root) else { continue };
+                let is_sure = web.is_sure_of_its_shape(trust) || contents.of_var(binding, var) == web.shape;
+                shapes.extend(web.shape.filter(|_| is_sure).map(|shape| (root, shape)));
             }
         }
-        if let Some(contents) = contents {
-            self.bar_unproven(contents, &mut webs);
-        }
-        let shapes: FxHashMap<usize, Shape> =
-            webs.iter().filter_map(|(&web, traffic)| Some((web, traffic.unboxed_shape()?))).collect();
 
         let mut unboxing = Unboxing { vars: Vec::new(), results: Vec::new() };
         for binding in 0..self.bases.len() {
@@ -324,19 +351,5 @@ impl Flow<'_> {
             unboxing.vars.push(vars.zip(0..).filter_map(|(slot, id)| Some((id, shape(slot)?))).collect());
         }
         unboxing
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Link {
-    /// Within one function, where both ends have one type.
-    Local,
-    Call,
-}
-
-impl Link {
-    /// What a value that is built for the other end proves of that end's type.
-    fn typing(self) -> Typing {
-        if self == Link::Local { Typing::Exact } else { Typing::Unknown }
     }
 }

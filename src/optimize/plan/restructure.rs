@@ -9,7 +9,6 @@ use super::sinking::{self, Sunk};
 use super::{CallGraph, arity, chains, constants, loops, order, settling, unbox, updates};
 use crate::ir::{Binding, Effect, Global, Program, cells};
 use crate::optimize::Round;
-use crate::optimize::analysis::Trust;
 use crate::optimize::rules::{Native, RuleIndex, RuleSet};
 use crate::optimize::workers::Workers;
 
@@ -100,8 +99,7 @@ impl Steps<'_> {
     fn across_bindings(&mut self, changed: &FxHashSet<Global>, workers: &mut Workers) -> bool {
         let has_updates =
             self.rules.allows(Native::UpdateShape) && self.graph.nodes.iter().any(|node| node.has_updates);
-        let needs_proof = self.rules.allows(Native::Unbox) && self.round.trust == Trust::Coerced;
-        let contents = (has_updates || needs_proof).then(|| Contents::of(self.program, &self.graph));
+        let contents = has_updates.then(|| Contents::of(self.program, &self.graph));
         let known = self.touched.len();
         if let Some(contents) = &contents {
             self.run(Native::UpdateShape, |steps| {
@@ -112,7 +110,6 @@ impl Steps<'_> {
         let named = RuleIndex::new(self.rules, self.program).named;
         self.run(Native::Unbox, |steps| {
             let is_pinned = |name| named.contains(&name) || waiting.contains(&name);
-            let contents = contents.as_ref().filter(|_| needs_proof);
             unbox::unbox(steps.program, &steps.graph, contents, &is_pinned, workers, steps.round)
         });
         self.refresh_graph(known);

@@ -2,6 +2,7 @@
 
 use super::shape::Shape;
 use crate::ir::{DataType, Labels};
+use crate::optimize::analysis::Trust;
 
 /// The most Lua values that one boxed value becomes.
 const WIDEST_SHAPE: usize = 8;
@@ -20,18 +21,12 @@ pub(super) struct Traffic {
     pub stored: Vec<Labels>,
     /// The types whose constructors hold it. A recursive type is boxed again at every level.
     pub held_by: Vec<&'static DataType>,
-    pub typing: Typing,
+    /// What arrives is of unknown shape.
+    pub is_open: bool,
+    /// The code proves its type, or that of a member which it is passed on to. Of a web: wherever that is open.
+    pub is_typed: bool,
+    pub may_be_absent: bool,
     pub is_barred: bool,
-}
-
-/// What the code around a member proves of its type. Polymorphic code proves nothing.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Typing {
-    #[default]
-    Unknown,
-    /// A record, which may have more fields.
-    OpenRecord,
-    Exact,
 }
 
 impl Traffic {
@@ -40,29 +35,33 @@ impl Traffic {
         self.needed_whole += member.needed_whole;
         self.arriving += member.arriving;
         self.passed += member.passed;
+        self.is_open |= member.is_open;
+        self.is_typed &= member.is_typed || !member.is_open;
         self.stored.extend(&member.stored);
         self.held_by.extend(&member.held_by);
         self.is_barred |= member.is_barred || member.shape.zip(self.shape).is_some_and(|(a, b)| a != b);
         self.shape = self.shape.or(member.shape);
     }
 
-    /// The shape of a whole web, if unboxing it is sound and pays.
-    pub(super) fn unboxed_shape(&self) -> Option<Shape> {
-        let shape = self.shape.filter(|shape| !self.is_barred && shape.width() <= WIDEST_SHAPE)?;
-        let is_sound = match shape {
-            Shape::Record(labels) => {
-                self.stored
-                    .iter()
-                    .flat_map(|stored| stored.as_slice())
-                    .all(|&label| labels.position(label).is_some())
-                    && self.typing == Typing::Exact
-            }
-            Shape::Data(data) => {
-                self.stored.is_empty() && self.typing == Typing::Exact && !self.held_by.contains(&data)
-            }
+    /// Whether a whole web has one shape that can be unboxed, with a gain.
+    pub(super) fn pays(&self) -> bool {
+        let Some(shape) = self.shape.filter(|shape| !self.is_barred && shape.width() <= WIDEST_SHAPE) else {
+            return false;
+        };
+        let mut stored = self.stored.iter().flat_map(|stored| stored.as_slice());
+        let fits = match shape {
+            Shape::Record(labels) => stored.all(|&label| labels.position(label).is_some()),
+            Shape::Data(data) => stored.next().is_none() && !self.held_by.contains(&data),
         };
         // In units of one allocation.
         let cost = self.needed_whole + shape.width() as f32 * (self.arriving * 0.06 + self.passed * 0.015);
-        (is_sound && self.built > cost * 1.25).then_some(shape)
+        fits && self.built > cost * 1.25
+    }
+
+    /// Whether the code of a whole web proves the shape of what arrives. A record of the right type
+    /// may have more fields, which matters only if it is built again.
+    pub(super) fn is_sure_of_its_shape(&self, trust: Trust) -> bool {
+        let has_no_surplus = matches!(self.shape, Some(Shape::Data(_))) || self.needed_whole == 0.0;
+        !self.is_open || trust == Trust::Typed && self.is_typed && has_no_surplus
     }
 }

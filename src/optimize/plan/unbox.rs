@@ -7,6 +7,8 @@
 //! Every sender reads its value apart and every receiver builds it again. The e-graph then cancels each
 //! building against the reads that follow it.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use super::CallGraph;
@@ -27,15 +29,19 @@ struct Signature {
 }
 
 /// Returns the bindings that it has changed or added. The signatures of those that are `is_pinned` stay.
+/// `contents` is the analysis, if that has been made already.
 pub fn unbox(
     program: &mut Program,
     graph: &CallGraph,
-    contents: Option<&Contents>,
+    contents: Option<Contents>,
     is_pinned: &dyn Fn(Global) -> bool,
     workers: &mut Workers,
     round: Round,
 ) -> Vec<Global> {
-    let Unboxing { vars, results } = flow::analyse(program, graph, contents, is_pinned);
+    let Unboxing { vars, results } = {
+        let contents = LazyCell::new(|| contents.unwrap_or_else(|| Contents::of(program, graph)));
+        flow::analyse(program, graph, round.trust, &contents, is_pinned)
+    };
 
     let mut signatures: FxHashMap<Global, Signature> = FxHashMap::default();
     let mut is_affected: Vec<bool> = vars.iter().map(|vars| !vars.is_empty()).collect();

@@ -2,6 +2,7 @@
 //! closures, fields, arrays and coercions. The IR has no types, and this stands in for them.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::CallGraph;
 use super::places::{Built, Part, Place, Places};
@@ -42,10 +43,7 @@ impl Contents {
             scan.own_tables.clear();
             scan.contents.vars.push(vec![None; graph.nodes[index].vars]);
             match binding.term() {
-                Some(term) => {
-                    let results = scan.results(&[scan.globals[index]]);
-                    scan.term(term, results);
-                }
+                Some(term) => scan.term(term, Receiver::Places(&[scan.globals[index]])),
                 None => binding.for_each_global(&mut |global| scan.expose(global)),
             }
         }
@@ -72,12 +70,22 @@ impl Contents {
     }
 }
 
+type PlaceList = SmallVec<[Place; 4]>;
+
+/// Where the results of a term go.
+#[derive(Clone, Copy)]
+enum Receiver<'a> {
+    Places(&'a [Place]),
+    /// The `Part::Results` of a function.
+    Results(Place),
+}
+
 struct Scan<'p> {
     program: &'p Program,
     contents: Contents,
     globals: Vec<Place>,
-    /// The parameters of each label, as the results of one place.
-    labels: FxHashMap<Label, Place>,
+    /// The parameters of each label.
+    labels: FxHashMap<Label, PlaceList>,
     stored: Vec<(Place, Labels)>,
     /// The tables that the function being scanned has made.
     own_tables: Vec<Var>,
@@ -105,8 +113,7 @@ impl Scan<'_> {
     }
 
     fn store(&mut self, whole: Place, part: Part, value: Place) {
-        let part = self.part(whole, part);
-        self.unify(part, value);
+        self.contents.places.store(whole, part, value);
     }
 
     /// A new value with these parts.
@@ -122,12 +129,26 @@ impl Scan<'_> {
         self.unify(table, other);
     }
 
-    fn results(&mut self, values: &[Place]) -> Place {
-        self.build(Built::Nothing, (0..).map(Part::Result).zip(values.iter().copied()))
+    fn give(&mut self, receiver: Receiver, values: &[Place]) {
+        match receiver {
+            Receiver::Places(places) => {
+                places.iter().zip(values).for_each(|(&place, &value)| self.unify(place, value))
+            }
+            Receiver::Results(results) => {
+                (0..).zip(values).for_each(|(index, &value)| self.store(results, Part::Result(index), value))
+            }
+        }
     }
 
-    fn give(&mut self, results: Place, values: &[Place]) {
-        (0..).zip(values).for_each(|(index, &value)| self.store(results, Part::Result(index), value));
+    fn call(&mut self, function: Place, arguments: &[Place], receiver: Receiver) {
+        (0..).zip(arguments).for_each(|(index, &value)| self.store(function, Part::Param(index), value));
+        match receiver {
+            Receiver::Places(places) => {
+                let results = self.part(function, Part::Results);
+                self.give(Receiver::Results(results), places);
+            }
+            Receiver::Results(results) => self.store(function, Part::Results, results),
+        }
     }
 
     fn global(&self, global: Global) -> Place {
@@ -144,13 +165,12 @@ impl Scan<'_> {
         *vars[var.id as usize].get_or_insert_with(|| places.add(Built::Nothing))
     }
 
-    fn bind(&mut self, vars: &[Var]) -> Place {
-        let vars: Vec<Place> = vars.iter().map(|&var| self.var(var)).collect();
-        self.results(&vars)
+    fn bind(&mut self, vars: &[Var]) -> PlaceList {
+        vars.iter().map(|&var| self.var(var)).collect()
     }
 
-    fn term(&mut self, term: &Term, results: Place) {
-        let operands: Vec<Place> = term.operands().map(|value| self.value(value)).collect();
+    fn term(&mut self, term: &Term, results: Receiver) {
+        let operands: PlaceList = term.operands().map(|value| self.value(value)).collect();
         match term {
             Term::Values(_) => self.give(results, &operands),
             Term::Call(Value::Global(callee), _)
@@ -167,12 +187,7 @@ impl Scan<'_> {
                 let copy = self.build(Built::Other, elements);
                 self.give(results, &[copy]);
             }
-            Term::Call(..) | Term::Op(Op::LuaCall, _) => {
-                for (index, &argument) in (0..).zip(&operands[1..]) {
-                    self.store(operands[0], Part::Param(index), argument);
-                }
-                self.store(operands[0], Part::Results, results);
-            }
+            Term::Call(..) | Term::Op(Op::LuaCall, _) => self.call(operands[0], &operands[1..], results),
             Term::Op(op, _) => {
                 let result = self.operation(*op, term, &operands);
                 self.give(results, result.as_slice());
@@ -180,7 +195,7 @@ impl Scan<'_> {
             Term::LetValues(vars, first, rest) => {
                 self.own_tables.extend(term.table_made());
                 let bound = self.bind(vars);
-                self.term(first, bound);
+                self.term(first, Receiver::Places(&bound));
                 return self.term(rest, results);
             }
             Term::Case(_, arms, _) => {
@@ -193,10 +208,10 @@ impl Scan<'_> {
             }
             Term::Join(label, params, ..) | Term::Loop(label, params, ..) => {
                 let bound = self.bind(params);
+                self.give(Receiver::Places(&bound), &operands);
                 self.labels.insert(*label, bound);
-                self.give(bound, &operands);
             }
-            Term::Jump(label, _) => self.give(self.labels[label], &operands),
+            Term::Jump(label, _) => self.give(Receiver::Places(&self.labels[label].clone()), &operands),
             Term::Fail(_) => self.unify(operands[0], Places::OUTSIDE),
             Term::If(..) => {}
         }
@@ -246,16 +261,16 @@ impl Scan<'_> {
             Value::Literal(Literal::Nil) => self.build(Built::Nothing, []),
             Value::Literal(_) => self.build(Built::Other, []),
             Value::Lambda(lambda) => {
-                let params: Vec<Place> = lambda.params.iter().map(|&param| self.var(param)).collect();
+                let params = self.bind(&lambda.params);
                 let function = self.build(Built::Other, (0..).map(Part::Param).zip(params));
                 let results = self.part(function, Part::Results);
                 let outer = std::mem::take(&mut self.own_tables);
-                self.term(&lambda.body, results);
+                self.term(&lambda.body, Receiver::Results(results));
                 self.own_tables = outer;
                 function
             }
             Value::Prim(prim, operands) => {
-                let operands: Vec<Place> = operands.iter().map(|operand| self.value(operand)).collect();
+                let operands: PlaceList = operands.iter().map(|operand| self.value(operand)).collect();
                 if let Prim::Set(_) = prim {
                     self.contents.updates.insert(std::ptr::from_ref(value).addr(), operands[0]);
                 }

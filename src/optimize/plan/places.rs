@@ -3,6 +3,7 @@
 
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::shape::Shape;
 use crate::ir::{Ctor, DataType, Text};
@@ -56,6 +57,8 @@ pub struct Places {
     sets: UnionFind<u32>,
     /// By the representative of each set.
     classes: Vec<Class>,
+    /// The places that are still to be unified.
+    pending: Vec<(Place, Place)>,
 }
 
 impl Places {
@@ -63,7 +66,7 @@ impl Places {
     pub const OUTSIDE: Place = Place(0);
 
     pub fn new() -> Self {
-        let mut places = Places { sets: UnionFind::new_empty(), classes: Vec::new() };
+        let mut places = Places { sets: UnionFind::new_empty(), classes: Vec::new(), pending: Vec::new() };
         places.add(Built::Other);
         places.mutate(Self::OUTSIDE);
         places
@@ -91,18 +94,25 @@ impl Places {
         if let Some(&known) = self.classes[root as usize].parts.get(&part) {
             return known;
         }
-        let (place, mut pending) = (self.add(Built::Nothing), Vec::new());
-        self.insert(root, part, place, &mut pending);
-        self.unify_all(pending);
+        let place = self.add(Built::Nothing);
+        self.store(whole, part, place);
         place
     }
 
-    pub fn unify(&mut self, a: Place, b: Place) {
-        self.unify_all(vec![(a, b)]);
+    /// Notes that this part of `whole` may hold what `value` holds.
+    pub fn store(&mut self, whole: Place, part: Part, value: Place) {
+        let root = self.sets.find_mut(whole.0);
+        self.insert(root, part, value);
+        self.unify_pending();
     }
 
-    fn unify_all(&mut self, mut pending: Vec<(Place, Place)>) {
-        while let Some((a, b)) = pending.pop() {
+    pub fn unify(&mut self, a: Place, b: Place) {
+        self.pending.push((a, b));
+        self.unify_pending();
+    }
+
+    fn unify_pending(&mut self) {
+        while let Some((a, b)) = self.pending.pop() {
             let [a, b] = [a, b].map(|place| self.sets.find_mut(place.0));
             if !self.sets.union(a, b) {
                 continue;
@@ -121,7 +131,7 @@ impl Places {
             };
             kept.is_mutated |= other.is_mutated;
             self.classes[root as usize] = kept;
-            other.parts.into_iter().for_each(|(part, place)| self.insert(root, part, place, &mut pending));
+            other.parts.into_iter().for_each(|(part, place)| self.insert(root, part, place));
         }
     }
 
@@ -130,12 +140,12 @@ impl Places {
     }
 
     /// Gives a class a part, and notes the places that must be unified for it.
-    fn insert(&mut self, root: u32, part: Part, place: Place, pending: &mut Vec<(Place, Place)>) {
+    fn insert(&mut self, root: u32, part: Part, place: Place) {
         if self.is_outside(root) {
-            return pending.push((place, Self::OUTSIDE));
+            return self.pending.push((place, Self::OUTSIDE));
         }
         let class = &mut self.classes[root as usize];
-        let mut moved = vec![(part, place)];
+        let mut moved: SmallVec<[_; 1]> = smallvec![(part, place)];
         if let Some(access) = part.access().filter(|&access| access != class.access) {
             let was = std::mem::replace(&mut class.access, access);
             if was != Access::None {
@@ -145,7 +155,7 @@ impl Places {
         }
         for (part, place) in moved {
             let is_merged = class.access == Access::Mixed && part.access().is_some();
-            pending.extend(
+            self.pending.extend(
                 class.parts.insert(if is_merged { Part::Element } else { part }, place).zip(Some(place)),
             );
         }

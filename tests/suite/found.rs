@@ -103,6 +103,15 @@ fn a_polymorphic_join_point_proves_no_shape() {
 }
 
 #[test]
+fn an_open_row_keeps_the_fields_that_a_caller_reads() {
+    let bump = r#"(define Bump (lambda (i) (lambda (r)
+                    (if (int.le i 0) r (Bump (int.sub i 1) (set r ("x" (int.add (get "x" r) 1))))))))"#;
+    let narrow = r#"(get "x" (Bump n (record ("x" n))))"#;
+    let wide = r#"(get "z" (Bump n (Ffi.hide (record ("x" 1) ("z" 7)))))"#;
+    agrees(bump, &format!("(int.add {narrow} {wide})"));
+}
+
+#[test]
 fn a_merged_test_does_not_run_early() {
     for test in [
         r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,

@@ -230,7 +230,7 @@ impl Flow<'_> {
             }
             Value::Prim(Prim::Set(labels), operands) => {
                 self.traffic[slot].built += runs * 2.0;
-                self.traffic[slot].stored.push(*labels);
+                self.traffic[slot].labels.extend(labels.as_slice());
                 self.pass(&operands[0], slot, frequency);
                 operands[1..].iter().for_each(|field| self.use_whole(field, frequency));
             }
@@ -285,7 +285,12 @@ impl Flow<'_> {
             Value::Prim(Prim::Field(ctor, _) | Prim::Is(ctor), operands) => {
                 self.read(&operands[0], Some(Shape::Data(ctor.data)), frequency)
             }
-            Value::Prim(Prim::Get(_), operands) => self.read(&operands[0], None, frequency),
+            Value::Prim(Prim::Get(label), operands) => {
+                if let Some(slot) = self.member(&operands[0]) {
+                    self.traffic[slot].labels.push(*label);
+                }
+                self.read(&operands[0], None, frequency)
+            }
             Value::Prim(prim, operands) => {
                 for operand in operands {
                     match (prim, self.member(operand)) {

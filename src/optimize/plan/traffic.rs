@@ -1,7 +1,7 @@
 //! What happens to the values of a web, and whether unboxing them pays.
 
 use super::shape::Shape;
-use crate::ir::{DataType, Labels};
+use crate::ir::{DataType, Text};
 use crate::optimize::analysis::Trust;
 
 /// The most Lua values that one boxed value becomes.
@@ -17,8 +17,8 @@ pub(super) struct Traffic {
     pub arriving: f32,
     pub passed: f32,
     pub shape: Option<Shape>,
-    /// Labels that updates store. They must be in the shape.
-    pub stored: Vec<Labels>,
+    /// Labels that are read or stored. They must be in the shape, and an open row lets in records with others.
+    pub labels: Vec<Text>,
     /// The types whose constructors hold it. A recursive type is boxed again at every level.
     pub held_by: Vec<&'static DataType>,
     /// What arrives is of unknown shape.
@@ -37,7 +37,7 @@ impl Traffic {
         self.passed += member.passed;
         self.is_open |= member.is_open;
         self.is_typed &= member.is_typed || !member.is_open;
-        self.stored.extend(&member.stored);
+        self.labels.extend(&member.labels);
         self.held_by.extend(&member.held_by);
         self.is_barred |= member.is_barred || member.shape.zip(self.shape).is_some_and(|(a, b)| a != b);
         self.shape = self.shape.or(member.shape);
@@ -48,10 +48,9 @@ impl Traffic {
         let Some(shape) = self.shape.filter(|shape| !self.is_barred && shape.width() <= WIDEST_SHAPE) else {
             return false;
         };
-        let mut stored = self.stored.iter().flat_map(|stored| stored.as_slice());
         let fits = match shape {
-            Shape::Record(labels) => stored.all(|&label| labels.position(label).is_some()),
-            Shape::Data(data) => stored.next().is_none() && !self.held_by.contains(&data),
+            Shape::Record(labels) => self.labels.iter().all(|&label| labels.position(label).is_some()),
+            Shape::Data(data) => self.labels.is_empty() && !self.held_by.contains(&data),
         };
         // In units of one allocation.
         let cost = self.needed_whole + shape.width() as f32 * (self.arriving * 0.06 + self.passed * 0.015);

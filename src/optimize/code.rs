@@ -48,9 +48,9 @@ pub struct VarUse {
     pub slot: u32,
     pub name: Option<Text>,
     pub uses: u32,
-    /// Every use is in the first term of the `LetValues` that follows its binder, or in the branch that follows
-    /// it inside joins.
-    pub ends_in_next_term: bool,
+    /// The address of the next term after its binder, if no use follows that: the first term of a `LetValues`, or a
+    /// branch inside joins.
+    last_term: Option<usize>,
 }
 
 impl<'p> Unit<'p> {
@@ -68,6 +68,11 @@ impl<'p> Unit<'p> {
 
     pub fn var_by_id(&self, id: u32) -> VarUse {
         self.vars[id as usize]
+    }
+
+    /// Whether `term` directly follows the binder of each variable, and none is used after it.
+    pub fn all_end_in(&self, vars: &[Var], term: &Term) -> bool {
+        vars.iter().all(|&var| self.var(var).last_term == Some(std::ptr::from_ref(term).addr()))
     }
 
     pub fn index_of(&self, lambda: &Lambda) -> u32 {
@@ -136,6 +141,13 @@ impl<'p> Scan<'p, '_> {
         }
     }
 
+    /// A later use takes this back.
+    fn end_in(&mut self, vars: &[Var], term: &Term) {
+        for var in vars {
+            self.unit.vars[var.id as usize].last_term = Some(std::ptr::from_ref(term).addr());
+        }
+    }
+
     fn term(&mut self, term: &'p Term) {
         self.continuation(&[], term);
     }
@@ -150,8 +162,7 @@ impl<'p> Scan<'p, '_> {
                 if let Term::Values(values) = &**first {
                     values.iter().zip(vars).for_each(|(value, var)| self.name(value, var.name));
                 }
-                // A later use clears the flag again.
-                bound.iter().for_each(|var| self.unit.vars[var.id as usize].ends_in_next_term = true);
+                self.end_in(bound, first);
                 self.bind(vars);
                 // Each path may take a length or a pin for itself, so those do not count as the next term.
                 if matches!(**first, Term::Op(Op::Length | Op::Pin, _)) && bound.len() <= CARRIED_VARS {
@@ -163,7 +174,7 @@ impl<'p> Scan<'p, '_> {
             Term::Join(_, params, target, scope) => {
                 self.continuation(bound, scope);
                 if matches!(**scope, Term::If(..) | Term::Case(..)) {
-                    bound.iter().for_each(|var| self.unit.vars[var.id as usize].ends_in_next_term = true);
+                    self.end_in(bound, scope);
                 }
                 self.bind(params);
                 self.continuation(params, target);
@@ -188,7 +199,7 @@ impl<'p> Scan<'p, '_> {
             Value::Var(var) => {
                 let usage = &mut self.unit.vars[var.id as usize];
                 usage.uses += 1;
-                usage.ends_in_next_term = false;
+                usage.last_term = None;
                 if usage.code != self.current {
                     self.unit.codes[self.current as usize].captures.push(var.id);
                 }

@@ -112,6 +112,16 @@ fn an_open_row_keeps_the_fields_that_a_caller_reads() {
 }
 
 #[test]
+fn a_result_stays_in_scope_through_a_second_test_of_it() {
+    let read = r#"(let ((is-known size) (if never (values true 1) (if (Ffi.hide never) (values true 2) (values (Ffi.hide true) n))))
+                       (sum (if is-known
+                              (let (part (if (int.lt size 2) (Ffi.log 1) (Ffi.log 2))) (int.add part size))
+                              (Ffi.log 3)))
+                    (Ffi.log (Ffi.log sum)))"#;
+    agrees("", read);
+}
+
+#[test]
 fn a_merged_test_does_not_run_early() {
     for test in [
         r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,

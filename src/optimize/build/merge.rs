@@ -64,7 +64,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             }
             _ => match rest {
                 Term::LetValues(results, head, after)
-                    if vars.iter().all(|&var| frame.unit.var(var).ends_in_next_term)
+                    if frame.unit.all_end_in(vars, head)
                         && self.is_decided_on_some_path(exits, vars, head, frame) =>
                 {
                     let inner = Start { waiting: self.exits.len(), ..start };
@@ -94,7 +94,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                     return self.go_on(Meeting { exits: measured, ..meeting }, &vars, after, frame, context);
                 }
                 Term::Join(.., scope)
-                    if vars.iter().all(|&var| frame.unit.var(var).ends_in_next_term)
+                    if frame.unit.all_end_in(vars, scope.without_joins())
                         && self.is_decided_on_some_path(exits, vars, scope.without_joins(), frame) =>
                 {
                     let paths = |builder: &mut Self| builder.go_on(meeting, vars, scope, frame, context);

@@ -122,6 +122,14 @@ fn a_result_stays_in_scope_through_a_second_test_of_it() {
 }
 
 #[test]
+fn two_tests_may_be_each_other_s_negation() {
+    let both = r#"(let (x (get "x" (record ("x" n) ("f" (lambda () n)))))
+                       (_ (Ffi.hide (not (int.lt x 3))))
+                    (if (Ffi.hide (not (int.le 3 x))) 1 0))"#;
+    agrees("", both);
+}
+
+#[test]
 fn a_merged_test_does_not_run_early() {
     for test in [
         r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,

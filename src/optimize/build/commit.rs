@@ -1,6 +1,7 @@
 //! Commits a finished draft to the e-graph, and opens the closures that escape from it.
 
 use egg::Id;
+use rustc_hash::FxHashSet;
 
 use super::draft::{Draft, Position};
 use super::scope::Scopes;
@@ -80,6 +81,11 @@ impl Builder<'_, '_> {
 
     /// Gives a run-time form to every closure and total call in `value`.
     fn open(&mut self, value: Id) {
+        self.open_unseen(value, &mut FxHashSet::default());
+    }
+
+    /// `seen` holds the primitives met since the last function. Unions make cycles of them, as of `p` and `(not p)`.
+    fn open_unseen(&mut self, value: Id, seen: &mut FxHashSet<Id>) {
         let op = self.node(value).op;
         match self.notes(value).opening {
             Opening::Closed if !op.is_leaf() && self.facts(value).has_code => {}
@@ -96,10 +102,12 @@ impl Builder<'_, '_> {
             _ => return,
         }
         if let Operator::Prim(_) = op {
-            // A cycle runs through a function, and is found there.
+            if !seen.insert(value) {
+                return;
+            }
             let operands: Ids =
                 self.built.graph[value].iter().flat_map(|node| node.children.clone()).collect();
-            operands.into_iter().filter(|&operand| operand != value).for_each(|operand| self.open(operand));
+            operands.into_iter().for_each(|operand| self.open_unseen(operand, seen));
         } else {
             self.notes_mut(value).opening = Opening::UnderWay;
             self.opening.push(value);

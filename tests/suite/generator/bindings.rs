@@ -88,7 +88,7 @@ impl Generator<'_> {
         let (ty, body) = match kind {
             0..4 => return self.recursive_group(name, size),
             16 => return self.state_machine(name, size),
-            17 if self.has_unions => return self.union_reader(name),
+            17 if self.hides_types => return self.union_reader(name),
             18 => return self.row_polymorphic_function(name, size),
             20 => return self.validator(name),
             19 => return self.global_cell_user(name, size),

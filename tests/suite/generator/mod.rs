@@ -50,7 +50,7 @@ impl Case {
         let source = generator.program();
         let mut program = LIBRARY.link(&source.program);
         let mut client = source.client.map(|client| LIBRARY.link(&client));
-        if !generator.has_unions {
+        if !generator.hides_types {
             remove_coercions(&mut program);
         }
         let mut choices = generator.choices;
@@ -64,7 +64,7 @@ impl Case {
     }
 }
 
-/// The optimizer assumes more of a program that has no coercion. Those outside unions change no type, so pins serve.
+/// The optimizer assumes more of a program that has no coercion. Pins serve for those that change no type.
 fn remove_coercions(program: &mut Program) {
     for term in program.bindings.values_mut().filter_map(|binding| binding.term_mut()) {
         term.walk_mut(&mut |term| {

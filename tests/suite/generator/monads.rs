@@ -50,7 +50,8 @@ impl Monad {
 
 impl Generator<'_> {
     pub fn any_monad(&mut self) -> Monad {
-        let mut monad = self.choices.pick(&[Monad::Identity, Monad::Maybe, Monad::Effect, Monad::Free]);
+        let last = if self.hides_types { Monad::Free } else { Monad::Identity };
+        let mut monad = self.choices.pick(&[Monad::Identity, Monad::Maybe, Monad::Effect, last]);
         for _ in 0..self.choices.pick(&[0, 0, 1, 1, 2]) {
             monad = self.choices.pick(&[Monad::StateT, Monad::ExceptT])(monad.into());
         }

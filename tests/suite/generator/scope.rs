@@ -36,8 +36,8 @@ pub struct Generator<'a> {
     /// Whether the code may log and raise. An initialiser may not, since an unused one is dropped.
     pub loud: bool,
     pub alphabet: Alphabet,
-    /// Whether there are unions. Without them, every value has the type that its uses assume.
-    pub has_unions: bool,
+    /// Whether there are unions, existentials and free monads. Without them, no coercion changes a type.
+    pub hides_types: bool,
     pub is_module: bool,
     names: usize,
 }
@@ -45,14 +45,14 @@ pub struct Generator<'a> {
 impl<'a> Generator<'a> {
     pub fn new(mut choices: Choices<'a>) -> Self {
         let alphabet = if choices.percent(30) { Alphabet::Surrogates } else { Alphabet::Ascii };
-        let (has_unions, is_module) = (choices.percent(55), choices.percent(20));
+        let (hides_types, is_module) = (choices.percent(55), choices.percent(20));
         Generator {
             choices,
             scope: Vec::new(),
             polymorphic: Vec::new(),
             loud: true,
             alphabet,
-            has_unions,
+            hides_types,
             is_module,
             names: 0,
         }
@@ -108,6 +108,7 @@ impl<'a> Generator<'a> {
 
     pub fn any_type(&mut self, depth: usize) -> Type {
         let choice = self.choices.below(if depth == 0 { 10 } else { 32 });
+        let hides_types = self.hides_types;
         let mut part = || Box::new(self.any_type(depth - 1));
         match choice {
             0..6 => Type::Int,
@@ -125,9 +126,9 @@ impl<'a> Generator<'a> {
             25 => Type::Ref(part()),
             26 => Type::Monoid(part()),
             27 => Type::Extended(part(), part()),
-            28 => Type::Exists(part()),
-            29 => Type::Free(part()),
-            30 if self.has_unions => self.union_type(depth - 1),
+            28 if hides_types => Type::Exists(part()),
+            29 if hides_types => Type::Free(part()),
+            30 if hides_types => self.union_type(depth - 1),
             _ => Type::Shape,
         }
     }

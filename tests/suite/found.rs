@@ -130,6 +130,12 @@ fn two_tests_may_be_each_other_s_negation() {
 }
 
 #[test]
+fn a_choice_between_a_function_and_a_number_may_be_a_number() {
+    let choose = "(define Choose (lambda (p) (if p (coerce (lambda (x) x)) (coerce 7))))";
+    agrees(choose, "(let (v (Choose never)) (if never 0 (int.wrap (int.add (coerce v) 1))))");
+}
+
+#[test]
 fn a_merged_test_does_not_run_early() {
     for test in [
         r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,

@@ -29,7 +29,7 @@ enum Kind {
 impl Builder<'_, '_> {
     /// The value without its coercion, if its shape is known.
     pub(super) fn coerced(&mut self, value: Id) -> Option<Id> {
-        if self.as_literal(value).is_some() || self.is_function(value) {
+        if self.as_literal(value).is_some() || self.arity(value).is_some() {
             return self.fire(Native::DropPin).then_some(value);
         }
         // A coerced array may be about to be mutated.
@@ -69,7 +69,7 @@ impl Builder<'_, '_> {
             Operator::Literal(Literal::Nil) => Kind::Other,
             Operator::Prim(Prim::Record(_)) => Kind::Record,
             Operator::Prim(Prim::Construct(_) | Prim::Array) => Kind::Sequence,
-            _ => return self.is_function(value).then_some(Kind::Other),
+            _ => return self.arity(value).map(|_| Kind::Other),
         })
     }
 }

@@ -109,7 +109,8 @@ enum Unfolding {
     /// A global that has not been looked at yet.
     Unexamined,
     To(Id),
-    /// A total call that chooses among functions, with their number of parameters if all are known.
+    /// A total call that chooses among functions, with their number of parameters if all are known. Otherwise a
+    /// coercion may have put something else among them.
     Choice(Option<u32>),
 }
 

@@ -136,6 +136,13 @@ fn a_choice_between_a_function_and_a_number_may_be_a_number() {
 }
 
 #[test]
+fn a_tail_call_passes_on_all_its_results() {
+    let functions = "(define Pair (lambda (x) (values (lambda (y) (Ffi.log (Ffi.log (Ffi.log x)))) 2)))
+                     (define Either (lambda (x) (if (int.lt x 0) (call Pair 0) (call Pair x))))";
+    agrees(functions, "(let ((f a) (call Either n)) ((g b) (call Either 1)) (int.add (g a) (f b)))");
+}
+
+#[test]
 fn a_merged_test_does_not_run_early() {
     for test in [
         r#"(int.lt (int.wrap (int.add (get "x" r) 1)) 3)"#,

@@ -83,6 +83,11 @@ impl Builder<'_, '_> {
         self.require(Purity::Pure)
     }
 
+    /// A call that is to become a value must not lose results, which a tail call may have passed on.
+    pub(super) fn truncate_in_probe(&self) -> Flow {
+        self.require(Purity::Total)
+    }
+
     pub(super) fn allow_in_probe(&self, op: Op) -> Flow {
         self.require(match op.effect() {
             Effect::None => Purity::Cheap,

@@ -259,6 +259,9 @@ impl<'l, 'p> Builder<'l, 'p> {
                 return Ok(());
             }
         };
+        if values.len() > 1 && wanted == 1 {
+            self.truncate_in_probe()?;
+        }
         if values.len() != wanted {
             values.resize(wanted, self.literal(Literal::Nil));
         }

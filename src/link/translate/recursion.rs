@@ -11,8 +11,9 @@
 //! (define Main.repeat (lambda (f) (call Main.repeat$go f)))
 //! ```
 //!
-//! So does every member of a group that is the first thing its declaration evaluates. Any other member gets a cell: a table that holds a thunk for its value. The thunk replaces itself, first by
-//! one that raises and then by one that gives the result.
+//! So does every member of a group that is the first thing its declaration evaluates. Any other member gets a
+//! cell: a table that holds a thunk for its value. The thunk replaces itself, first by one that raises and then by one
+//! that gives the result.
 
 use std::rc::Rc;
 

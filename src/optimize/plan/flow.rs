@@ -31,7 +31,9 @@ pub fn analyse(
     contents: &LazyCell<Contents, impl FnOnce() -> Contents>,
     is_pinned: &dyn Fn(Global) -> bool,
 ) -> Unboxing {
-    let counts = result_counts(program, graph, is_pinned);
+    let has_worker: Vec<bool> =
+        (0..graph.nodes.len()).map(|index| may_have_worker(program, graph, index, is_pinned)).collect();
+    let counts = result_counts(program, graph, &has_worker);
     let (mut bases, mut total) = (Vec::new(), 0);
     for (node, count) in graph.nodes.iter().zip(&counts) {
         bases.push(total);
@@ -39,9 +41,7 @@ pub fn analyse(
     }
     let mut flow = Flow {
         program,
-        has_worker: (0..counts.len())
-            .map(|index| may_have_worker(program, graph, index, is_pinned))
-            .collect(),
+        has_worker,
         counts,
         bases,
         traffic: vec![Traffic::default(); total],

@@ -29,22 +29,15 @@ pub(super) fn may_have_worker(
 
 /// The number of results of each function whose results may be unboxed. A function that ends in an unknown
 /// call has none, since reading that call's result apart would make it no tail call.
-pub(super) fn result_counts(
-    program: &Program,
-    graph: &CallGraph,
-    is_pinned: &dyn Fn(Global) -> bool,
-) -> Vec<Option<usize>> {
+pub(super) fn result_counts(program: &Program, graph: &CallGraph, has_worker: &[bool]) -> Vec<Option<usize>> {
     #[derive(Clone, Copy, PartialEq)]
     enum Count {
         Any,
         Exactly(usize),
         Unfit,
     }
-    let mut counts: Vec<Count> = (0..graph.nodes.len())
-        .map(
-            |index| if may_have_worker(program, graph, index, is_pinned) { Count::Any } else { Count::Unfit },
-        )
-        .collect();
+    let mut counts: Vec<Count> =
+        has_worker.iter().map(|&has_one| if has_one { Count::Any } else { Count::Unfit }).collect();
     graph.solve(|index| {
         let (Some(function), mut count) = (program.bindings[index].function(), counts[index]) else {
             return false;

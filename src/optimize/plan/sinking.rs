@@ -178,9 +178,7 @@ impl Sinker<'_> {
             staying.sort_by_key(is_tested);
             self.has_arrived |= staying.last().is_some_and(is_tested);
         }
-        for Carried { vars, first, .. } in staying.into_iter().rev() {
-            *term = Term::bind(vars, first, term.take());
-        }
+        *term = Term::sequence(staying.into_iter().map(|binding| (binding.vars, binding.first)), term.take());
     }
 
     fn lambdas(&mut self, value: &mut Value, next: &mut usize) {

@@ -228,9 +228,7 @@ impl Rewriter<'_> {
 }
 
 fn prefix(bindings: Vec<(Var, Value)>, term: &mut Term) {
-    for (var, value) in bindings.into_iter().rev() {
-        *term = Term::bind(vec![var], Term::value(value), term.take());
-    }
+    term.precede(bindings.into_iter().map(|(var, value)| (Some(var), Term::value(value))));
 }
 
 fn build(shape: Shape, parts: &[Var]) -> Value {

@@ -1,0 +1,1 @@
+//! The wider packages: Aff, JSON, dates, files and test suites.

@@ -3,15 +3,13 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::ValueEnum;
 use miette::Result;
 
-use super::rule_files;
+use super::optimizer_flags::{OptimizerFlags, with_default};
 use crate::Options;
 use crate::ir::IntModel;
 use crate::link::DefaultPack;
 use crate::lua::{self, Target};
-use crate::optimize::{Growth, Settings};
 
 /// From CoreFn to Lua.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -55,23 +53,8 @@ pub struct CodeFlags {
     #[arg(long)]
     target: Option<Target>,
 
-    /// Whether to optimize [default: 1]
-    #[arg(short = 'O', value_name = "LEVEL")]
-    level: Option<Level>,
-
-    /// Add the rules of a file, or of a folder's .rules files (repeatable)
-    #[arg(long, value_name = "PATH")]
-    rules: Vec<PathBuf>,
-
-    /// Switch off a rule or a group (repeatable)
-    #[arg(long, value_name = "NAME-OR-GROUP")]
-    no_rule: Vec<String>,
-
-    #[arg(long, value_name = "PERCENT", help = with_default("How much a binding may grow", Growth::DEFAULT.percent))]
-    growth: Option<usize>,
-
-    #[arg(long, value_name = "NODES", help = with_default("The growth that any binding is allowed", Growth::DEFAULT.floor))]
-    growth_floor: Option<usize>,
+    #[command(flatten)]
+    optimizer: OptimizerFlags,
 
     #[arg(long, value_name = "N", help = with_default("The VM's limit on locals", lua::Options::default().max_locals))]
     max_locals: Option<NonZeroUsize>,
@@ -82,20 +65,6 @@ pub struct CodeFlags {
     /// Check the IR's invariants between the stages
     #[arg(long)]
     lint_ir: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-enum Level {
-    /// Skip the e-graph
-    #[value(name = "0")]
-    Off,
-    /// Optimize
-    #[value(name = "1")]
-    On,
-}
-
-fn with_default(help: &str, default: usize) -> String {
-    format!("{help} [default: {default}]")
 }
 
 impl CompileFlags {
@@ -125,7 +94,7 @@ impl CodeFlags {
     pub fn options(&self) -> Result<Options> {
         let lua = lua::Options::default();
         Ok(Options {
-            optimizer: if self.level == Some(Level::Off) { None } else { Some(self.settings()?) },
+            optimizer: self.optimizer.settings()?,
             lua: lua::Options {
                 target: self.target.unwrap_or(lua.target),
                 max_locals: self.max_locals.map_or(lua.max_locals, NonZeroUsize::get),
@@ -134,17 +103,5 @@ impl CodeFlags {
             lint: self.lint_ir,
             ..Options::default()
         })
-    }
-
-    fn settings(&self) -> Result<Settings> {
-        let mut rules = rule_files::load(&self.rules)?;
-        for name in &self.no_rule {
-            rules.disable(name)?;
-        }
-        let growth = Growth {
-            percent: self.growth.unwrap_or(Growth::DEFAULT.percent),
-            floor: self.growth_floor.unwrap_or(Growth::DEFAULT.floor),
-        };
-        Ok(Settings { rules, growth, ..Settings::default() })
     }
 }

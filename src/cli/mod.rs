@@ -9,6 +9,7 @@ mod golden;
 mod last_build;
 mod lua;
 mod opt;
+mod optimizer_flags;
 mod progress;
 mod rule_files;
 mod rules;

@@ -53,6 +53,13 @@ pub struct Site<'a> {
     pub lifting: Lifting,
 }
 
+impl<'a> Site<'a> {
+    /// With no foreign path, and the default lifting.
+    pub fn new(module: &'a str, module_path: &'a str) -> Self {
+        Site { module, module_path, foreign_path: Path::new("."), lifting: Lifting::default() }
+    }
+}
+
 /// What decides the IR of a file, besides its text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Lifting {

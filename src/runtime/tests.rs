@@ -1,8 +1,8 @@
 use std::path::Path;
 
-use super::{CURRIED, MODULES, SHARED, module_in};
+use super::{FILES, current, module, module_for, shared};
 use crate::foreign::{self, Lifting, SharedExport, Site};
-use crate::ir::Global;
+use crate::ir::{Global, Text};
 use crate::threads::with_deep_stack;
 
 fn load(name: &str) -> foreign::Module {
@@ -17,21 +17,23 @@ fn load(name: &str) -> foreign::Module {
 }
 
 #[test]
-fn every_file_is_embedded() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/runtime");
-    for (folder, sources) in [("", MODULES), ("shared", SHARED), ("curried", CURRIED)] {
-        let files = root.join(folder).read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-        let mut names: Vec<String> =
-            files.filter_map(|file| Some(file.to_str()?.strip_suffix(".lua")?.to_owned())).collect();
-        names.sort();
-        assert_eq!(names, sources.iter().map(|(name, _)| *name).collect::<Vec<_>>());
+fn no_two_files_answer_to_one_name() {
+    for file in current() {
+        assert_eq!(shared(file.name), Some(file.text), "{}", file.name);
+    }
+}
+
+#[test]
+fn every_variant_says_which_modules_it_is_for() {
+    for file in FILES.iter().filter(|file| file.is_variant()) {
+        assert_ne!(file.suits(|_| true), file.suits(|_| false), "{}", file.name);
     }
 }
 
 #[test]
 fn shared_files_emit_nothing_unless_it_is_reached() {
     with_deep_stack(|| {
-        for (name, _) in SHARED {
+        for name in current().filter(|file| !file.is_module()).map(|file| file.name) {
             let file = SharedExport::of(Global::new(format!("Moonegg.{name}.any"))).unwrap();
             assert_eq!(file.load(Lifting::default()).unwrap().header.required, [], "{name}");
         }
@@ -59,12 +61,16 @@ fn loops_with_callbacks_are_lifted() {
 }
 
 #[test]
-fn the_version_of_arrays_chooses_the_calling_convention() {
-    let is_curried = |package| module_in(package, "Data.Array") == Some(CURRIED[0].1);
-    for package in ["arrays-7.2.0", "arrays-6.0.1", "v7.1.0"] {
-        assert!(is_curried(package), "{package}");
-    }
-    for package in ["arrays-7.2.1", "arrays-7.10.0", "v7.3.0", "purescript-arrays"] {
-        assert!(!is_curried(package), "{package}");
-    }
+fn what_a_module_imports_chooses_the_calling_convention_of_arrays() {
+    let is_curried = |name, foreign: &str, import: &str| {
+        module_for(name, &[Text::new(foreign)], &[Text::new(import)]) != module(name)
+    };
+    assert!(is_curried("Data.Array", "range", "Prelude"));
+    assert!(!is_curried("Data.Array", "rangeImpl", "Prelude"));
+    assert!(is_curried("Data.Array.ST", "thaw", "Prelude"));
+    assert!(!is_curried("Data.Array.ST", "thawImpl", "Prelude"));
+    assert!(is_curried("Data.Array.ST.Partial", "peekImpl", "Control.Monad.ST"));
+    assert!(!is_curried("Data.Array.ST.Partial", "peekImpl", "Control.Monad.ST.Uncurried"));
+    assert!(is_curried("Data.Array.NonEmpty.Internal", "foldr1Impl", "Prelude"));
+    assert!(!is_curried("Data.Array.NonEmpty.Internal", "foldr1Impl", "Data.Function.Uncurried"));
 }

@@ -1,4 +1,5 @@
 -- Before arrays 7.2.1 these imports were curried.
+-- @when thaw
 
 local freezeImpl = moonegg.import("data_array_st").freezeImpl
 local lengthImpl = moonegg.import("data_array_st").lengthImpl

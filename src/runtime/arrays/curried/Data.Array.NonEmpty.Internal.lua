@@ -1,4 +1,5 @@
 -- Before arrays 7.2.1 these imports were curried.
+-- @unless Data.Function.Uncurried
 
 local foldl1Impl = moonegg.import("data_array_nonempty_internal").foldl1Impl
 local foldr1Impl = moonegg.import("data_array_nonempty_internal").foldr1Impl

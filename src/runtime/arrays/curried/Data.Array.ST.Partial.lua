@@ -1,4 +1,5 @@
 -- Before arrays 7.2.1 these imports were curried.
+-- @unless Control.Monad.ST.Uncurried
 
 local peekImpl = moonegg.import("data_array_st_partial").peekImpl
 local pokeImpl = moonegg.import("data_array_st_partial").pokeImpl

@@ -1,4 +1,5 @@
 -- Before arrays 7.2.1 these imports were curried.
+-- @when range
 
 local _deleteAt = moonegg.import("data_array")._deleteAt
 local _insertAt = moonegg.import("data_array")._insertAt

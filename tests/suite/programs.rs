@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use moonegg::optimize::RuleSet;
 
-use crate::support::{Project, Vm, check_all, names_in};
+use crate::support::{Project, Vm, check_all};
 
 fn check(project: Option<Project>, flags: &[&str], vms: &[Vm]) {
     if let Some(project) = project {
@@ -29,7 +29,7 @@ fn examples_on_every_vm_and_target() {
 #[test]
 fn examples_with_each_rule_group_off() {
     for group in rule_groups() {
-        check(Some(Project::examples()), &["--no-rule", &group], &Vm::ALL);
+        check(Some(Project::examples()), &["--no-rule", &group], &Vm::MAIN);
     }
 }
 
@@ -54,7 +54,7 @@ fn corpus_on_every_vm() {
 
 #[test]
 fn corpus_without_the_optimizer() {
-    check(Project::corpus(), &["-O0"], &Vm::ALL);
+    check(Project::corpus(), &["-O0"], &Vm::MAIN);
 }
 
 #[test]
@@ -82,15 +82,14 @@ fn every_module_of_the_corpus_and_its_libraries_loads() {
     const WITHOUT_RUNTIME: [&str; 4] = ["Effect.Aff", "Data.Argonaut", "Data.Date", "Foreign"];
 
     let Some(corpus) = Project::corpus() else { return };
-    let mut modules = names_in(&corpus.corefn, "");
-    modules.retain(|module| corpus.corefn.join(module).join("corefn.json").exists());
+    let mut modules = corpus.modules();
     // It exports both `go'` and `goPrime` on purpose, so it can only be an application.
     modules.retain(|module| module != "Lang.Shadowing");
     assert!(
         corpus.try_build("Lang.Shadowing", &[]).is_err_and(|error| error.contains("the Lua key `goPrime`"))
     );
     check_all(&modules, |module| match corpus.try_build(module, &["--lint-ir"]) {
-        Ok(build) => Vm::ALL.iter().try_for_each(|&vm| build.prints(vm, "")).and(build.keeps_its_budgets()),
+        Ok(build) => Vm::MAIN.iter().try_for_each(|&vm| build.prints(vm, "")).and(build.keeps_its_budgets()),
         Err(error) => {
             let lacking = error.split_once(" has foreign imports, but no Lua file").map(|(before, _)| before);
             let lacking = lacking.and_then(|before| before.rsplit(' ').next()).unwrap_or_default();

@@ -1,15 +1,16 @@
 //! Running the binary on the example projects, and its output on the Lua VMs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::{env, fs};
 
 use moonegg::golden::Listing;
 use rayon::prelude::*;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_moonegg");
@@ -19,8 +20,9 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// Says once that something was skipped. Unlike `eprintln!`, this shows although the test passes.
+/// Says once that something was skipped. Unlike `eprintln!`, this shows although the test passes. CI skips nothing.
 pub fn skipped(what: &str) {
+    assert!(env::var_os("CI").is_none(), "CI is set, so this may not be skipped: {what}");
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if SAID.lock().expect("no test panics here").insert(what.into()) {
         writeln!(std::io::stderr(), "SKIPPED: {what}").expect("stderr is open");
@@ -94,28 +96,67 @@ pub enum Vm {
     Lua51,
     Luajit,
     Lua54,
+    Lua52,
+    Lua53,
 }
 
 impl Vm {
-    pub const ALL: [Vm; 3] = [Vm::Lua51, Vm::Luajit, Vm::Lua54];
+    pub const ALL: [Vm; 5] = [Vm::Lua51, Vm::Luajit, Vm::Lua54, Vm::Lua52, Vm::Lua53];
+    /// The oldest, the one with a JIT, and the newest. The other two differ from these mostly in their libraries.
+    pub const MAIN: [Vm; 3] = [Vm::Lua51, Vm::Luajit, Vm::Lua54];
 
     /// Runs a file, if this VM is there.
     pub fn run(self, file: &Path) -> Option<Ran> {
-        let name = ["lua5.1", "luajit", "lua5.4"][self as usize];
+        self.run_with(file, &[])
+    }
+
+    /// Runs a file with arguments, in an empty folder of its own, with two minutes and 4 GiB.
+    pub fn run_with(self, file: &Path, arguments: &[&Path]) -> Option<Ran> {
+        let name = ["lua5.1", "luajit", "lua5.4", "lua5.2", "lua5.3"][self as usize];
         let path = env::var_os("PATH").unwrap_or_default();
-        if env::split_paths(&path).any(|folder| folder.join(name).is_file()) {
-            Some(Ran::of(Command::new(name).arg(file)))
+        let vm: &[&str] = if env::split_paths(&path).any(|folder| folder.join(name).is_file()) {
+            &[name]
         } else if self == Vm::Lua51 {
             skipped("lua5.1 is not installed; the embedded Lua 5.1 runs its tests");
-            Some(Ran::of(Command::new(BINARY).arg("lua").arg(file)))
+            &[BINARY, "lua"]
         } else {
             skipped(&format!("the runs on {name}, which is not installed"));
-            None
-        }
+            return None;
+        };
+        let folder = TempDir::new().expect("a temporary folder");
+        let mut command = Command::new("sh");
+        command.args(["-c", r#"ulimit -v 4194304 && exec timeout 120 "$@""#, "sh"]);
+        command.args(vm).arg(file).args(arguments).current_dir(&folder);
+        Some(Ran::of(command.envs(locales().map(|folder| ("LOCPATH", folder)))))
     }
 }
 
-/// A folder with `src/`, and `expected/` for its programs.
+/// A folder with de_DE.UTF-8, which has a decimal comma and an order of its own, if it can be made here.
+fn locales() -> Option<&'static Path> {
+    static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("locales");
+        if !folder.exists() {
+            // Another test process may be making it too, so it appears whole.
+            let draft = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).ok()?;
+            let mut localedef = Command::new("localedef");
+            localedef.args(["-i", "de_DE", "-f", "UTF-8"]).arg(draft.path().join("de_DE.UTF-8"));
+            localedef.output().ok().filter(|output| output.status.success())?;
+            fs::rename(&draft, &folder).ok();
+        }
+        Some(folder)
+    });
+    FOLDER.as_deref()
+}
+
+/// Whether Lua can set the locale de_DE.UTF-8.
+pub fn has_locale() -> bool {
+    if locales().is_none() {
+        skipped("the tests that set a locale, because localedef cannot make de_DE.UTF-8");
+    }
+    locales().is_some()
+}
+
+/// A folder with `src/`, and `expected/` for its programs. `hosts/` and `status.tsv` are optional.
 pub struct Project {
     pub root: PathBuf,
     pub corefn: PathBuf,
@@ -165,7 +206,50 @@ impl Project {
 
     /// The modules that have an expected output.
     pub fn programs(&self) -> Vec<String> {
-        names_in(&self.path("expected"), ".txt")
+        let mut programs = names_in(&self.path("expected"), ".txt");
+        programs.retain(|program| !program.starts_with("Host.Locale") || has_locale());
+        programs
+    }
+
+    /// One top-level field of a module's CoreFn. The declarations nest too deeply to be parsed as a `Value`.
+    fn field_of(&self, module: &str, field: &str) -> Value {
+        let corefn = read(self.corefn.join(module).join("corefn.json"));
+        let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(&corefn).expect("CoreFn is JSON");
+        serde_json::from_str(fields[field].get()).expect("CoreFn is JSON")
+    }
+
+    /// A program's `main`, or the module itself if it has none.
+    pub fn entry(&self, program: &str) -> String {
+        let exports = self.field_of(program, "exports");
+        let has_main = exports.as_array().expect("a list of names").contains(&"main".into());
+        if has_main { format!("{program}.main") } else { program.into() }
+    }
+
+    /// The programs, and every module that they import.
+    pub fn modules(&self) -> Vec<String> {
+        let mut pending = self.programs();
+        let mut modules = BTreeSet::new();
+        while let Some(module) = pending.pop() {
+            if module.split('.').next() == Some("Prim") || !modules.insert(module.clone()) {
+                continue;
+            }
+            for import in self.field_of(&module, "imports").as_array().expect("a list of imports") {
+                let words = import["moduleName"].as_array().expect("a list of words");
+                pending.push(words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("."));
+            }
+        }
+        modules.into_iter().collect()
+    }
+
+    /// The script that runs a program, if it has one of its own.
+    pub fn host(&self, program: &str) -> Option<PathBuf> {
+        Some(self.path(&format!("hosts/{program}.lua"))).filter(|host| host.exists())
+    }
+
+    fn status(&self, program: &str) -> i32 {
+        let statuses = fs::read_to_string(self.path("status.tsv")).unwrap_or_default();
+        let row = statuses.lines().filter_map(|line| line.split_once('\t')).find(|row| row.0 == program);
+        row.map_or(0, |(_, status)| status.parse().expect("an exit status"))
     }
 
     pub fn expected(&self, program: &str) -> String {
@@ -207,9 +291,22 @@ impl Project {
 
     /// Builds each program with `flags`, and checks its budgets and what it prints on each of `vms`.
     pub fn check_programs(&self, programs: &[String], flags: &[&str], vms: &[Vm]) {
+        self.check_programs_in(programs, flags, vms, |_| None);
+    }
+
+    /// The same, where a program without a host of its own runs in the one that `host` gives.
+    pub fn check_programs_in(
+        &self,
+        programs: &[String],
+        flags: &[&str],
+        vms: &[Vm],
+        host: impl Fn(&str) -> Option<PathBuf> + Sync,
+    ) {
         check_all(programs, |program| {
-            let build = self.try_build(&format!("{program}.main"), &[flags, &["--lint-ir"]].concat())?;
-            vms.iter().try_for_each(|&vm| build.prints(vm, &self.expected(program)))?;
+            let build = self.try_build(&self.entry(program), &[flags, &["--lint-ir"]].concat())?;
+            let host = self.host(program).or_else(|| host(program));
+            let (expected, status) = (self.expected(program), self.status(program));
+            vms.iter().try_for_each(|&vm| build.ends_with(vm, host.as_deref(), &expected, status))?;
             build.keeps_its_budgets()
         });
     }
@@ -278,8 +375,19 @@ impl Build {
     }
 
     pub fn prints(&self, vm: Vm, expected: &str) -> Result<(), String> {
-        let Some(ran) = vm.run(&self.file()) else { return Ok(()) };
-        let stdout = ran.result().map_err(|stderr| format!("{} on {vm:?}: {stderr:.400}", self.name))?;
+        self.ends_with(vm, None, expected, 0)
+    }
+
+    /// Checks the output and the exit status. A host is run with this build's file as its argument.
+    pub fn ends_with(&self, vm: Vm, host: Option<&Path>, expected: &str, status: i32) -> Result<(), String> {
+        let ran = match host {
+            Some(host) => vm.run_with(host, &[&self.file()]),
+            None => vm.run(&self.file()),
+        };
+        let Some(Ran { code, stdout, stderr }) = ran else { return Ok(()) };
+        if code != Some(status) {
+            return Err(format!("{} on {vm:?}: status {code:?}: {:.400}", self.name, stderr + &stdout));
+        }
         if stdout == expected {
             return Ok(());
         }

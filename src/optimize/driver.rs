@@ -2,13 +2,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::analysis::Trust;
-use super::library::Library;
-use super::plan::{self, CallGraph, Plan, Restructured};
+use super::analysis::Plan;
+use super::analysis::call_graph::CallGraph;
+use super::build::library::Library;
+use super::graph::facts::Trust;
+use super::passes::{self, Restructured, order};
+use super::rewrite::inline::SOLE_USE_NODES;
+use super::rewrite::specialise::workers::Workers;
 use super::round::{self, Limits, Outcomes};
+use super::settings::Settings;
 use super::stats::Ledger;
-use super::workers::Workers;
-use super::{Error, Round, Settings, Stage, build};
+use super::{Error, Round, Stage};
 use crate::ir::{Binding, Body, Global, Program, Term, lint};
 
 /// A change of less than this fraction of a binding's size does not earn it another round.
@@ -87,7 +91,7 @@ impl<'s> Driver<'s> {
         self.is_settled &= self.changed.is_empty();
         self.rounds += 1;
         if self.settings.lint {
-            plan::order(&mut self.program);
+            order::order(&mut self.program);
             lint::program(&self.program).map_err(|source| Error { round: self.rounds, source })?;
         }
         Ok(true)
@@ -96,7 +100,7 @@ impl<'s> Driver<'s> {
     fn restructure(&mut self, round: Round) -> Restructured {
         let rules = &self.settings.rules;
         let restructured =
-            plan::restructure(&mut self.program, rules, &mut self.workers, &self.changed, round);
+            passes::restructure(&mut self.program, rules, &mut self.workers, &self.changed, round);
         for &(name, rule) in &restructured.touched {
             self.ledger.count(name, rule as usize, 1);
             self.changed.insert(name);
@@ -118,7 +122,7 @@ impl<'s> Driver<'s> {
         let is_due = |(index, name): (usize, &Global)| {
             let has_news = |target: usize| {
                 let summary = &plan.summaries[target];
-                let may_move_in = summary.sole_caller.is_some() && summary.size <= build::SOLE_USE_NODES;
+                let may_move_in = summary.sole_caller.is_some() && summary.size <= SOLE_USE_NODES;
                 may_move_in && !plan.summaries[index].is_tiny
                     || has_changed[target] && summary.concerns_callers()
             };

@@ -11,30 +11,25 @@
 
 mod analysis;
 mod build;
-mod code;
-mod cost;
 mod driver;
 mod extract;
-mod kinds;
-mod language;
-mod library;
+mod graph;
 mod names;
-mod plan;
-mod range;
+mod passes;
+mod rewrite;
 mod round;
 mod rules;
-mod saturate;
 mod settings;
 mod stats;
-mod workers;
 
 pub use rules::{Condition, PatternRule, Rule, RuleSet, UnknownRule};
 pub use settings::{Growth, Settings};
 pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats};
 
+use self::driver::Driver;
+use self::graph::facts::Trust;
+use self::passes::order;
 use crate::ir::{Program, lint};
-use analysis::Trust;
-use driver::Driver;
 
 /// The most rounds of each stage between the first and the last.
 const STRUCTURE_ROUNDS: u32 = 9;
@@ -101,7 +96,7 @@ pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, 
     }
     let (mut program, ledger) = driver.finish();
     let renamed = names::shorten(&mut program);
-    plan::order(&mut program);
+    order::order(&mut program);
     Ok(Optimized { stats: ledger.finish(&program, &renamed), program })
 }
 

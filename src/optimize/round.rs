@@ -3,13 +3,15 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::build::{self, Effort, Instance, Root};
+use super::analysis::call_graph::CallGraph;
+use super::build::Effort;
+use super::build::library::Library;
+use super::build::roots::{self, Root};
 use super::extract::{self, Extracted};
-use super::library::Library;
+use super::graph::saturate::Saturator;
 use super::names;
-use super::plan::CallGraph;
-use super::saturate::Saturator;
-use super::workers::Application;
+use super::rewrite::specialise::Instance;
+use super::rewrite::specialise::workers::Application;
 use crate::ir::{Body, Global};
 
 /// The limits are checked between waves, so this bounds how far past them a round can go.
@@ -125,7 +127,7 @@ fn optimize(
     instance: Option<&Instance>,
     effort: Effort,
 ) -> (Outcome, Vec<(Global, Option<Instance>)>) {
-    let mut built = build::build(library, instance.map_or(Root::Binding(name), Root::Instance), effort);
+    let mut built = roots::build(library, instance.map_or(Root::Binding(name), Root::Instance), effort);
     if let Some(saturator) = saturator {
         saturator.run(&mut built);
     }

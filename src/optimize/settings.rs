@@ -1,6 +1,6 @@
 //! What a user can set.
 
-use super::RuleSet;
+use super::rules::RuleSet;
 use crate::ir::Global;
 
 #[derive(Clone, Debug, Default)]

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::extract::Extracted;
+use super::names;
 use super::round::Outcome;
-use super::{Settings, names};
+use super::settings::Settings;
 use crate::ir::{Global, Program};
 
 #[derive(Clone, Debug, Default, Serialize)]

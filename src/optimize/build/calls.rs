@@ -2,13 +2,13 @@
 //! instance, or both a call and the body for extraction to choose between.
 
 use egg::Id;
-use smallvec::SmallVec;
 
-use super::call_rules::Verdict;
 use super::terms::Context;
-use super::{Builder, Flow, Standing};
-use crate::optimize::language::{CodeId, Ids, Operator};
-use crate::optimize::range::Range;
+use super::{Builder, Flow};
+use crate::optimize::analysis::range::Range;
+use crate::optimize::graph::language::{CodeId, Ids, Operator};
+use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::rewrite::call_rules::Verdict;
 
 /// How deeply each kind of work is nested now.
 #[derive(Default)]
@@ -24,12 +24,9 @@ const FRAME_DEPTH: u32 = 60_000;
 /// Each step of an instantiation carries the arguments that wait for its result, so their number is bounded.
 const WAITING_GROUPS: usize = 32;
 
-/// The argument groups of a curried call.
-pub type Groups = SmallVec<[Ids; 4]>;
-
 impl Builder<'_, '_> {
     /// Calls `callee` with the context's arguments, of which there is at least one group.
-    pub(super) fn apply(&mut self, callee: Id, context: Context) -> Flow {
+    pub fn apply(&mut self, callee: Id, context: Context) -> Flow {
         if context.arguments.len() > WAITING_GROUPS {
             return self.call(callee, context);
         }
@@ -49,12 +46,12 @@ impl Builder<'_, '_> {
     }
 
     /// Leaves the call in place, as a call of an instance where one helps.
-    pub(super) fn call(&mut self, callee: Id, context: Context) -> Flow {
+    pub fn call(&mut self, callee: Id, context: Context) -> Flow {
         self.call_in_probe(callee)?;
         let (operands, rest) = self.call_operands(callee, context.arguments);
         let context = Context { arguments: rest, ..context };
         let Some((global, (_, binding, summary))) =
-            self.as_global(operands[0]).and_then(|global| Some((global, self.library.find(global)?)))
+            self.graph.as_global(operands[0]).and_then(|global| Some((global, self.library.find(global)?)))
         else {
             return self.statement(Operator::Call, &operands, &[], context);
         };
@@ -66,40 +63,40 @@ impl Builder<'_, '_> {
         self.statement(Operator::Call, &operands, ranges, context)
     }
 
-    pub(super) fn has_fuel(&self) -> bool {
+    pub fn has_fuel(&self) -> bool {
         self.fuel > 0 && self.nesting.frames < FRAME_DEPTH
     }
 
     /// Instantiates a known function in place, from the start of its partial application. The closures that
     /// this makes are the binding's own, and are applied in place in turn.
-    pub(super) fn unfold(&mut self, callee: Id, context: Context) -> Flow {
-        let (root, groups) = self.spine(callee, context.arguments);
+    pub fn unfold(&mut self, callee: Id, context: Context) -> Flow {
+        let (root, groups) = self.graph.spine(callee, context.arguments);
         let context = Context { arguments: &groups, ..context };
         let value = self.unfolded(root);
-        match self.as_global(root).and_then(|global| self.library.find(global)) {
+        match self.graph.as_global(root).and_then(|global| self.library.find(global)) {
             Some((unit, binding, _)) if binding.term().is_some() && binding.function().is_none() => {
                 self.run_code(CodeId { unit, index: 0 }, Ids::new(), &[], context)
             }
-            _ if matches!(self.node(value).op, Operator::Closure(_)) => self.enter(value, context),
+            _ if matches!(self.graph.node(value).op, Operator::Closure(_)) => self.enter(value, context),
             _ if value == root => self.call(value, context),
             _ => self.apply(value, context),
         }
     }
 
     /// Instantiates a closure's body on the first group of arguments.
-    pub(super) fn enter(&mut self, closure: Id, context: Context) -> Flow {
-        let node = self.node(closure).clone();
+    pub fn enter(&mut self, closure: Id, context: Context) -> Flow {
+        let node = self.graph.node(closure).clone();
         let Operator::Closure(code) = node.op else { unreachable!("only a closure has a body") };
-        self.spend(closure);
+        self.mark_inlined(closure);
         let source = self.library.code(code);
         let (is_recursive, does_work) = (source.is_recursive && !source.is_curried(), !source.is_curried());
         if is_recursive {
             self.probes.running.push(code);
         }
-        let was_running = std::mem::replace(&mut self.notes_mut(closure).is_running, does_work);
+        let was_running = std::mem::replace(&mut self.graph.notes_mut(closure).is_running, does_work);
         let rest = Context { arguments: &context.arguments[1..], ..context };
         let flow = self.run_code(code, node.children, &context.arguments[0], rest);
-        self.notes_mut(closure).is_running = was_running;
+        self.graph.notes_mut(closure).is_running = was_running;
         if is_recursive {
             self.probes.running.pop();
         }
@@ -107,32 +104,9 @@ impl Builder<'_, '_> {
     }
 
     /// Notes that the closure's body now stands somewhere, so that another use would copy it.
-    pub(super) fn spend(&mut self, closure: Id) {
-        if !self.is_probing() && self.notes(closure).standing != Standing::Shared {
-            self.notes_mut(closure).standing = Standing::Spent;
+    pub fn mark_inlined(&mut self, closure: Id) {
+        if !self.is_probing() && self.graph.notes(closure).occurrence != Occurrence::Shared {
+            self.graph.notes_mut(closure).occurrence = Occurrence::Inlined;
         }
-    }
-
-    /// The function that a partial application starts from, and how often it has been applied.
-    pub(super) fn spine_root(&self, mut callee: Id) -> (Id, usize) {
-        let mut applied = 0;
-        while self.node(callee).op == Operator::Apply {
-            callee = self.node(callee).children[0];
-            applied += 1;
-        }
-        (callee, applied)
-    }
-
-    /// That function, and all the argument groups: the partial application's, then `arguments`.
-    pub(super) fn spine(&self, mut callee: Id, arguments: &[Ids]) -> (Id, Groups) {
-        let mut groups = Groups::new();
-        while self.node(callee).op == Operator::Apply {
-            let children = &self.node(callee).children;
-            groups.push(children[1..].into());
-            callee = children[0];
-        }
-        groups.reverse();
-        groups.extend(arguments.iter().cloned());
-        (callee, groups)
     }
 }

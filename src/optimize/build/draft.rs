@@ -4,8 +4,8 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::Builder;
-use super::scope::ScopeId;
-use crate::optimize::language::{Choice, Ids, Operator, SiteId};
+use crate::optimize::graph::language::{Choice, Ids, Operator, SiteId};
+use crate::optimize::graph::scope::ScopeId;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Position(u32);
@@ -45,73 +45,73 @@ pub struct Start {
 }
 
 impl Builder<'_, '_> {
-    pub(super) fn open_end(&mut self) -> Position {
+    pub fn open_end(&mut self) -> Position {
         self.drafts.push(Draft::Open);
         Position(self.drafts.len() as u32 - 1)
     }
 
-    pub(super) fn draft_mut(&mut self, position: Position) -> &mut Draft {
+    pub fn draft_mut(&mut self, position: Position) -> &mut Draft {
         &mut self.drafts[position.0 as usize]
     }
 
-    pub(super) fn write_at(&mut self, position: Position, op: Operator, terms: &[Position], values: &[Id]) {
-        let since = self.next_class();
+    pub fn write_at(&mut self, position: Position, op: Operator, terms: &[Position], values: &[Id]) {
+        let since = self.graph.next_class();
         *self.draft_mut(position) = Draft::Node { op, terms: terms.into(), values: values.into(), since };
     }
 
     /// Fills the current open end.
-    pub(super) fn write(&mut self, op: Operator, terms: &[Position], values: &[Id]) {
+    pub fn write(&mut self, op: Operator, terms: &[Position], values: &[Id]) {
         self.write_at(self.position, op, terms, values);
     }
 
     /// Appends `LetValues(results, op(operands), ...)`, and goes on in its rest.
-    pub(super) fn write_statement(&mut self, op: Operator, operands: &[Id], results: &[Id]) {
+    pub fn write_statement(&mut self, op: Operator, operands: &[Id], results: &[Id]) {
         let (first, rest) = (self.open_end(), self.open_end());
         self.write_at(first, op, &[], operands);
         self.write(Operator::LetValues, &[first, rest], results);
         self.position = rest;
     }
 
-    pub(super) fn start(&self) -> Start {
+    pub fn start(&self) -> Start {
         Start {
             position: self.position,
-            scope: self.scopes.current(),
-            vars: self.vars,
+            scope: self.graph.scopes.current(),
+            vars: self.graph.mark().vars,
             waiting: self.exits.len(),
         }
     }
 
-    pub(super) fn exit_here(&self, values: Ids) -> Exit {
-        Exit { position: self.position, scope: self.scopes.current(), values }
+    pub fn exit_here(&self, values: Ids) -> Exit {
+        Exit { position: self.position, scope: self.graph.scopes.current(), values }
     }
 
     /// Takes the exits of the term that began at `start`.
-    pub(super) fn exits_since(&mut self, start: Start) -> Exits {
+    pub fn exits_since(&mut self, start: Start) -> Exits {
         self.exits.drain(start.waiting..).collect()
     }
 
-    pub(super) fn resume(&mut self, exit: &Exit) {
+    pub fn resume(&mut self, exit: &Exit) {
         self.position = exit.position;
-        self.enter_scope(exit.scope);
+        self.graph.enter_scope(exit.scope);
     }
 
     /// Skips the statements that open the term at `start`: they dominate all its exits.
-    pub(super) fn first_branch(&self, mut start: Start) -> Start {
+    pub fn first_branch(&self, mut start: Start) -> Start {
         while let Draft::Node { op: Operator::LetValues, terms, values, .. } =
             &self.drafts[start.position.0 as usize]
         {
             start.position = terms[1];
-            start.vars = values.iter().map(|&var| self.facts(var).level).fold(start.vars, u32::max);
+            start.vars = values.iter().map(|&var| self.graph.facts(var).level).fold(start.vars, u32::max);
         }
         start
     }
 
     /// The nodes drafted since `position` was made.
-    pub(super) fn drafts_since(&self, position: Position) -> &[Draft] {
+    pub fn drafts_since(&self, position: Position) -> &[Draft] {
         &self.drafts[position.0 as usize..]
     }
 
-    pub(super) fn discard_drafts_since(&mut self, position: Position) {
+    pub fn discard_drafts_since(&mut self, position: Position) {
         self.drafts.truncate(position.0 as usize);
     }
 }

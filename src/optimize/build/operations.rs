@@ -1,16 +1,18 @@
 //! Ordered operations, and the pins that keep a value inside its branch.
 
-use super::terms::{Context, Want};
-use super::{Builder, Flow, Unfolding};
-use crate::ir::{Global, Literal, Op, Prim};
-use crate::optimize::language::{Ids, Operator};
-use crate::optimize::range::Range;
-use crate::optimize::rules::Native;
 use egg::Id;
+
+use super::terms::{Context, Want};
+use super::{Builder, Flow};
+use crate::ir::{Global, Literal, Op, Prim};
+use crate::optimize::analysis::range::Range;
+use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::graph::notes::Unfolding;
+use crate::optimize::rules::Native;
 
 impl Builder<'_, '_> {
     /// Runs a call or an operation as it is. `ranges` are those of its results.
-    pub(super) fn statement(
+    pub fn statement(
         &mut self,
         op: Operator,
         operands: &[Id],
@@ -22,20 +24,20 @@ impl Builder<'_, '_> {
             self.write(op, &[], operands);
             return Ok(());
         };
-        let results: Ids = vars.iter().map(|var| self.fresh_var(var.name)).collect();
+        let results: Ids = vars.iter().map(|var| self.graph.fresh_var(var.name)).collect();
         for (&result, &range) in results.iter().zip(ranges) {
-            self.built.graph[result].data.range = range;
+            self.graph.egraph[result].data.range = range;
         }
         self.write_statement(op, operands, &results);
         self.finish(results, context)
     }
 
-    pub(super) fn operation(&mut self, op: Op, operands: &[Id], context: Context) -> Flow {
+    pub fn operation(&mut self, op: Op, operands: &[Id], context: Context) -> Flow {
         let known = match (op, operands) {
             (Op::Pin, &[value]) => Some(self.pin(value)),
             (Op::Coerce, &[value]) => self.coerced(value),
             (Op::Force(global), _) => self.forced(global),
-            (Op::LuaMod, &[a, b]) => match (self.range(a), self.as_literal(b)) {
+            (Op::LuaMod, &[a, b]) => match (self.graph.range(a), self.graph.as_literal(b)) {
                 (Some(_), Some(Literal::Int(1..))) => Some(self.prim(Prim::IntFloorMod, operands)),
                 _ => None,
             },
@@ -49,29 +51,31 @@ impl Builder<'_, '_> {
     }
 
     /// `value`, such that nothing computed from it can leave the current branch.
-    pub(super) fn pin(&mut self, value: Id) -> Id {
-        let (node, scope) = (self.node(value).clone(), self.scopes.current());
+    pub fn pin(&mut self, value: Id) -> Id {
+        let (node, scope) = (self.graph.node(value).clone(), self.graph.scopes.current());
         let is_idle = match node.op {
             // A divisor that is not positive must stay behind the test that rules it out.
             Operator::Literal(literal) => !matches!(literal, Literal::Int(..=0) | Literal::Nil),
             Operator::Global(_) => self.is_allocated(value) || self.is_function(value),
             // A choice between constructors pins their fields when it is taken apart.
             Operator::Closure(_) | Operator::Prim(Prim::Select) => true,
-            Operator::Prim(Prim::Construct(_) | Prim::Record(_)) if self.facts(value).level == 0 => true,
+            Operator::Prim(Prim::Construct(_) | Prim::Record(_)) if self.graph.facts(value).level == 0 => {
+                true
+            }
             Operator::Prim(prim @ (Prim::Construct(_) | Prim::Record(_))) if self.nesting.rewrites < 4 => {
                 self.nesting.rewrites += 1;
                 let parts: Ids = node.children.iter().map(|&part| self.pin(part)).collect();
                 self.nesting.rewrites -= 1;
                 return self.prim(prim, &parts);
             }
-            _ => self.notes(value).scoped.pinned_in == Some(scope),
+            _ => self.graph.notes(value).scoped.pinned_in == Some(scope),
         };
         if is_idle && self.fire(Native::DropPin) {
             return value;
         }
-        let pinned = self.fresh_var(self.built.names.get(&value).copied());
-        self.built.graph[pinned].data.range = self.range(value);
-        self.learn(pinned, |known| known.pinned_in = Some(scope));
+        let pinned = self.graph.fresh_var(self.graph.names.get(&value).copied());
+        self.graph.egraph[pinned].data.range = self.graph.range(value);
+        self.graph.learn(pinned, |known| known.pinned_in = Some(scope));
         self.write_statement(Operator::Op(Op::Pin), &[value], &[pinned]);
         pinned
     }

@@ -7,7 +7,7 @@ use super::draft::{Exits, Position};
 use super::terms::{Context, Want};
 use super::{Builder, Flow, Stop};
 use crate::ir::{Effect, Global, Op, Purity};
-use crate::optimize::language::{CodeId, Ids, Node, Operator};
+use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
 use crate::optimize::rules::Native;
 
 /// The terms that one probe may instantiate.
@@ -29,20 +29,19 @@ pub struct Probes {
     pub running_outside: usize,
     /// Counts the values made whose time is not constant.
     pub slow_values: u32,
-    /// Counts the values made that could raise on operands of the wrong type.
-    pub guarded_values: u32,
+
     pub failed: FxHashSet<Node>,
 }
 
 /// A term instantiated aside.
-pub(super) struct Aside {
+pub struct Aside {
     pub position: Position,
     pub exits: Exits,
     pub is_constant_time: bool,
 }
 
 impl Aside {
-    pub(super) fn value(&self) -> Option<Id> {
+    pub fn value(&self) -> Option<Id> {
         match self.exits.as_slice() {
             [exit] if exit.position == self.position && self.is_constant_time => Some(exit.values[0]),
             _ => None,
@@ -51,16 +50,16 @@ impl Aside {
 }
 
 impl Builder<'_, '_> {
-    pub(super) fn is_probing(&self) -> bool {
+    pub fn is_probing(&self) -> bool {
         self.probes.goal.is_some()
     }
 
-    pub(super) fn is_proving_purity(&self) -> bool {
+    pub fn is_proving_purity(&self) -> bool {
         self.probes.goal.is_some_and(|goal| goal != Purity::Cheap)
     }
 
-    pub(super) fn take_step(&mut self) -> Flow {
-        self.built.steps += 1;
+    pub fn take_step(&mut self) -> Flow {
+        self.steps += 1;
         if !self.is_probing() {
             self.fuel -= 1;
             return Ok(());
@@ -75,20 +74,20 @@ impl Builder<'_, '_> {
         if self.probes.goal.is_none_or(|goal| purity <= goal) { Ok(()) } else { Err(Stop) }
     }
 
-    pub(super) fn refuse_in_probe(&self) -> Flow {
+    pub fn refuse_in_probe(&self) -> Flow {
         self.require(Purity::Unknown)
     }
 
-    pub(super) fn raise_in_probe(&self) -> Flow {
+    pub fn raise_in_probe(&self) -> Flow {
         self.require(Purity::Pure)
     }
 
     /// A call that is to become a value must not lose results, which a tail call may have passed on.
-    pub(super) fn truncate_in_probe(&self) -> Flow {
+    pub fn truncate_in_probe(&self) -> Flow {
         self.require(Purity::Total)
     }
 
-    pub(super) fn allow_in_probe(&self, op: Op) -> Flow {
+    pub fn allow_in_probe(&self, op: Op) -> Flow {
         self.require(match op.effect() {
             Effect::None => Purity::Cheap,
             Effect::Ordered => Purity::Total,
@@ -96,12 +95,12 @@ impl Builder<'_, '_> {
         })
     }
 
-    pub(super) fn call_in_probe(&self, callee: Id) -> Flow {
-        let found = self.as_global(callee).and_then(|global| self.library.find(global));
+    pub fn call_in_probe(&self, callee: Id) -> Flow {
+        let found = self.graph.as_global(callee).and_then(|global| self.library.find(global));
         self.require(found.map_or(Purity::Unknown, |found| found.1.promises.purity))
     }
 
-    pub(super) fn aside(&mut self, goal: Purity, work: impl FnOnce(&mut Self) -> Flow) -> Option<Aside> {
+    pub fn aside(&mut self, goal: Purity, work: impl FnOnce(&mut Self) -> Flow) -> Option<Aside> {
         let (outer, start) = (self.probes.goal.replace(goal), self.start());
         if outer.is_none() {
             self.probes.steps = PROBE_STEPS;
@@ -109,12 +108,14 @@ impl Builder<'_, '_> {
         }
         let (position, slow_values) = (self.open_end(), self.probes.slow_values);
         self.position = position;
-        self.scopes.push_branch();
+        self.graph.scopes.push_branch();
+        let was_hidden = std::mem::replace(&mut self.graph.scopes.is_hidden, true);
         let flow = work(self);
+        self.graph.scopes.is_hidden = was_hidden;
         let exits = self.exits_since(start);
         self.probes.goal = outer;
         self.position = start.position;
-        self.enter_scope(start.scope);
+        self.graph.enter_scope(start.scope);
         if flow.is_err() {
             self.discard_drafts_since(position);
         }
@@ -126,10 +127,10 @@ impl Builder<'_, '_> {
     }
 
     /// The value of a binding whose term is total.
-    pub(super) fn constant(&mut self, global: Global) -> Option<Id> {
+    pub fn constant(&mut self, global: Global) -> Option<Id> {
         let (unit, binding, summary) = self.library.find(global)?;
         if binding.function().is_some() {
-            return Some(self.add(Operator::Closure(CodeId { unit, index: 1 }), &[]));
+            return Some(self.graph.add(Operator::Closure(CodeId { unit, index: 1 }), &[]));
         }
         if !summary.may_be_constant
             || self.probes.constants >= CONSTANT_DEPTH
@@ -142,7 +143,7 @@ impl Builder<'_, '_> {
             self.probes.goal.take(),
             self.probes.steps,
             self.probes.running_outside,
-            (self.probes.slow_values, self.probes.guarded_values),
+            (self.probes.slow_values, self.graph.guarded_values),
         );
         self.probes.constants += 1;
         let aside = self.aside(Purity::Cheap, |builder| {
@@ -150,18 +151,22 @@ impl Builder<'_, '_> {
         });
         self.probes.constants -= 1;
         let probes = &mut self.probes;
-        (probes.goal, probes.steps, probes.running_outside, (probes.slow_values, probes.guarded_values)) =
-            outer;
+        (
+            probes.goal,
+            probes.steps,
+            probes.running_outside,
+            (probes.slow_values, self.graph.guarded_values),
+        ) = outer;
         let aside = aside?;
         self.discard_drafts_since(aside.position);
         aside
             .value()
-            .filter(|&value| self.as_global(value) != Some(global) && self.fire(Native::UnfoldConstant))
+            .filter(|&value| self.graph.as_global(value) != Some(global) && self.fire(Native::UnfoldConstant))
     }
 
     /// Whether calling `function` with `arity` unknown arguments, one at a time, is at least this pure.
-    pub(super) fn has_purity(&mut self, function: Id, arity: usize, purity: Purity) -> bool {
-        let arguments: Vec<Ids> = (0..arity).map(|_| Ids::from_elem(self.fresh_var(None), 1)).collect();
+    pub fn has_purity(&mut self, function: Id, arity: usize, purity: Purity) -> bool {
+        let arguments: Vec<Ids> = (0..arity).map(|_| Ids::from_elem(self.graph.fresh_var(None), 1)).collect();
         let slow_values = self.probes.slow_values;
         let aside = self.aside(purity, |builder| {
             builder.finish_with(function, Context { arguments: &arguments, want: Want::ONE })

@@ -2,15 +2,16 @@
 
 use egg::Id;
 
-use super::calls::Groups;
 use super::commit::NO_UNIT;
-use super::merge::Meeting;
-use super::outline::HOLE;
+use super::library::Library;
 use super::terms::{Context, Want};
-use super::{Builder, Built, Effort, Flow, Instance, Lineage};
+use super::{Builder, Built, Effort, Flow};
 use crate::ir::{Global, Mode, Var};
-use crate::optimize::language::{CodeId, Ids, Operator};
-use crate::optimize::library::Library;
+use crate::optimize::graph::language::{CodeId, Groups, Ids, Operator};
+use crate::optimize::rewrite::let_values::Meeting;
+use crate::optimize::rewrite::specialise::Instance;
+use crate::optimize::rewrite::specialise::lineage::Lineage;
+use crate::optimize::rewrite::specialise::template::HOLE;
 use crate::optimize::rules::Native;
 
 /// Steps for any binding, and for each node of its input. Source code unfolds into far more than code that
@@ -36,16 +37,27 @@ pub fn build(library: &Library, root: Root, effort: Effort) -> Built {
     let mut builder = Builder::new(library, origin, lineage, effort);
     builder.fuel = if effort == Effort::Minimal { 0 } else { BASE_FUEL };
     builder.probes.fuel = builder.fuel * PROBE_FUEL_FACTOR;
-    builder.built.root = match root {
+    builder.root = match root {
         Root::Binding(global) => builder.binding(global),
         Root::Instance(instance) => builder.instance(instance),
     };
-    builder.built
+    let Builder { graph, root, sites, consumed, instances, steps, fired, calls_left, .. } = builder;
+    Built {
+        graph: graph.egraph,
+        names: graph.names,
+        root,
+        sites,
+        consumed,
+        instances,
+        steps,
+        fired,
+        calls_left,
+    }
 }
 
 impl Builder<'_, '_> {
     /// Grants the fuel and the offers that go with `size` more nodes of input.
-    pub(super) fn refuel(&mut self, size: usize) {
+    pub fn refuel(&mut self, size: usize) {
         if self.effort == Effort::Minimal {
             return;
         }
@@ -66,7 +78,7 @@ impl Builder<'_, '_> {
             self.absorbed.remove(&unit);
         }
         match self.wrapper(global) {
-            Some(lambda) => self.add(Operator::Values, &[lambda]),
+            Some(lambda) => self.graph.add(Operator::Values, &[lambda]),
             None => self.complete(|builder| {
                 builder.run_code(CodeId { unit, index: 0 }, Ids::new(), &[], Context::plain(Want::Return))
             }),
@@ -82,7 +94,7 @@ impl Builder<'_, '_> {
             return None;
         }
         let function = self.named(Operator::Global(global), global);
-        if self.notes(function).mode != Mode::Default || !self.is_function(function) {
+        if self.graph.notes(function).mode != Mode::Default || !self.is_function(function) {
             return None;
         }
         let (params, unit) = self.parameters(function)?;
@@ -115,7 +127,7 @@ impl Builder<'_, '_> {
         let holes = instance.nodes.iter().filter(|node| node.op == HOLE);
         let params: Vec<Var> = holes.map(|_| Var { id: 0, name: None }).collect();
         let lambda = self.lambda(&params, NO_UNIT, |builder, params| builder.fill(instance, params));
-        self.add(Operator::Values, &[lambda])
+        self.graph.add(Operator::Values, &[lambda])
     }
 
     /// Makes the instance's call again, with `params` in its holes, and instantiates the callee.
@@ -129,16 +141,16 @@ impl Builder<'_, '_> {
                 op @ (Operator::Global(global) | Operator::Forced(global)) => self.named(op, global),
                 Operator::Closure(code) => {
                     // Other bindings may hold a constant function too, so it does not move in here.
-                    let is_constant = children.iter().all(|&child| self.facts(child).level == 0);
+                    let is_constant = children.iter().all(|&child| self.graph.facts(child).level == 0);
                     let is_shared = is_constant && position != usize::from(instance.callee);
-                    if is_shared { self.add(node.op, &children) } else { self.closure(code, &children) }
+                    if is_shared { self.graph.add(node.op, &children) } else { self.closure(code, &children) }
                 }
                 Operator::Prim(prim) => self.prim(prim, &children),
                 Operator::Apply => match self.result_of(&children)? {
                     Some(result) => result,
                     None => return Ok(()),
                 },
-                op => self.add(op, &children),
+                op => self.graph.add(op, &children),
             };
             if node.op != HOLE {
                 self.specialised_on.insert(class);

@@ -4,12 +4,14 @@
 use egg::Id;
 use smallvec::SmallVec;
 
+use super::code::Unit;
 use super::draft::{Exits, Start};
-use super::merge::Meeting;
-use super::{Builder, Flow, Standing, eta};
+use super::{Builder, Flow};
 use crate::ir::{Label, Literal, Term, Value, Var};
-use crate::optimize::code::Unit;
-use crate::optimize::language::{CodeId, Ids, Operator};
+use crate::optimize::graph::language::{CodeId, Ids, Operator};
+use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::rewrite::eta;
+use crate::optimize::rewrite::let_values::Meeting;
 use crate::optimize::rules::Native;
 
 /// One instantiation of some code.
@@ -47,7 +49,7 @@ impl<'a> Context<'a> {
 }
 
 /// Where the jumps to a label of the source go.
-pub enum Target {
+pub enum JumpTarget {
     Join(Exits),
     Loop(Label),
 }
@@ -57,19 +59,13 @@ const REPEATABLE_WEIGHT: u32 = 16;
 
 impl<'l, 'p> Builder<'l, 'p> {
     /// Instantiates `code` on its captured values and its arguments.
-    pub(super) fn run_code(
-        &mut self,
-        code: CodeId,
-        captures: Ids,
-        arguments: &[Id],
-        context: Context,
-    ) -> Flow {
+    pub fn run_code(&mut self, code: CodeId, captures: Ids, arguments: &[Id], context: Context) -> Flow {
         let source = self.library.code(code);
         if self.nesting.frames == 0 {
             // An instance's parameters are named after the variables that its code captures.
             let unit = self.library.unit(code.unit);
             for (&id, &value) in source.captures.iter().zip(&captures) {
-                self.name(value, unit.var_by_id(id).name);
+                self.graph.name(value, unit.var_by_id(id).name);
             }
         }
         self.with_frame(code, captures, |builder, frame| {
@@ -78,7 +74,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         })
     }
 
-    pub(super) fn with_frame<T>(
+    pub fn with_frame<T>(
         &mut self,
         code: CodeId,
         captures: Ids,
@@ -93,7 +89,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         result
     }
 
-    pub(super) fn variable(&self, id: u32, frame: &Frame) -> Id {
+    pub fn variable(&self, id: u32, frame: &Frame) -> Id {
         let usage = frame.unit.var_by_id(id);
         if usage.code == frame.code.index {
             return self.stack[frame.base + usage.slot as usize];
@@ -102,25 +98,27 @@ impl<'l, 'p> Builder<'l, 'p> {
         frame.captures[captures.partition_point(|&captured| captured < id)]
     }
 
-    pub(super) fn assign(&mut self, vars: &[Var], values: &[Id], frame: &Frame) {
+    pub fn assign(&mut self, vars: &[Var], values: &[Id], frame: &Frame) {
         for (index, &var) in vars.iter().enumerate() {
-            let value = values.get(index).copied().unwrap_or_else(|| self.literal(Literal::Nil));
+            let value = values.get(index).copied().unwrap_or_else(|| self.graph.literal(Literal::Nil));
             let usage = frame.unit.var(var);
             self.stack[frame.base + usage.slot as usize] = value;
             if self.is_probing() {
                 continue;
             }
-            self.name(value, var.name);
+            self.graph.name(value, var.name);
             if usage.uses > 1 {
                 self.keep_calls(&[value]);
-                if self.notes(value).standing == Standing::Unspent && self.weight(value) > REPEATABLE_WEIGHT {
-                    self.notes_mut(value).standing = Standing::Multiple;
+                if self.graph.notes(value).occurrence == Occurrence::Once
+                    && self.weight(value) > REPEATABLE_WEIGHT
+                {
+                    self.graph.notes_mut(value).occurrence = Occurrence::Many;
                 }
             }
         }
     }
 
-    pub(super) fn term(&mut self, term: &'p Term, frame: &Frame<'l, 'p>, context: Context) -> Flow {
+    pub fn term(&mut self, term: &'p Term, frame: &Frame<'l, 'p>, context: Context) -> Flow {
         self.take_step()?;
         match term {
             Term::Values(values) => match values.as_slice() {
@@ -156,7 +154,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             }
             Term::Loop(label, params, initial, body) => {
                 self.refuse_in_probe()?;
-                let (mark, fresh, inside) = (self.mark(), self.fresh_label(), self.open_end());
+                let (mark, fresh, inside) = (self.graph.mark(), self.graph.fresh_label(), self.open_end());
                 let initial = self.values(initial, frame);
                 let mut values: Ids =
                     params.iter().map(|&param| self.inferred_var(param, frame.code.unit)).collect();
@@ -164,16 +162,18 @@ impl<'l, 'p> Builder<'l, 'p> {
                 values.extend(initial);
                 self.write(Operator::Loop(fresh, mark), &[inside], &values);
                 self.position = inside;
-                self.scopes.push_loop();
-                self.targets.insert((frame.base, *label), Target::Loop(fresh));
+                self.graph.scopes.push_loop();
+                self.targets.insert((frame.base, *label), JumpTarget::Loop(fresh));
                 self.term(body, frame, context)
             }
             Term::Jump(label, arguments) => {
                 let arguments = self.values(arguments, frame);
                 let exit = self.exit_here(arguments);
                 match self.targets.get_mut(&(frame.base, *label)) {
-                    Some(Target::Join(jumps)) => jumps.push(exit),
-                    Some(&mut Target::Loop(label)) => self.write(Operator::Jump(label), &[], &exit.values),
+                    Some(JumpTarget::Join(jumps)) => jumps.push(exit),
+                    Some(&mut JumpTarget::Loop(label)) => {
+                        self.write(Operator::Jump(label), &[], &exit.values)
+                    }
                     None => unreachable!("a jump stands in its label's scope"),
                 }
                 Ok(())
@@ -188,7 +188,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     /// Instantiates a `Join` at `start`, whose scope `work` instantiates.
-    pub(super) fn join(
+    pub fn join(
         &mut self,
         start: Start,
         join: &'p Term,
@@ -198,20 +198,20 @@ impl<'l, 'p> Builder<'l, 'p> {
     ) -> Flow {
         let Term::Join(label, params, target, _) = join else { unreachable!("only a join has a target") };
         let key = (frame.base, *label);
-        self.targets.insert(key, Target::Join(Exits::new()));
+        self.targets.insert(key, JumpTarget::Join(Exits::new()));
         let flow = work(self);
-        let Some(Target::Join(jumps)) = self.targets.remove(&key) else { return flow };
+        let Some(JumpTarget::Join(jumps)) = self.targets.remove(&key) else { return flow };
         flow?;
         self.go_on(Meeting::of_jumps(start, jumps), params, target, frame, context)
     }
 
     /// A variable for a parameter, with the range that was inferred for it.
-    pub(super) fn inferred_var(&mut self, param: Var, unit: u32) -> Id {
-        let var = self.fresh_var(param.name);
+    pub fn inferred_var(&mut self, param: Var, unit: u32) -> Id {
+        let var = self.graph.fresh_var(param.name);
         let summary = self.library.plan.summaries.get(unit as usize);
         if let Some(&range) = summary.and_then(|summary| summary.ranges.params.get(&param.id)) {
             self.fire(Native::InferRanges);
-            self.built.graph[var].data.range = Some(range);
+            self.graph.egraph[var].data.range = Some(range);
         }
         var
     }
@@ -250,7 +250,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     /// The current path has produced `values`.
-    pub(super) fn finish(&mut self, mut values: Ids, context: Context) -> Flow {
+    pub fn finish(&mut self, mut values: Ids, context: Context) -> Flow {
         let wanted = match context.want {
             _ if !context.arguments.is_empty() => 1,
             Want::Values(vars) => vars.len(),
@@ -263,7 +263,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             self.truncate_in_probe()?;
         }
         if values.len() != wanted {
-            values.resize(wanted, self.literal(Literal::Nil));
+            values.resize(wanted, self.graph.literal(Literal::Nil));
         }
         if context.arguments.is_empty() {
             self.exits.push(self.exit_here(values));
@@ -272,7 +272,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         self.apply(values[0], context)
     }
 
-    pub(super) fn finish_with(&mut self, value: Id, context: Context) -> Flow {
+    pub fn finish_with(&mut self, value: Id, context: Context) -> Flow {
         self.finish(Ids::from_elem(value, 1), context)
     }
 }

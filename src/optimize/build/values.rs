@@ -3,13 +3,14 @@
 use egg::Id;
 use smallvec::SmallVec;
 
+use super::Builder;
 use super::terms::Frame;
-use super::{Builder, Standing, Unfolding};
 use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, Value, fold};
-use crate::optimize::analysis::{Trust, may_raise};
-use crate::optimize::kinds;
-use crate::optimize::language::{CodeId, Ids, Operator};
-use crate::optimize::range::Range;
+use crate::optimize::analysis::kinds;
+use crate::optimize::analysis::range::Range;
+use crate::optimize::graph::facts::{Trust, may_raise};
+use crate::optimize::graph::language::{CodeId, Ids, Operator};
+use crate::optimize::graph::notes::{Occurrence, Unfolding};
 use crate::optimize::rules::Native;
 
 /// A constant this small may be another name for something, so it is examined as soon as it is mentioned.
@@ -22,10 +23,10 @@ const COMBINATOR_NODES: usize = 80;
 const TINY_WEIGHT: u32 = 48;
 
 impl<'l, 'p> Builder<'l, 'p> {
-    pub(super) fn value(&mut self, value: &'p Value, frame: &Frame<'l, 'p>) -> Id {
+    pub fn value(&mut self, value: &'p Value, frame: &Frame<'l, 'p>) -> Id {
         match value {
             Value::Var(var) => self.variable(var.id, frame),
-            Value::Literal(literal) => self.literal(*literal),
+            Value::Literal(literal) => self.graph.literal(*literal),
             Value::Global(global) => self.global(*global),
             Value::Prim(prim, operands) => {
                 let operands = self.operands(*prim, operands, frame);
@@ -40,7 +41,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
     }
 
-    pub(super) fn values(&mut self, values: &'p [Value], frame: &Frame<'l, 'p>) -> Ids {
+    pub fn values(&mut self, values: &'p [Value], frame: &Frame<'l, 'p>) -> Ids {
         values.iter().map(|value| self.value(value, frame)).collect()
     }
 
@@ -54,34 +55,39 @@ impl<'l, 'p> Builder<'l, 'p> {
         std::iter::once(first).chain(rest).collect()
     }
 
-    pub(super) fn captures(&mut self, lambda: &Lambda, frame: &Frame<'l, 'p>) -> (CodeId, Ids) {
+    /// Makes values that no other path gets to see.
+    pub fn in_own_branch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.graph.scopes.current();
+        self.graph.scopes.push_branch();
+        let result = work(self);
+        self.graph.enter_scope(outer);
+        result
+    }
+
+    /// Makes an operand that runs only if the one before it says so.
+    pub fn conditional(&mut self, work: impl FnOnce(&mut Self) -> Id) -> Id {
+        let since = self.graph.next_class();
+        let operand = self.in_own_branch(work);
+        self.graph.confine(operand, since);
+        operand
+    }
+
+    pub fn captures(&mut self, lambda: &Lambda, frame: &Frame<'l, 'p>) -> (CodeId, Ids) {
         let index = frame.unit.index_of(lambda);
         let captures = frame.unit.codes[index as usize].captures.iter().map(|&id| self.variable(id, frame));
         (CodeId { unit: frame.code.unit, index }, captures.collect())
     }
 
-    pub(super) fn literal(&mut self, literal: Literal) -> Id {
-        self.add(Operator::Literal(literal), &[])
-    }
-
-    pub(super) fn boolean(&mut self, value: bool) -> Id {
-        self.literal(Literal::Boolean(value))
-    }
-
-    pub(super) fn as_literal(&self, id: Id) -> Option<Literal> {
-        if let Operator::Literal(literal) = self.node(id).op { Some(literal) } else { None }
-    }
-
-    pub(super) fn closure(&mut self, code: CodeId, captures: &[Id]) -> Id {
-        let id = self.add(Operator::Closure(code), captures);
+    pub fn closure(&mut self, code: CodeId, captures: &[Id]) -> Id {
+        let id = self.graph.add(Operator::Closure(code), captures);
         if !self.is_probing() {
-            self.notes_mut(id).standing = Standing::Unspent;
+            self.graph.notes_mut(id).occurrence = Occurrence::Once;
         }
         id
     }
 
     /// The class of a mention, which for an alias or a short literal is what it stands for.
-    pub(super) fn global(&mut self, global: Global) -> Id {
+    pub fn global(&mut self, global: Global) -> Id {
         let id = self.named(Operator::Global(global), global);
         let Some((_, binding, summary)) = self.library.find(global) else { return id };
         if summary.size > ALIAS_NODES
@@ -92,7 +98,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
         let Unfolding::To(value) = self.unfolding(id) else { return id };
         let is_plain = summary.mode == Mode::Default && binding.directives.is_empty();
-        let op = self.node(value).op;
+        let op = self.graph.node(value).op;
         match op {
             Operator::Literal(Literal::String(text)) if text.as_bytes().len() > COPIED_STRING_BYTES => id,
             Operator::Literal(_) => value,
@@ -104,80 +110,73 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     /// The class of `op`, which stands for the binding `global`.
-    pub(super) fn named(&mut self, op: Operator, global: Global) -> Id {
-        let known_classes = self.notes.len();
-        let id = self.add(op, &[]);
+    pub fn named(&mut self, op: Operator, global: Global) -> Id {
+        let known_classes = usize::from(self.graph.next_class());
+        let id = self.graph.add(op, &[]);
         if usize::from(id) >= known_classes
             && let Some((_, binding, summary)) = self.library.find(global)
         {
             let is_code = matches!(binding.body, Body::Term(_) | Body::Lazy(_));
-            let notes = self.notes_mut(id);
+            let notes = self.graph.notes_mut(id);
             notes.mode = summary.mode;
             if is_code && summary.mode != Mode::Never {
                 notes.unfolding = Unfolding::Unexamined;
             }
-            self.built.graph[id].data.reads_early |= summary.cycle.is_some();
+            self.graph.egraph[id].data.reads_early |= summary.cycle.is_some();
         }
         id
     }
 
-    pub(super) fn as_global(&self, id: Id) -> Option<Global> {
-        match self.node(id).op {
-            Operator::Global(global) | Operator::Forced(global) => Some(global),
-            _ => None,
-        }
-    }
-
-    pub(super) fn unfolding(&mut self, id: Id) -> Unfolding {
-        if self.notes(id).unfolding == Unfolding::Unexamined {
+    pub fn unfolding(&mut self, id: Id) -> Unfolding {
+        if self.graph.notes(id).unfolding == Unfolding::Unexamined {
             // A constant that needs itself finds itself opaque.
-            self.notes_mut(id).unfolding = Unfolding::Opaque;
-            if let Some(value) = self.as_global(id).and_then(|global| self.constant(global)) {
-                self.notes_mut(id).unfolding = Unfolding::To(value);
+            self.graph.notes_mut(id).unfolding = Unfolding::Opaque;
+            if let Some(value) = self.graph.as_global(id).and_then(|global| self.constant(global)) {
+                self.graph.notes_mut(id).unfolding = Unfolding::To(value);
             }
         }
-        self.notes(id).unfolding
+        self.graph.notes(id).unfolding
     }
 
     /// The value behind any names.
-    pub(super) fn unfolded(&mut self, mut id: Id) -> Id {
+    pub fn unfolded(&mut self, mut id: Id) -> Id {
         while let Unfolding::To(value) = self.unfolding(id) {
             id = value;
         }
         id
     }
 
-    pub(super) fn is_function(&mut self, id: Id) -> bool {
+    pub fn is_function(&mut self, id: Id) -> bool {
         let value = self.unfolded(id);
-        matches!(self.node(value).op, Operator::Closure(_))
-            || matches!(self.notes(value).unfolding, Unfolding::Choice(_))
+        matches!(self.graph.node(value).op, Operator::Closure(_))
+            || matches!(self.graph.notes(value).unfolding, Unfolding::Choice(_))
     }
 
     /// A record with a function among its fields, or a class without members.
-    pub(super) fn is_dictionary(&mut self, id: Id) -> bool {
+    pub fn is_dictionary(&mut self, id: Id) -> bool {
         let value = self.unfolded(id);
-        let node = self.node(value).clone();
+        let node = self.graph.node(value).clone();
         matches!(node.op, Operator::Prim(Prim::Record(_)))
             && (node.children.is_empty() || node.children.iter().any(|&field| self.is_function(field)))
     }
 
     /// A function made for this one place, as a lambda or a partial application is.
-    pub(super) fn is_local_function(&mut self, id: Id) -> bool {
-        match self.node(id).op {
-            Operator::Closure(_) => self.notes(id).standing != Standing::Shared,
+    pub fn is_local_function(&mut self, id: Id) -> bool {
+        match self.graph.node(id).op {
+            Operator::Closure(_) => self.graph.notes(id).occurrence != Occurrence::Shared,
             Operator::Apply => self.is_function(id),
             _ => false,
         }
     }
 
     /// The source nodes that inlining a call of this function could copy, with the functions it holds.
-    pub(super) fn weight(&mut self, id: Id) -> u32 {
-        if let Some(weight) = self.notes(id).weight {
+    pub fn weight(&mut self, id: Id) -> u32 {
+        if let Some(weight) = self.graph.notes(id).weight {
             return weight;
         }
-        self.notes_mut(id).weight = Some(0);
+        self.graph.notes_mut(id).weight = Some(0);
         let value = self.unfolded(id);
-        let node = self.node(value).clone();
+        let node = self.graph.node(value).clone();
         let mut weight = match node.op {
             Operator::Closure(code) => match self.library.code(code).size {
                 size if size <= COMBINATOR_NODES => size as u32,
@@ -188,49 +187,50 @@ impl<'l, 'p> Builder<'l, 'p> {
         };
         for held in node.children {
             // A heavy function behind a name is called, not copied.
-            let is_named = !matches!(self.node(held).op, Operator::Closure(_));
+            let is_named = !matches!(self.graph.node(held).op, Operator::Closure(_));
             let held = self.weight(held);
             weight = weight.saturating_add(if is_named && held > COMBINATOR_WEIGHT { 0 } else { held });
         }
-        self.notes_mut(id).weight = Some(weight);
+        self.graph.notes_mut(id).weight = Some(weight);
         weight
     }
 
-    pub(super) fn passes_continuations(&mut self, function: Id) -> bool {
+    pub fn passes_continuations(&mut self, function: Id) -> bool {
         let value = self.unfolded(function);
-        matches!(self.node(value).op, Operator::Closure(code) if self.library.code(code).passes_continuations)
+        matches!(self.graph.node(value).op, Operator::Closure(code) if self.library.code(code).passes_continuations)
     }
 
-    pub(super) fn is_tiny(&mut self, closure: Id, code: CodeId) -> bool {
+    pub fn is_tiny(&mut self, closure: Id, code: CodeId) -> bool {
         let code = self.library.code(code);
         kinds::is_tiny(code.params, code.body) && self.weight(closure) <= TINY_WEIGHT
     }
 
     /// Makes a primitive's node, or what the rules turn it into.
-    pub(super) fn prim(&mut self, prim: Prim, operands: &[Id]) -> Id {
+    pub fn prim(&mut self, prim: Prim, operands: &[Id]) -> Id {
         let known = self.folded(prim, operands).or_else(|| self.projected(prim, operands));
         if let Some(result) = known.or_else(|| self.ill_typed(prim, operands)) {
             return result;
         }
         let op = Operator::Prim(prim);
-        if let Some(result) = self.rewritten(op, operands, self.next_class()) {
+        if let Some(result) = self.rewritten(op, operands, self.graph.next_class()) {
             return result;
         }
-        let is_guarded = may_raise(&self.built.graph, prim, operands);
-        let id = if is_guarded { self.add_guarded(op, operands) } else { self.add(op, operands) };
+        let is_guarded = may_raise(&self.graph.egraph, prim, operands);
+        let id = if is_guarded { self.graph.add_guarded(op, operands) } else { self.graph.add(op, operands) };
         self.probes.slow_values += u32::from(!prim.is_constant_time());
-        if self.facts(id).range.is_some() {
-            let ranges: SmallVec<[_; 2]> = operands.iter().map(|&operand| self.range(operand)).collect();
+        if self.graph.facts(id).range.is_some() {
+            let ranges: SmallVec<[_; 2]> =
+                operands.iter().map(|&operand| self.graph.range(operand)).collect();
             let here = Range::of_prim(prim, |index| ranges[index], self.library.plan.unknown_int);
-            if let (Some(here), Some(known)) = (here, self.range(id))
+            if let (Some(here), Some(known)) = (here, self.graph.range(id))
                 && !known.within(here)
                 && !known.meet(here).is_empty()
             {
-                self.learn(id, |scoped| scoped.range = Some(known.meet(here)));
+                self.graph.learn(id, |scoped| scoped.range = Some(known.meet(here)));
             }
         }
-        match self.known(id).equal {
-            Some(same) if self.as_literal(same).is_some() && self.fire(Native::BranchFacts) => same,
+        match self.graph.known(id).equal {
+            Some(same) if self.graph.as_literal(same).is_some() && self.fire(Native::BranchFacts) => same,
             Some(same) if matches!(prim, Prim::Construct(_)) && self.fire(Native::ReuseScrutinee) => same,
             _ => id,
         }
@@ -238,14 +238,15 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     fn folded(&mut self, prim: Prim, operands: &[Id]) -> Option<Id> {
         let literals: Option<SmallVec<[Literal; 3]>> =
-            operands.iter().map(|&id| self.as_literal(id)).collect();
+            operands.iter().map(|&id| self.graph.as_literal(id)).collect();
         if let Some(result) = literals.and_then(|literals| fold::prim(prim, &literals))
             && self.fire(Native::FoldConstant)
         {
-            return Some(self.literal(result));
+            return Some(self.graph.literal(result));
         }
         let (Prim::IntLt | Prim::IntLe | Prim::Eq, &[a, b]) = (prim, operands) else { return None };
-        let outcome = Range::decide(prim, [self.range(a), self.range(b)], self.library.plan.unknown_int)?;
-        self.fire(Native::FoldRange).then(|| self.boolean(outcome))
+        let outcome =
+            Range::decide(prim, [self.graph.range(a), self.graph.range(b)], self.library.plan.unknown_int)?;
+        self.fire(Native::FoldRange).then(|| self.graph.boolean(outcome))
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::view::View;
 use crate::ir::print;
-use crate::optimize::language::{Choice, Node, Operator};
+use crate::optimize::graph::language::{Choice, Node, Operator};
 
 pub fn draw(view: &View) -> String {
     let graph = &view.built.graph;

@@ -4,12 +4,12 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 
 use super::liveness::Liveness;
-use super::placement::{Function, Placer};
+use super::placement::{Placed, Placer};
 use super::points::Point;
 use super::view::View;
 use crate::ir::{Arm, Label, Op, Term, Value, Var, VarSupply};
-use crate::optimize::language::{Mark, Operator};
-use crate::optimize::library::Library;
+use crate::optimize::build::library::Library;
+use crate::optimize::graph::language::{Mark, Operator};
 use crate::optimize::rules::Native;
 
 /// The term, and how often the rules of extraction fired.
@@ -34,7 +34,7 @@ pub fn term(view: &View, library: &Library) -> (Term, Vec<(Native, u32)>) {
 struct Emitter<'a, 'g, 'p> {
     view: &'a View<'g>,
     library: &'a Library<'p>,
-    functions: &'a FxHashMap<Id, Function>,
+    functions: &'a FxHashMap<Id, Placed>,
     supply: VarSupply,
     /// By class: the variable in scope that holds it, and the depth of the function that may use it.
     vars: Vec<Option<(Var, u32)>>,

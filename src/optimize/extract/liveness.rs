@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::view::View;
 use crate::ir::{Effect, Label, Op};
-use crate::optimize::language::{Node, Operator};
-use crate::optimize::library::Library;
+use crate::optimize::build::library::Library;
+use crate::optimize::graph::language::{Node, Operator};
 use crate::optimize::rules::Native;
 
 pub struct Liveness<'a, 'g, 'p> {

@@ -5,20 +5,21 @@
 //! for each node added. So ranking the sites by that ratio and bisecting the ranking finds λ, and splits the sites
 //! that tie.
 
-mod dot;
-mod emit;
-mod liveness;
-mod placement;
-mod points;
-mod sites;
-mod view;
+pub mod cost;
+pub mod dot;
+pub mod emit;
+pub mod liveness;
+pub mod placement;
+pub mod points;
+pub mod sites;
+pub mod view;
 
+use self::view::View;
 use super::build::Built;
-use super::library::Library;
+use super::build::library::Library;
 use super::rules::Native;
-use super::{CallLeft, Reason};
+use super::stats::{CallLeft, Reason};
 use crate::ir::Term;
-use view::View;
 
 pub struct Extracted {
     pub term: Term,

@@ -7,21 +7,21 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::cost;
 use super::liveness::Liveness;
 use super::points::{self, COPIES, Point, ancestor, split};
 use super::view::View;
 use crate::ir::Prim;
-use crate::optimize::analysis::{Trust, may_raise};
-use crate::optimize::cost;
-use crate::optimize::language::{Ids, Mark, Node, Operator};
-use crate::optimize::range::Range;
+use crate::optimize::analysis::range::Range;
+use crate::optimize::graph::facts::{Trust, may_raise};
+use crate::optimize::graph::language::{Ids, Mark, Node, Operator};
 
 const COPIED_NODES: usize = 5;
 const COPIED_FIELDS: usize = 8;
 /// The most nodes that move out of a loop together.
 const HOISTED_NODES: usize = 16;
 
-pub struct Function {
+pub struct Placed {
     pub points: Vec<Point>,
     /// The values that it takes from the function around it.
     pub imports: Vec<Id>,
@@ -31,7 +31,7 @@ pub struct Placer<'a, 'g, 'p> {
     view: &'a View<'g>,
     liveness: &'a Liveness<'a, 'g, 'p>,
     /// By the class of their body's lambda.
-    pub functions: FxHashMap<Id, Function>,
+    pub functions: FxHashMap<Id, Placed>,
     /// How many statements and parameters were left out.
     pub dropped: u32,
 }
@@ -52,9 +52,9 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
     }
 
     /// Places the values of a function whose body is `body`, and which began at `mark`.
-    pub fn function(&mut self, body: Id, mark: Mark) -> Function {
+    pub fn function(&mut self, body: Id, mark: Mark) -> Placed {
         let (points, dropped) = points::of(self.view, self.liveness, body);
-        let mut function = Function { points, imports: Vec::new() };
+        let mut function = Placed { points, imports: Vec::new() };
         self.dropped += dropped;
 
         let mut uses: FxHashMap<Id, Uses> = FxHashMap::default();

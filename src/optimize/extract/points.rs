@@ -1,12 +1,13 @@
 //! The live nodes of a function's term, as a tree of the points at which a value can be computed.
 
-use super::liveness::Liveness;
-use super::view::View;
-use crate::ir::Label;
-use crate::optimize::language::{Ids, Operator};
 use egg::Id;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+
+use super::liveness::Liveness;
+use super::view::View;
+use crate::ir::Label;
+use crate::optimize::graph::language::{Ids, Operator};
 
 /// A small value is computed in at most this many branches.
 pub const COPIES: usize = 4;

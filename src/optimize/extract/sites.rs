@@ -2,10 +2,11 @@
 
 use egg::Id;
 
+use super::cost;
+use super::cost::LOOP_RUNS;
 use super::view::View;
-use crate::optimize::cost::{self, LOOP_RUNS};
-use crate::optimize::language::{Choice, Operator, SiteId};
-use crate::optimize::library::Library;
+use crate::optimize::build::library::Library;
+use crate::optimize::graph::language::{Choice, Operator, SiteId};
 
 pub struct Site {
     pub id: SiteId,

@@ -2,10 +2,10 @@
 
 use egg::Id;
 
-use crate::optimize::analysis::Facts;
+use super::cost;
 use crate::optimize::build::Built;
-use crate::optimize::cost;
-use crate::optimize::language::{Choice, Node, Operator, SiteId};
+use crate::optimize::graph::facts::Facts;
+use crate::optimize::graph::language::{Choice, Node, Operator, SiteId};
 
 pub struct View<'g> {
     pub built: &'g Built,

@@ -4,7 +4,7 @@ use egg::{Id, Subst};
 
 use super::variable;
 use crate::ir::Purity;
-use crate::optimize::range::Range;
+use crate::optimize::analysis::range::Range;
 
 /// A side condition. A `usize` is the position of a variable among the parameters of both sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

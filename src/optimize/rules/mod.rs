@@ -12,9 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use condition::{Condition, Evidence};
 pub use native::Native;
 
-use super::language::{Node, Operator};
 use crate::ir::sexp::SyntaxError;
 use crate::ir::{Global, Lambda, Program};
+use crate::optimize::graph::language::{Node, Operator};
 
 const SHIPPED: &[&str] = &[
     include_str!("../../../rules/arithmetic.rules"),

@@ -12,7 +12,7 @@ use super::{CallPattern, Condition, PatternRule, Replacement, Rule, variable};
 use crate::ir::read::{self, Types};
 use crate::ir::sexp::{self, Kind, Sexp, SyntaxError};
 use crate::ir::{Global, Lambda, Term, Value, Var};
-use crate::optimize::language::{Ids, Node, Operator};
+use crate::optimize::graph::language::{Ids, Node, Operator};
 
 const SHAPE: &str =
     "a rule is (rule NAME GROUP \"what it does\" LEFT => RIGHT), then optionally `when` and conditions";

@@ -1,0 +1,324 @@
+//! Finds the places that only ever hold values of one shape, by following values through the whole program: calls,
+//! closures, fields, arrays and coercions. The IR has no types, and this stands in for them.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::call_graph::CallGraph;
+use super::places::{Made, Part, Place, Places};
+use super::shape::Shape;
+use crate::ir::{
+    Binding, Body, Elements, Global, Label, Labels, Literal, Op, Prim, Program, Term, Value, Var,
+};
+
+pub struct Contents {
+    places: Places,
+    /// By binding, then by variable.
+    vars: Vec<Vec<Option<Place>>>,
+    /// By address: the record that each update copies, and the table of each read.
+    updates: FxHashMap<usize, Place>,
+    reads: FxHashMap<usize, Place>,
+}
+
+impl Contents {
+    pub fn of(program: &Program, graph: &CallGraph) -> Contents {
+        let mut places = Places::new();
+        let global = |binding: &Binding| match binding.body {
+            Body::Lua(_) => Places::OUTSIDE,
+            _ => places.add(Made::Nothing),
+        };
+        let globals = program.bindings.values().map(global).collect();
+        let contents =
+            Contents { places, vars: Vec::new(), updates: FxHashMap::default(), reads: FxHashMap::default() };
+        let mut scan = Scan {
+            program,
+            contents,
+            globals,
+            labels: FxHashMap::default(),
+            stored: Vec::new(),
+            own_tables: Vec::new(),
+        };
+        program.entry.globals().into_iter().for_each(|global| scan.expose(global));
+        for (index, binding) in program.bindings.values().enumerate() {
+            scan.own_tables.clear();
+            scan.contents.vars.push(vec![None; graph.nodes[index].vars]);
+            match binding.term() {
+                Some(term) => scan.term(term, Receiver::Places(&[scan.globals[index]])),
+                None => binding.for_each_global(&mut |global| scan.expose(global)),
+            }
+        }
+        scan.finish()
+    }
+
+    /// The shape of every value that the variable can hold.
+    pub fn of_var(&self, binding: usize, var: u32) -> Option<Shape> {
+        self.shape(self.vars[binding][var as usize]?)
+    }
+
+    /// The shape of the record that this `Prim::Set` of the analysed program copies.
+    pub fn of_updated(&self, update: &Value) -> Option<Shape> {
+        self.shape(*self.updates.get(&std::ptr::from_ref(update).addr())?)
+    }
+
+    /// Whether no call can change what this read of the analysed program gives.
+    pub fn is_steady(&self, read: &Term) -> bool {
+        self.reads.get(&std::ptr::from_ref(read).addr()).is_some_and(|&table| !self.places.is_mutated(table))
+    }
+
+    fn shape(&self, place: Place) -> Option<Shape> {
+        if let Made::Only(shape) = self.places.built(place) { Some(shape) } else { None }
+    }
+}
+
+type PlaceList = SmallVec<[Place; 4]>;
+
+/// Where the results of a term go.
+#[derive(Clone, Copy)]
+enum Receiver<'a> {
+    Places(&'a [Place]),
+    /// The `Part::Results` of a function.
+    Results(Place),
+}
+
+struct Scan<'p> {
+    program: &'p Program,
+    contents: Contents,
+    globals: Vec<Place>,
+    /// The parameters of each label.
+    labels: FxHashMap<Label, PlaceList>,
+    stored: Vec<(Place, Labels)>,
+    /// The tables that the function being scanned has made.
+    own_tables: Vec<Var>,
+}
+
+impl Scan<'_> {
+    /// An update that stores a label which the record lacks makes another shape.
+    fn finish(mut self) -> Contents {
+        for (record, stored) in std::mem::take(&mut self.stored) {
+            let has_all =
+                |labels: Labels| stored.as_slice().iter().all(|&label| labels.position(label).is_some());
+            if !matches!(self.contents.shape(record), Some(Shape::Record(labels)) if has_all(labels)) {
+                self.reshape(record);
+            }
+        }
+        self.contents
+    }
+
+    fn unify(&mut self, a: Place, b: Place) {
+        self.contents.places.unify(a, b);
+    }
+
+    fn part(&mut self, whole: Place, part: Part) -> Place {
+        self.contents.places.part(whole, part)
+    }
+
+    fn store(&mut self, whole: Place, part: Part, value: Place) {
+        self.contents.places.store(whole, part, value);
+    }
+
+    /// A new value with these parts.
+    fn build(&mut self, built: Made, parts: impl IntoIterator<Item = (Part, Place)>) -> Place {
+        let whole = self.contents.places.add(built);
+        parts.into_iter().for_each(|(part, value)| self.store(whole, part, value));
+        whole
+    }
+
+    /// Notes that the table may gain or lose keys.
+    fn reshape(&mut self, table: Place) {
+        let other = self.build(Made::Other, []);
+        self.unify(table, other);
+    }
+
+    fn give(&mut self, receiver: Receiver, values: &[Place]) {
+        match receiver {
+            Receiver::Places(places) => {
+                places.iter().zip(values).for_each(|(&place, &value)| self.unify(place, value))
+            }
+            Receiver::Results(results) => {
+                (0..).zip(values).for_each(|(index, &value)| self.store(results, Part::Result(index), value))
+            }
+        }
+    }
+
+    fn call(&mut self, function: Place, arguments: &[Place], receiver: Receiver) {
+        (0..).zip(arguments).for_each(|(index, &value)| self.store(function, Part::Param(index), value));
+        match receiver {
+            Receiver::Places(places) => {
+                let results = self.part(function, Part::Results);
+                self.give(Receiver::Results(results), places);
+            }
+            Receiver::Results(results) => self.store(function, Part::Results, results),
+        }
+    }
+
+    fn global(&self, global: Global) -> Place {
+        self.program.bindings.get_index_of(&global).map_or(Places::OUTSIDE, |index| self.globals[index])
+    }
+
+    fn expose(&mut self, global: Global) {
+        self.unify(self.global(global), Places::OUTSIDE);
+    }
+
+    fn var(&mut self, var: Var) -> Place {
+        let Contents { places, vars, .. } = &mut self.contents;
+        let vars = vars.last_mut().expect("a binding is being scanned");
+        *vars[var.id as usize].get_or_insert_with(|| places.add(Made::Nothing))
+    }
+
+    fn bind(&mut self, vars: &[Var]) -> PlaceList {
+        vars.iter().map(|&var| self.var(var)).collect()
+    }
+
+    fn term(&mut self, term: &Term, results: Receiver) {
+        let operands: PlaceList = term.operands().map(|value| self.value(value)).collect();
+        match term {
+            Term::Values(_) => self.give(results, &operands),
+            Term::Call(Value::Global(callee), _)
+                if self
+                    .program
+                    .bindings
+                    .get(callee)
+                    .is_some_and(|it| it.promises.elements != Elements::Unknown) =>
+            {
+                let elements: Vec<_> = operands[1..]
+                    .iter()
+                    .map(|&array| (Part::Element, self.part(array, Part::Element)))
+                    .collect();
+                let copy = self.build(Made::Other, elements);
+                self.give(results, &[copy]);
+            }
+            Term::Call(..) | Term::Op(Op::LuaCall, _) => self.call(operands[0], &operands[1..], results),
+            Term::Op(op, _) => {
+                let result = self.operation(*op, term, &operands);
+                self.give(results, result.as_slice());
+            }
+            Term::LetValues(vars, first, rest) => {
+                self.own_tables.extend(term.table_made());
+                let bound = self.bind(vars);
+                self.term(first, Receiver::Places(&bound));
+                return self.term(rest, results);
+            }
+            Term::Case(_, arms, _) => {
+                for (ctor, (index, &field)) in
+                    arms.iter().flat_map(|arm| std::iter::repeat(arm.ctor).zip((0..).zip(&arm.fields)))
+                {
+                    let field = self.var(field);
+                    self.store(operands[0], Part::Field(ctor, index), field);
+                }
+            }
+            Term::Join(label, params, ..) | Term::Loop(label, params, ..) => {
+                let bound = self.bind(params);
+                self.give(Receiver::Places(&bound), &operands);
+                self.labels.insert(*label, bound);
+            }
+            Term::Jump(label, _) => self.give(Receiver::Places(&self.labels[label].clone()), &operands),
+            Term::Fail(_) => self.unify(operands[0], Places::OUTSIDE),
+            Term::If(..) => {}
+        }
+        term.children().for_each(|child| self.term(child, results));
+    }
+
+    fn operation(&mut self, op: Op, term: &Term, operands: &[Place]) -> Option<Place> {
+        let part = match term.operands().nth(1) {
+            Some(Value::Literal(Literal::String(label))) => Part::Label(*label),
+            _ => Part::Element,
+        };
+        if let Op::Read | Op::Length = op {
+            self.contents.reads.insert(std::ptr::from_ref(term).addr(), operands[0]);
+        }
+        Some(match op {
+            Op::Pin | Op::Coerce => operands[0],
+            Op::NewTable(labels) => self.prim(Prim::Record(labels), operands),
+            Op::NewArray => self.prim(Prim::Array, operands),
+            Op::Reserve | Op::Length => self.build(Made::Other, []),
+            Op::Read => self.part(operands[0], part),
+            Op::Write => {
+                if !matches!(term.operands().next(), Some(Value::Var(table)) if self.own_tables.contains(table))
+                {
+                    self.contents.places.mutate(operands[0]);
+                }
+                self.reshape(operands[0]);
+                self.store(operands[0], Part::Key, operands[1]);
+                self.store(operands[0], part, operands[2]);
+                return None;
+            }
+            Op::Load(global) | Op::Force(global) => self.global(global),
+            Op::Store(global) => {
+                self.unify(self.global(global), operands[0]);
+                return None;
+            }
+            Op::LuaIndex | Op::LuaAssign | Op::LuaLength | Op::LuaMod | Op::LuaCall | Op::Host(_) => {
+                operands.iter().for_each(|&operand| self.unify(operand, Places::OUTSIDE));
+                Places::OUTSIDE
+            }
+        })
+    }
+
+    fn value(&mut self, value: &Value) -> Place {
+        match value {
+            Value::Var(var) => self.var(*var),
+            Value::Global(global) => self.global(*global),
+            Value::Literal(Literal::Nil) => self.build(Made::Nothing, []),
+            Value::Literal(_) => self.build(Made::Other, []),
+            Value::Lambda(lambda) => {
+                let params = self.bind(&lambda.params);
+                let function = self.build(Made::Other, (0..).map(Part::Param).zip(params));
+                let results = self.part(function, Part::Results);
+                let outer = std::mem::take(&mut self.own_tables);
+                self.term(&lambda.body, Receiver::Results(results));
+                self.own_tables = outer;
+                function
+            }
+            Value::Prim(prim, operands) => {
+                let operands: PlaceList = operands.iter().map(|operand| self.value(operand)).collect();
+                if let Prim::Set(_) = prim {
+                    self.contents.updates.insert(std::ptr::from_ref(value).addr(), operands[0]);
+                }
+                self.prim(*prim, &operands)
+            }
+        }
+    }
+
+    fn prim(&mut self, prim: Prim, operands: &[Place]) -> Place {
+        let built = Shape::built_by(prim).map_or(Made::Other, Made::Only);
+        let each = operands.iter().copied();
+        let labelled = |labels: Labels| labels.as_slice().iter().copied().map(Part::Label);
+        match prim {
+            Prim::Construct(ctor) => self.build(built, (0..).map(|index| Part::Field(ctor, index)).zip(each)),
+            Prim::Record(labels) => self.build(built, labelled(labels).zip(each)),
+            Prim::Array => self.build(built, each.map(|element| (Part::Element, element))),
+            Prim::Field(ctor, index) => self.part(operands[0], Part::Field(ctor, index)),
+            Prim::Get(label) => self.part(operands[0], Part::Label(label)),
+            Prim::RecordGet => self.part(operands[0], Part::Element),
+            Prim::Set(labels) => {
+                labelled(labels)
+                    .zip(each.skip(1))
+                    .for_each(|(part, value)| self.store(operands[0], part, value));
+                self.stored.push((operands[0], labels));
+                operands[0]
+            }
+            Prim::Delete(_) | Prim::RecordDelete | Prim::RecordSet | Prim::RecordUnion => {
+                match prim {
+                    Prim::RecordSet => self.store(operands[0], Part::Element, operands[2]),
+                    Prim::RecordUnion => self.unify(operands[0], operands[1]),
+                    _ => {}
+                }
+                self.reshape(operands[0]);
+                operands[0]
+            }
+            Prim::Select => {
+                self.unify(operands[1], operands[2]);
+                operands[1]
+            }
+            // Only a project's FFI makes the `nil` that this replaces.
+            Prim::NonNil => operands[0],
+            // These may run the metamethods of a value from outside.
+            Prim::Add | Prim::Sub | Prim::Mul | Prim::Div | Prim::Pow | Prim::Neg | Prim::Concat => {
+                let result = self.build(Made::Other, []);
+                each.for_each(|operand| self.unify(result, operand));
+                result
+            }
+            _ => self.build(Made::Other, []),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The frozen program that all e-graphs of one round read.
+
+use std::sync::OnceLock;
+
+use super::code::{Code, Unit};
+use crate::ir::{Binding, Global, Program};
+use crate::optimize::Round;
+use crate::optimize::analysis::{Plan, Summary};
+use crate::optimize::graph::language::CodeId;
+use crate::optimize::rewrite::specialise::workers::Workers;
+use crate::optimize::rules::{Native, RuleIndex};
+use crate::optimize::settings::Settings;
+
+pub struct Library<'p> {
+    pub program: &'p Program,
+    pub plan: &'p Plan,
+    pub settings: &'p Settings,
+    pub workers: &'p Workers,
+    pub round: Round,
+    pub patterns: RuleIndex<'p>,
+    /// One for each binding, then one for each rule. Each is scanned once, by whichever graph needs it first.
+    units: Vec<OnceLock<Unit<'p>>>,
+}
+
+impl<'p> Library<'p> {
+    pub fn new(
+        program: &'p Program,
+        plan: &'p Plan,
+        settings: &'p Settings,
+        workers: &'p Workers,
+        round: Round,
+    ) -> Self {
+        let patterns = RuleIndex::new(&settings.rules, program);
+        let count = program.bindings.len() + settings.rules.rules().len();
+        Library {
+            program,
+            plan,
+            settings,
+            workers,
+            round,
+            patterns,
+            units: (0..count).map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    pub fn allows(&self, rule: Native) -> bool {
+        self.settings.rules.allows(rule)
+    }
+
+    /// `None` for an instance, which becomes a binding only after this round.
+    pub fn find(&self, global: Global) -> Option<(u32, &'p Binding, &'p Summary)> {
+        let (index, _, binding) = self.program.bindings.get_full(&global)?;
+        Some((index as u32, binding, &self.plan.summaries[index]))
+    }
+
+    pub fn summary(&self, global: Global) -> Option<&'p Summary> {
+        self.find(global).map(|found| found.2)
+    }
+
+    /// The binding that a unit is the code of; `None` for a rule's.
+    pub fn owner(&self, unit: u32) -> Option<Global> {
+        self.program.bindings.get_index(unit as usize).map(|entry| *entry.0)
+    }
+
+    pub fn rule_code(&self, position: usize) -> CodeId {
+        CodeId { unit: (self.program.bindings.len() + position) as u32, index: 0 }
+    }
+
+    pub fn unit(&self, unit: u32) -> &Unit<'p> {
+        let index = unit as usize;
+        self.units[index].get_or_init(|| match self.program.bindings.get_index(index) {
+            Some((_, binding)) => {
+                let cycle = self.plan.summaries[index].cycle;
+                let in_own_cycle =
+                    |global| cycle.is_some() && self.summary(global).is_some_and(|it| it.cycle == cycle);
+                Unit::new(&[], binding.term().expect("only a term has code"), &in_own_cycle)
+            }
+            None => {
+                let rule = &self.settings.rules.rules()[index - self.program.bindings.len()];
+                let right = &rule.pattern.as_ref().expect("only a pattern rule has code").right;
+                Unit::new(&right.params, &right.body, &|_| false)
+            }
+        })
+    }
+
+    pub fn code(&self, code: CodeId) -> &Code<'p> {
+        &self.unit(code.unit).codes[code.index as usize]
+    }
+}

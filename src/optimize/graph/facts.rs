@@ -1,0 +1,103 @@
+//! What holds of an e-class wherever it is used.
+
+use egg::{Analysis, DidMerge, Id};
+
+use super::language::{Node, Operator};
+use crate::ir::{Binding, Literal, Op, Prim, Program, Term};
+use crate::optimize::analysis::range::Range;
+
+pub type EGraph = egg::EGraph<Node, Analyser>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Analyser {
+    /// Where an Int of which nothing else is known lies.
+    pub unknown_int: Range,
+    pub trust: Trust,
+}
+
+/// Whether every value of the program has the type that its uses assume.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trust {
+    Typed,
+    /// After a coercion, or from a project's FFI, a value may have its type only where some test says so.
+    Coerced,
+}
+
+impl Trust {
+    /// Of a program as it is linked, since the optimizer drops coercions.
+    pub fn of(program: &Program) -> Trust {
+        let mut is_coerced = !program.project_ffi.is_empty();
+        for term in program.bindings.values().filter_map(Binding::term) {
+            term.walk(&mut |term| is_coerced |= matches!(term, Term::Op(Op::Coerce, _)));
+        }
+        if is_coerced { Trust::Coerced } else { Trust::Typed }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Facts {
+    /// One more than the number of a value's innermost variable, so 0 if it is closed. All members of a class
+    /// agree on it, which makes every choice among them well scoped.
+    pub level: u32,
+    /// How many classes there were when the value was first made.
+    pub born: u32,
+    pub range: Option<Range>,
+    /// It is or holds a closure or a total call, which needs a run-time form before it is extracted.
+    pub has_code: bool,
+    /// That form, once it is made.
+    pub opened: Option<Id>,
+    /// Outside its lambdas it reads a binding that may not be initialised yet.
+    pub reads_early: bool,
+    /// It could raise, and stands in an operand that may be skipped, so it is not computed beforehand for that use.
+    pub is_confined: bool,
+}
+
+/// Whether the primitive could raise if a coercion had given an operand the wrong type. A range proves an Int.
+pub fn may_raise(graph: &EGraph, prim: Prim, operands: &[Id]) -> bool {
+    graph.analysis.trust == Trust::Coerced
+        && prim.needs_types()
+        && !(prim.takes_ints() && operands.iter().all(|&id| graph[id].data.range.is_some()))
+}
+
+impl Analysis<Node> for Analyser {
+    type Data = Facts;
+
+    fn make(graph: &mut EGraph, node: &Node, id: Id) -> Facts {
+        let mut facts = Facts { born: usize::from(id) as u32, ..Facts::default() };
+        match node.op {
+            Operator::Var(number) => facts.level = number + 1,
+            Operator::Literal(Literal::Int(value)) => facts.range = Some(Range::exactly(value)),
+            Operator::Forced(_) => facts.reads_early = true,
+            Operator::Prim(_) | Operator::Closure(_) | Operator::Apply => {
+                facts.has_code = !matches!(node.op, Operator::Prim(_));
+                let mut ranges = [None; 2];
+                for (index, &child) in node.children.iter().enumerate() {
+                    let child = &graph[child].data;
+                    facts.level = facts.level.max(child.level);
+                    facts.has_code |= child.has_code;
+                    facts.reads_early |= child.reads_early && !matches!(node.op, Operator::Closure(_));
+                    if let Some(slot) = ranges.get_mut(index) {
+                        *slot = child.range;
+                    }
+                }
+                if let Operator::Prim(prim) = node.op {
+                    facts.range = Range::of_prim(prim, |index| ranges[index], graph.analysis.unknown_int);
+                }
+            }
+            _ => {}
+        }
+        facts
+    }
+
+    fn merge(&mut self, into: &mut Facts, other: Facts) -> DidMerge {
+        debug_assert_eq!(into.level, other.level, "a union must not change the innermost variable");
+        into.born = into.born.min(other.born);
+        into.has_code |= other.has_code;
+        into.reads_early |= other.reads_early;
+        into.is_confined |= other.is_confined;
+        into.opened = into.opened.or(other.opened);
+        into.range = into.range.or(other.range);
+        // Either side's facts are true of the whole class, so no parent needs a second look.
+        DidMerge(false, false)
+    }
+}

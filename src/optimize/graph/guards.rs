@@ -1,0 +1,90 @@
+//! Keeps each value behind the tests that guard it.
+//!
+//! A primitive is total on operands of the right type, but after `unsafeCoerce` only an earlier test may say that
+//! the type is right. So a primitive that could raise shares its class only with one that has run on every path
+//! to it. Wherever extraction puts a class, between its making and its uses, the source has evaluated it too.
+//!
+//! ```text
+//! (let (a (if p (get "x" v) 0)) (b (if q (get "x" v) 1)) ...)   has two classes for (get "x" v)
+//! ```
+
+use egg::Id;
+use rustc_hash::FxHashSet;
+
+use super::Graph;
+use super::facts::Trust;
+use super::language::{Node, Operator, Region};
+
+/// The most nodes of a test that moves out of its branch, into an `and` or an `or`.
+const MERGED_NODES: usize = 64;
+
+impl Graph {
+    /// Adds a node that could raise on operands of the wrong type.
+    pub fn add_guarded(&mut self, op: Operator, children: &[Id]) -> Id {
+        self.guarded_values += 1;
+        let known_classes = self.notes.len();
+        let first = self.add(op, children);
+        if let Some(evaluated) = self.notes(first).scoped.evaluated {
+            return evaluated;
+        }
+        let id = if usize::from(first) < known_classes {
+            self.add_node(Node { region: Region::unique(known_classes), ..Node::new(op, children) })
+        } else {
+            first
+        };
+        self.notes_mut(id).is_guarded = true;
+        self.learn(first, |known| known.evaluated = Some(id));
+        id
+    }
+
+    /// The class of an earlier node like `id`'s that may be used here.
+    pub fn usable_here(&self, id: Id) -> Option<Id> {
+        let notes = self.notes(id);
+        if notes.is_guarded { notes.scoped.evaluated } else { Some(id) }
+    }
+
+    /// Whether a branch's `value` can become a conditional operand. Nothing in one is named, so each part that was
+    /// made from `since` on must be quick, and occur once.
+    pub fn can_confine(&self, value: Id, since: Id) -> bool {
+        if self.egraph.analysis.trust == Trust::Typed {
+            return true;
+        }
+        let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            let node = self.node(id);
+            if id < since || node.children.is_empty() {
+                continue;
+            }
+            let is_quick = matches!(node.op, Operator::Prim(prim) if prim.is_constant_time());
+            if !is_quick || !seen.insert(id) || seen.len() > MERGED_NODES {
+                return false;
+            }
+            pending.extend(&node.children);
+        }
+        true
+    }
+
+    /// Marks the parts of a conditional operand that were made from `since` on and could raise. Returns whether
+    /// `value` is one.
+    pub fn confine(&mut self, value: Id, since: Id) -> bool {
+        self.confine_unseen(value, since, &mut FxHashSet::default())
+    }
+
+    fn confine_unseen(&mut self, value: Id, since: Id, seen: &mut FxHashSet<Id>) -> bool {
+        if value < since
+            || !seen.insert(value)
+            || self.facts(value).is_confined
+            || !matches!(self.node(value).op, Operator::Prim(_))
+        {
+            return self.facts(value).is_confined;
+        }
+        // Set early, since a class may lead back to itself.
+        self.egraph[value].data.is_confined = true;
+        let parts: Vec<Id> = self.egraph[value].iter().flat_map(|node| node.children.clone()).collect();
+        let is_guarded = self.notes(value).is_guarded;
+        let is_confined =
+            parts.into_iter().fold(is_guarded, |found, part| self.confine_unseen(part, since, seen) || found);
+        self.egraph[value].data.is_confined = is_confined;
+        is_confined
+    }
+}

@@ -1,0 +1,153 @@
+//! The e-graph's language: IR values and terms as nodes over e-classes.
+
+use egg::{Id, Language};
+use smallvec::SmallVec;
+
+use crate::ir::{Ctor, Global, Label, Literal, Op, Prim};
+
+pub type Ids = SmallVec<[Id; 4]>;
+/// The argument groups of a curried call.
+pub type Groups = SmallVec<[Ids; 4]>;
+
+/// A lambda of the program or of a rule, without its captured values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CodeId {
+    pub unit: u32,
+    pub index: u32,
+}
+
+/// A call that may be inlined. Its class holds one `Operator::Alternative` for each choice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SiteId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Choice {
+    Call,
+    Inline,
+}
+
+/// How far a graph had grown at some moment. Older variables are bound outside whatever began then.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Mark {
+    pub vars: u32,
+    pub classes: u32,
+}
+
+/// Each variant lists its children. Terms come before values, and a binder is the class of its variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Operator {
+    /// Variables are numbered in the order of their making, so an inner one has the greater number.
+    Var(u32),
+    Literal(Literal),
+    Global(Global),
+    /// A lazy binding whose initialiser is known to be total.
+    Forced(Global),
+    /// Operands.
+    Prim(Prim),
+    /// Captured values. The body stays closed until the closure is called or escapes.
+    Closure(CodeId),
+    /// A call proven total and constant in time: callee, arguments.
+    Apply,
+    /// The opened form of a function that escapes: body, parameters.
+    Lambda(Mark),
+
+    /// Results.
+    Values,
+    /// Callee, arguments.
+    Call,
+    /// Operands.
+    Op(Op),
+    /// First, rest, variables.
+    LetValues,
+    /// Yes, no, condition.
+    If,
+    /// Arms, any default, scrutinee.
+    Case,
+    /// Body, fields.
+    Arm(Ctor),
+    /// Target, scope, parameters.
+    Join(Label),
+    /// Body, parameters, initial values.
+    Loop(Label, Mark),
+    /// Arguments.
+    Jump(Label),
+    /// The value raised.
+    Fail,
+    /// A term. The node does nothing, but it keeps a union that holds at one site away from all others.
+    Alternative(SiteId, Choice),
+}
+
+/// Tells apart equal nodes that stand behind different tests. Patterns ignore it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Region(u32);
+
+impl Region {
+    /// The region that belongs to the class with this number alone.
+    pub fn unique(class: usize) -> Region {
+        Region(class as u32 + 1)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node {
+    pub op: Operator,
+    pub children: Ids,
+    pub region: Region,
+}
+
+impl Node {
+    pub fn new(op: Operator, children: &[Id]) -> Node {
+        Node { op, children: Ids::from_slice(children), region: Region::default() }
+    }
+
+    /// The children that are terms, and the rest.
+    pub fn split(&self) -> (&[Id], &[Id]) {
+        let terms = match self.op {
+            Operator::LetValues | Operator::If | Operator::Join(_) => 2,
+            Operator::Lambda(_) | Operator::Arm(_) | Operator::Loop(..) | Operator::Alternative(..) => 1,
+            Operator::Case => self.children.len() - 1,
+            _ => 0,
+        };
+        self.children.split_at(terms)
+    }
+
+    /// The children that are variables bound here, and those that are values evaluated here.
+    pub fn binders_and_operands(&self) -> (&[Id], &[Id]) {
+        let values = self.split().1;
+        values.split_at(match self.op {
+            Operator::LetValues | Operator::Join(_) | Operator::Arm(_) | Operator::Lambda(_) => values.len(),
+            Operator::Loop(..) => values.len() / 2,
+            _ => 0,
+        })
+    }
+}
+
+impl Operator {
+    pub fn is_value(self) -> bool {
+        self < Operator::Values
+    }
+
+    pub fn is_leaf(self) -> bool {
+        matches!(self, Operator::Var(_) | Operator::Literal(_) | Operator::Global(_))
+    }
+}
+
+impl Language for Node {
+    type Discriminant = Operator;
+
+    fn discriminant(&self) -> Operator {
+        self.op
+    }
+
+    fn matches(&self, other: &Self) -> bool {
+        self.op == other.op && self.children.len() == other.children.len()
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.children
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.children
+    }
+}

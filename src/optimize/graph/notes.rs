@@ -1,0 +1,60 @@
+//! What is known of a class besides its facts, while its graph is being built.
+
+use egg::Id;
+
+use super::scope::Known;
+use crate::ir::Mode;
+
+/// What the builder knows of a class besides its [`Facts`].
+#[derive(Clone, Copy, Default)]
+pub struct Notes {
+    pub unfolding: Unfolding,
+    pub mode: Mode,
+    pub occurrence: Occurrence,
+    /// Its code is being instantiated now.
+    pub is_running: bool,
+    /// It could raise on operands of the wrong type.
+    pub is_guarded: bool,
+    pub opening: Opening,
+    /// How much code calling it would copy, once computed.
+    pub weight: Option<u32>,
+    pub scoped: Known,
+}
+
+/// What a named value (a global, a total call, a field of either) turned out to be.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Unfolding {
+    #[default]
+    Opaque,
+    /// A global that has not been looked at yet.
+    Unexamined,
+    To(Id),
+    /// A total call that chooses among functions, with their number of parameters if all are known. Otherwise a
+    /// coercion may have put something else among them.
+    Choice(Option<u32>),
+}
+
+/// Whose a closure is, which decides whether applying it copies code or merely moves it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Occurrence {
+    /// Part of a constant or a total call, which other bindings see too.
+    #[default]
+    Shared,
+    /// Made by the code being instantiated, and not yet applied.
+    Once,
+    /// Made here, but bound to a variable with several uses.
+    Many,
+    /// Made here, and its body already stands somewhere.
+    Inlined,
+}
+
+/// How far a value is on its way to a run-time form.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Opening {
+    #[default]
+    Closed,
+    UnderWay,
+    /// Its own body needs it, so that body must be an instance.
+    Circular,
+    Done,
+}

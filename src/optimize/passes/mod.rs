@@ -1,0 +1,169 @@
+//! Runs the steps that rewrite terms between two rounds.
+
+pub mod arity;
+pub mod chains;
+pub mod constants;
+pub mod early_exit;
+pub mod loops;
+pub mod order;
+pub mod sinking;
+pub mod unbox;
+pub mod updates;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use self::sinking::Sunk;
+use super::Round;
+use super::analysis::call_graph::CallGraph;
+use super::analysis::contents::Contents;
+use super::analysis::effects::Effects;
+use super::rewrite::specialise::workers::Workers;
+use super::rules::{Native, RuleIndex, RuleSet};
+use crate::ir::{Binding, Effect, Global, Program, cells};
+
+/// The last round before which a worker's signature waits for its recursive calls to reach it.
+const LAST_WAITING_ROUND: u32 = 5;
+
+pub struct Restructured {
+    /// The bindings that a step has changed or added, each with that step's rule.
+    pub touched: Vec<(Global, Native)>,
+    /// A step was put off, so there must be another run.
+    pub is_waiting: bool,
+    pub graph: CallGraph,
+}
+
+/// `changed` holds the bindings that the last round changed.
+pub fn restructure(
+    program: &mut Program,
+    rules: &RuleSet,
+    workers: &mut Workers,
+    changed: &FxHashSet<Global>,
+    round: Round,
+) -> Restructured {
+    order::make_functions_eager(program);
+    let mut steps =
+        Steps { graph: CallGraph::new(program, rules), program, rules, round, touched: Vec::new() };
+    let effects = steps.effects(workers);
+    steps.run(Native::TailJoin, |steps| loops::join_tail_callees(steps.program, &steps.graph));
+    steps.run(Native::SplitConstant, |steps| constants::split(steps.program, &effects, round));
+    steps.within_bindings(changed, &effects);
+    steps.refresh_graph(0);
+    let is_waiting = !round.may_unbox() || steps.across_bindings(changed, workers);
+    Restructured { touched: steps.touched, is_waiting, graph: steps.graph }
+}
+
+struct Steps<'a> {
+    program: &'a mut Program,
+    rules: &'a RuleSet,
+    round: Round,
+    graph: CallGraph,
+    touched: Vec<(Global, Native)>,
+}
+
+impl Steps<'_> {
+    fn run(&mut self, rule: Native, step: impl FnOnce(&mut Self) -> Vec<Global>) {
+        if self.rules.allows(rule) {
+            let names = step(self);
+            self.touched.extend(names.into_iter().map(|name| (name, rule)));
+        }
+    }
+
+    fn effects<'w>(&self, workers: &'w Workers) -> Effects<'w> {
+        let effects = Effects::infer(self.program, &self.graph, workers, None);
+        // Following values costs time, and matters only where a read keeps a call from its worker.
+        if workers.pairs().all(|(function, _)| effects.of_call(function) != Effect::Ordered) {
+            return effects;
+        }
+        Effects::infer(self.program, &self.graph, workers, Some(&Contents::of(self.program, &self.graph)))
+    }
+
+    /// Builds the graph again if there have been more than `known` changes.
+    fn refresh_graph(&mut self, known: usize) {
+        if self.touched.len() > known {
+            self.graph = CallGraph::new(self.program, self.rules);
+        }
+    }
+
+    fn within_bindings(&mut self, changed: &FxHashSet<Global>, effects: &Effects) {
+        let (rules, round) = (self.rules, self.round);
+        let joined: FxHashSet<Global> = self.touched.iter().map(|entry| entry.0).collect();
+        let is_due = |name: &Global| changed.contains(name) || joined.contains(name);
+        let due: Vec<_> = self.program.bindings.iter_mut().filter(|entry| is_due(entry.0)).collect();
+        let outcomes: Vec<_> = (due.into_par_iter())
+            .map(|(&name, binding)| (name, within_binding(name, binding, rules, effects, round)))
+            .collect();
+        for (name, (fired, added)) in outcomes {
+            self.touched.extend(fired.into_iter().map(|rule| (name, rule)));
+            for (name, mut binding) in added {
+                let fired = within_binding(name, &mut binding, rules, effects, round);
+                self.touched
+                    .extend(fired.0.into_iter().chain([Native::ChainAsData]).map(|rule| (name, rule)));
+                self.program.bindings.insert(name, binding);
+                self.program.bindings.extend(fired.1);
+            }
+        }
+    }
+
+    /// The steps that follow values from one function to another. Returns whether a function had to wait.
+    fn across_bindings(&mut self, changed: &FxHashSet<Global>, workers: &mut Workers) -> bool {
+        let has_updates =
+            self.rules.allows(Native::UpdateShape) && self.graph.nodes.iter().any(|node| node.has_updates);
+        let contents = has_updates.then(|| Contents::of(self.program, &self.graph));
+        let known = self.touched.len();
+        if let Some(contents) = &contents {
+            self.run(Native::UpdateShape, |steps| {
+                updates::show_shapes(steps.program, &steps.graph, contents)
+            });
+        }
+        let waiting = self.waiting_workers(changed, workers);
+        let named = RuleIndex::new(self.rules, self.program).named;
+        self.run(Native::Unbox, |steps| {
+            let is_pinned = |name| named.contains(&name) || waiting.contains(&name);
+            unbox::unbox(steps.program, &steps.graph, contents, &is_pinned, workers, steps.round)
+        });
+        self.refresh_graph(known);
+        !waiting.is_empty()
+    }
+
+    /// The recursive functions that changing code still calls, and the workers that may yet take those calls.
+    fn waiting_workers(&self, changed: &FxHashSet<Global>, workers: &Workers) -> FxHashSet<Global> {
+        let touched: FxHashSet<Global> = self.touched.iter().map(|entry| entry.0).collect();
+        let is_changing = |&user: &u32| {
+            let name = self.program.bindings.get_index(user as usize).map(|entry| entry.0);
+            name.is_some_and(|name| changed.contains(name) || touched.contains(name))
+        };
+        let is_waiting = |&(function, _): &(Global, Global)| {
+            let node = self.program.bindings.get_index_of(&function).map(|index| &self.graph.nodes[index]);
+            node.is_some_and(|node| node.cycle.is_some() && node.users.iter().any(is_changing))
+        };
+        let pairs = workers.pairs().filter(|_| self.round.number <= LAST_WAITING_ROUND);
+        pairs.filter(is_waiting).flat_map(<[Global; 2]>::from).collect()
+    }
+}
+
+/// The rules that fired, and the functions that the binding has shed.
+fn within_binding(
+    name: Global,
+    binding: &mut Binding,
+    rules: &RuleSet,
+    effects: &Effects,
+    round: Round,
+) -> (Vec<Native>, Vec<(Global, Binding)>) {
+    let (mut fired, mut added) = (Vec::new(), Vec::new());
+    let mut step =
+        |rule, step: &mut dyn FnMut() -> bool| fired.extend((rules.allows(rule) && step()).then_some(rule));
+    step(Native::TailLoop, &mut || loops::loop_self_calls(name, binding));
+    if let Some(term) = binding.term_mut() {
+        step(Native::LocalCell, &mut || cells::promote(term));
+        step(Native::DelayChoice, &mut || arity::delay_choices(term));
+        step(Native::ChainAsData, &mut || {
+            added = chains::run_as_data(name, term, effects, round);
+            !added.is_empty()
+        });
+        step(Native::SinkBranch, &mut || sinking::sink(term, Sunk::Branches, effects));
+        step(Native::SinkMaker, &mut || sinking::sink(term, Sunk::Calls, effects));
+        step(Native::SettledLoop, &mut || early_exit::exit_settled_loops(term, effects));
+    }
+    (fired, added)
+}

@@ -1,0 +1,66 @@
+//! What happens to the values of a web, and whether unboxing them pays.
+
+use crate::ir::{DataType, Text};
+use crate::optimize::analysis::shape::Shape;
+use crate::optimize::graph::facts::Trust;
+
+/// The most Lua values that one boxed value becomes.
+const WIDEST_SHAPE: usize = 8;
+
+/// What happens at one member of a web. The numbers are frequencies.
+#[derive(Clone, Default)]
+pub struct Usage {
+    pub is_member: bool,
+    pub built: f32,
+    pub needed_whole: f32,
+    /// Values built elsewhere arrive, and would have to be read apart.
+    pub arriving: f32,
+    pub passed: f32,
+    pub shape: Option<Shape>,
+    /// Labels that are read or stored. They must be in the shape, and an open row lets in records with others.
+    pub labels: Vec<Text>,
+    /// The types whose constructors hold it. A recursive type is boxed again at every level.
+    pub held_by: Vec<&'static DataType>,
+    /// What arrives is of unknown shape.
+    pub is_open: bool,
+    /// The code proves its type, or that of a member which it is passed on to. Of a web: wherever that is open.
+    pub is_typed: bool,
+    pub may_be_absent: bool,
+    pub is_barred: bool,
+}
+
+impl Usage {
+    pub fn add(&mut self, member: &Usage) {
+        self.built += member.built;
+        self.needed_whole += member.needed_whole;
+        self.arriving += member.arriving;
+        self.passed += member.passed;
+        self.is_open |= member.is_open;
+        self.is_typed &= member.is_typed || !member.is_open;
+        self.labels.extend(&member.labels);
+        self.held_by.extend(&member.held_by);
+        self.is_barred |= member.is_barred || member.shape.zip(self.shape).is_some_and(|(a, b)| a != b);
+        self.shape = self.shape.or(member.shape);
+    }
+
+    /// Whether a whole web has one shape that can be unboxed, with a gain.
+    pub fn pays(&self) -> bool {
+        let Some(shape) = self.shape.filter(|shape| !self.is_barred && shape.width() <= WIDEST_SHAPE) else {
+            return false;
+        };
+        let fits = match shape {
+            Shape::Record(labels) => self.labels.iter().all(|&label| labels.position(label).is_some()),
+            Shape::Data(data) => self.labels.is_empty() && !self.held_by.contains(&data),
+        };
+        // In units of one allocation.
+        let cost = self.needed_whole + shape.width() as f32 * (self.arriving * 0.06 + self.passed * 0.015);
+        fits && self.built > cost * 1.25
+    }
+
+    /// Whether the code of a whole web proves the shape of what arrives. A record of the right type
+    /// may have more fields, which matters only if it is built again.
+    pub fn is_sure_of_its_shape(&self, trust: Trust) -> bool {
+        let has_no_surplus = matches!(self.shape, Some(Shape::Data(_))) || self.needed_whole == 0.0;
+        !self.is_open || trust == Trust::Typed && self.is_typed && has_no_surplus
+    }
+}

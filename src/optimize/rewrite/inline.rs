@@ -1,0 +1,129 @@
+//! Decides which calls are replaced outright by the callee's body.
+
+use egg::Id;
+
+use crate::ir::Mode;
+use crate::optimize::build::terms::{Context, Want};
+use crate::optimize::build::values::COMBINATOR_WEIGHT;
+use crate::optimize::build::{Builder, Flow};
+use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::rules::Native;
+
+/// Larger functions stay apart: joined, they would only press on Lua's limit of locals.
+pub const SOLE_USE_NODES: usize = 1_000;
+
+const ABSORBED_NODES: usize = 4_000;
+
+impl Builder<'_, '_> {
+    /// Instantiates the callee in place, if a rule does so without leaving a choice.
+    pub fn inline(&mut self, callee: Id, context: Context) -> Option<Flow> {
+        if !self.has_fuel() {
+            return None;
+        }
+        let (root, applied) = self.graph.spine_root(callee);
+        let value = self.unfolded(callee);
+        let root_value = self.unfolded(root);
+        let Operator::Closure(code) = self.graph.node(root_value).op else { return None };
+        let is_reentered =
+            self.graph.notes(value).is_running && self.graph.notes(value).occurrence != Occurrence::Shared;
+        if is_reentered || context.arguments[0].contains(&callee) {
+            return None;
+        }
+        if callee == root_value
+            && self.graph.notes(callee).occurrence == Occurrence::Once
+            && self.fire(Native::Beta)
+        {
+            return Some(self.enter(callee, context));
+        }
+        let summary = self.graph.as_global(root).and_then(|global| self.library.summary(global));
+        let is_recursive = match summary {
+            Some(summary) => summary.cycle.is_some() && !summary.is_forwarder,
+            None => {
+                self.library.code(code).is_recursive
+                    && (self.probes.running.contains(&code) || !self.is_tiny(root_value, code))
+            }
+        };
+        // Later rounds bring together applications that the source kept apart.
+        let is_source_site = applied == 0 && self.library.round.is_first();
+        let mode = self.graph.notes(root).mode;
+        let rule = match mode {
+            Mode::Always if !is_recursive => Native::InlineDirected,
+            Mode::Arity(arity)
+                if !is_recursive && is_source_site && context.arguments.len() >= arity as usize =>
+            {
+                Native::InlineDirected
+            }
+            Mode::Arity(_) | Mode::Never => return None,
+            _ if let (0, &[subject]) = (applied, &context.arguments[0][..])
+                && self.library.code(code).is_view()
+                && matches!(context.want, Want::Values(_))
+                && self.fire(Native::InlineView) =>
+            {
+                let result = self.viewed(code, subject);
+                return Some(
+                    self.finish_with(result, Context { arguments: &context.arguments[1..], ..context }),
+                );
+            }
+            _ if applied == 0 && self.is_sole_use(root) => Native::InlineSoleUse,
+            _ if is_recursive || self.is_built_at_run_time(root, &context.arguments[0]) => return None,
+            _ if self.is_proving_purity() || self.is_probing() && callee == root_value => {
+                return Some(self.unfold(callee, context));
+            }
+            _ if self.is_tiny(root_value, code) => Native::InlineTiny,
+            _ if self.weight(root_value) <= COMBINATOR_WEIGHT
+                && self.is_given_function(callee, context.arguments) =>
+            {
+                Native::InlineCombinator
+            }
+            _ if !self.library.round.is_first()
+                && matches!(context.want, Want::Values(_))
+                && summary.is_some()
+                && self.library.code(code).is_small_maker() =>
+            {
+                Native::InlineMaker
+            }
+            _ => return None,
+        };
+        if !self.fire(rule) {
+            return None;
+        }
+        if rule == Native::InlineSoleUse {
+            self.absorb(code.unit);
+        }
+        Some(self.unfold(callee, context))
+    }
+
+    pub fn absorb(&mut self, unit: u32) {
+        let size = self.library.plan.summaries[unit as usize].size;
+        self.absorbed.insert(unit);
+        self.absorbed_size += size;
+        self.refuel(size);
+    }
+
+    /// Continuation-passing code is worth unfolding only for a dictionary.
+    pub fn is_built_at_run_time(&mut self, root: Id, arguments: &[Id]) -> bool {
+        self.passes_continuations(root) && !arguments.iter().all(|&argument| self.is_dictionary(argument))
+    }
+
+    fn is_sole_use(&self, callee: Id) -> bool {
+        let Some((unit, _, summary)) =
+            self.graph.as_global(callee).and_then(|global| self.library.find(global))
+        else {
+            return false;
+        };
+        summary.sole_caller.is_some_and(|caller| self.absorbed.contains(&caller))
+            && !self.absorbed.contains(&unit)
+            && !self.is_probing()
+            && self.nesting.offers == 0
+            && summary.size <= SOLE_USE_NODES
+            && (self.absorbed.len() == 1 || self.absorbed_size <= ABSORBED_NODES)
+    }
+
+    /// Whether an argument, of this call or of the partial application that it continues, is a function made
+    /// for this place.
+    fn is_given_function(&mut self, callee: Id, arguments: &[Ids]) -> bool {
+        let (_, groups) = self.graph.spine(callee, arguments);
+        groups.iter().flatten().any(|&argument| self.is_local_function(argument))
+    }
+}

@@ -1,0 +1,216 @@
+//! `If` and `Case`. A branch may be reached by several paths; each goes straight to its arm if its values
+//! decide the test, and the arms become join points.
+//!
+//! ```text
+//! (case (if c (new Just x) (new Nothing)) ((Just y) A) (else B))   =>   (if c A[y := x] B)
+//! ```
+
+use egg::Id;
+
+use super::let_values::Meeting;
+use crate::ir::{Arm, Ctor, Literal, Mode, Prim, Term, Value, Var};
+use crate::optimize::build::draft::{Exit, Exits, Start};
+use crate::optimize::build::terms::{Context, Frame};
+use crate::optimize::build::{Builder, Flow};
+use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::rules::Native;
+
+/// The largest test that is evaluated once for each path.
+const REPEATED_TEST_NODES: usize = 8;
+
+/// The arms of a `Case`, and the paths that have reached each. The last list is the default's.
+struct Routes<'p> {
+    arms: &'p [Arm],
+    has_default: bool,
+    reached: Vec<Exits>,
+}
+
+impl<'l, 'p> Builder<'l, 'p> {
+    /// Whether `term` is a branch whose test some path's results decide.
+    pub fn is_decided_on_some_path(
+        &mut self,
+        exits: &[Exit],
+        vars: &[Var],
+        term: &'p Term,
+        frame: &Frame<'l, 'p>,
+    ) -> bool {
+        let (Term::If(test, ..) | Term::Case(test, ..)) = term else { return false };
+        let mut is_plain = true;
+        test.walk(&mut |value| is_plain &= !matches!(value, Value::Lambda(_)));
+        let is_decided = is_plain
+            && test.size() <= REPEATED_TEST_NODES
+            && self.library.allows(Native::CaseOfCase)
+            && exits.iter().any(|exit| {
+                self.resume(exit);
+                self.assign(vars, &exit.values, frame);
+                let test = self.value(test, frame);
+                matches!(
+                    self.shape(test).op,
+                    Operator::Literal(_) | Operator::Prim(Prim::Construct(_) | Prim::Select)
+                )
+            });
+        is_decided && self.fire(Native::CaseOfCase)
+    }
+
+    /// Instantiates an `If` or a `Case` at the end of each path, with `vars` bound to the path's results.
+    pub fn branch(
+        &mut self,
+        start: Start,
+        exits: Exits,
+        vars: &[Var],
+        term: &'p Term,
+        frame: &Frame<'l, 'p>,
+        context: Context,
+    ) -> Flow {
+        match term {
+            Term::If(condition, yes, no) => {
+                let mut reached = [Exits::new(), Exits::new()];
+                for exit in exits {
+                    let condition = self.test_on(&exit, vars, condition, frame);
+                    self.split(condition, |builder, holds| {
+                        reached[usize::from(!holds)].push(builder.exit_here(exit.values.clone()));
+                    });
+                }
+                for (exits, arm) in reached.into_iter().zip([yes, no]) {
+                    self.go_on(Meeting::of_jumps(start, exits), vars, arm, frame, context)?;
+                }
+            }
+            Term::Case(scrutinee, arms, default) => {
+                let mut routes = Routes {
+                    arms,
+                    has_default: default.is_some(),
+                    reached: vec![Exits::new(); arms.len() + 1],
+                };
+                let mut undecided = Exits::new();
+                for exit in exits {
+                    let scrutinee = self.test_on(&exit, vars, scrutinee, frame);
+                    if !self.route(scrutinee, &exit.values, false, &mut routes) {
+                        undecided.push(exit);
+                    }
+                }
+                if undecided.len() > 1 {
+                    undecided = Exits::from_elem(self.meet(Meeting::of_jumps(start, undecided), vars), 1);
+                }
+                for exit in undecided {
+                    let scrutinee = self.test_on(&exit, vars, scrutinee, frame);
+                    self.write_case(scrutinee, &exit.values, &mut routes);
+                }
+                let bodies = arms
+                    .iter()
+                    .map(|arm| (&arm.fields[..], &arm.body))
+                    .chain(default.iter().map(|body| (&[][..], &**body)));
+                for (exits, (fields, body)) in routes.reached.into_iter().zip(bodies) {
+                    self.go_on(
+                        Meeting::of_jumps(start, exits),
+                        &[vars, fields].concat(),
+                        body,
+                        frame,
+                        context,
+                    )?;
+                }
+            }
+            _ => unreachable!("only a branch has a test"),
+        }
+        Ok(())
+    }
+
+    fn test_on(&mut self, exit: &Exit, vars: &[Var], test: &'p Value, frame: &Frame<'l, 'p>) -> Id {
+        self.resume(exit);
+        self.assign(vars, &exit.values, frame);
+        self.value(test, frame)
+    }
+
+    /// Calls `side` at an open end for each outcome that `condition` can have.
+    fn split(&mut self, condition: Id, mut side: impl FnMut(&mut Self, bool)) {
+        if let Operator::Literal(Literal::Boolean(holds)) = self.shape(condition).op
+            && self.fire(Native::KnownIf)
+        {
+            return side(self, holds);
+        }
+        let (outer, sides) = (self.graph.scopes.current(), [self.open_end(), self.open_end()]);
+        self.write(Operator::If, &sides, &[condition]);
+        for (position, holds) in sides.into_iter().zip([true, false]) {
+            self.position = position;
+            self.graph.enter_scope(outer);
+            self.graph.scopes.push_branch();
+            if self.graph.as_literal(condition).is_none() && self.learns_from_tests() {
+                self.graph.assume(condition, holds);
+            }
+            side(self, holds);
+        }
+    }
+
+    /// Sends the current path to its arm without a `Case`, if the scrutinee's shape allows.
+    fn route(&mut self, scrutinee: Id, carried: &Ids, is_selected: bool, routes: &mut Routes) -> bool {
+        let node = self.shape(scrutinee);
+        match (node.op, node.children.as_slice()) {
+            (Operator::Prim(Prim::Construct(ctor)), fields) => {
+                let arm = routes.arms.iter().position(|arm| arm.ctor == ctor);
+                // A rule file may have declared the type otherwise than the program does.
+                let is_same_type = routes.arms.first().is_none_or(|arm| arm.ctor.data == ctor.data);
+                if !is_same_type || (arm.is_none() && !routes.has_default) || !self.fire(Native::KnownCase) {
+                    return false;
+                }
+                let mut values = carried.clone();
+                for (index, &field) in fields.iter().enumerate().filter(|_| arm.is_some()) {
+                    let field = self.part(scrutinee, Prim::Field(ctor, index as u32), field, Mode::Default);
+                    // The fields of the side not selected may be missing.
+                    values.push(if is_selected { self.pin(field) } else { field });
+                }
+                routes.reached[arm.unwrap_or(routes.arms.len())].push(self.exit_here(values));
+                true
+            }
+            (Operator::Prim(Prim::Select), &[condition, first, second]) if self.fire(Native::KnownCase) => {
+                self.split(condition, |builder, holds| {
+                    let side = if holds { first } else { second };
+                    if !builder.route(side, carried, true, routes) {
+                        let side = builder.pin(side);
+                        builder.write_case(side, carried, routes);
+                    }
+                });
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn write_case(&mut self, scrutinee: Id, carried: &Ids, routes: &mut Routes) {
+        let (at, outer) = (self.position, self.graph.scopes.current());
+        let mut branches = Vec::with_capacity(routes.reached.len());
+        for (index, arm) in routes.arms.iter().enumerate() {
+            let fields: Ids = arm.fields.iter().map(|field| self.graph.fresh_var(field.name)).collect();
+            let (header, body) = (self.open_end(), self.open_end());
+            self.write_at(header, Operator::Arm(arm.ctor), &[body], &fields);
+            branches.push(header);
+            self.position = body;
+            self.graph.enter_scope(outer);
+            self.graph.scopes.push_branch();
+            self.assume_match(scrutinee, arm.ctor, &fields);
+            routes.reached[index].push(self.exit_here(carried.iter().copied().chain(fields).collect()));
+        }
+        if routes.has_default {
+            self.position = self.open_end();
+            branches.push(self.position);
+            self.graph.enter_scope(outer);
+            self.graph.scopes.push_branch();
+            routes.reached[routes.arms.len()].push(self.exit_here(carried.clone()));
+        }
+        self.write_at(at, Operator::Case, &branches, &[scrutinee]);
+    }
+
+    fn learns_from_tests(&self) -> bool {
+        !self.is_probing() && self.library.allows(Native::BranchFacts)
+    }
+
+    fn assume_match(&mut self, scrutinee: Id, ctor: Ctor, fields: &[Id]) {
+        if !self.learns_from_tests() {
+            return;
+        }
+        let matched = self.graph.add(Operator::Prim(Prim::Construct(ctor)), fields);
+        self.graph.learn(scrutinee, |known| known.equal = Some(matched));
+        // Earlier, a rebuilt constructor is worth more: it lets a worker return the fields instead.
+        if self.library.round.is_last() && !fields.is_empty() {
+            self.graph.learn(matched, |known| known.equal = Some(scrutinee));
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Where several paths go on with one term. That term is instantiated once, unless it is trivial.
+//!
+//! ```text
+//! (let (p (if c (new Tuple a 1) (new Tuple b 1))) REST)   =>   (let (x (if c a b)) REST[p := (new Tuple x 1)])
+//! ```
+
+use egg::{Id, Language};
+
+use crate::ir::{Op, Prim, Term, Text, Value, Var};
+use crate::optimize::build::draft::{Exit, Exits, Start};
+use crate::optimize::build::terms::{Context, Frame, Want};
+use crate::optimize::build::{Builder, Flow};
+use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::rules::Native;
+
+/// Paths that lead to the same term.
+pub struct Meeting {
+    pub start: Start,
+    pub exits: Exits,
+    /// They are all the ways out of the term at `start`, so a `LetValues` can bind their results.
+    are_all: bool,
+}
+
+impl Meeting {
+    pub fn of_results(start: Start, exits: Exits) -> Self {
+        Meeting { start, exits, are_all: true }
+    }
+
+    pub fn of_jumps(start: Start, exits: Exits) -> Self {
+        Meeting { start, exits, are_all: false }
+    }
+}
+
+/// The widest product that is passed as its fields, and how deeply products nest there.
+const SPLIT_FIELDS: usize = 12;
+const SPLIT_DEPTH: u32 = 3;
+
+impl<'l, 'p> Builder<'l, 'p> {
+    /// Binds `vars` to the results of the paths, and goes on with `rest`.
+    pub fn go_on(
+        &mut self,
+        meeting: Meeting,
+        vars: &[Var],
+        rest: &'p Term,
+        frame: &Frame<'l, 'p>,
+        context: Context,
+    ) -> Flow {
+        let Meeting { start, ref exits, .. } = meeting;
+        let exit = match exits.as_slice() {
+            [] => return Ok(()),
+            [exit]
+                if self.graph.scopes.in_same_loop(start.scope, exit.scope)
+                    && (!meeting.are_all || self.fire(Native::FloatLet)) =>
+            {
+                exit.clone()
+            }
+            _ if self.is_worth_repeating(rest) => {
+                for exit in exits {
+                    self.resume(exit);
+                    self.assign(vars, &exit.values, frame);
+                    self.term(rest, frame, context)?;
+                }
+                return Ok(());
+            }
+            _ => match rest {
+                Term::LetValues(results, head, after)
+                    if frame.unit.all_end_in(vars, head)
+                        && self.is_decided_on_some_path(exits, vars, head, frame) =>
+                {
+                    let inner = Start { waiting: self.exits.len(), ..start };
+                    self.branch(
+                        start,
+                        meeting.exits,
+                        vars,
+                        head,
+                        frame,
+                        Context::plain(Want::Values(results)),
+                    )?;
+                    let exits = self.exits_since(inner);
+                    return self.go_on(Meeting { exits, ..meeting }, results, after, frame, context);
+                }
+                Term::LetValues(results, head, after) if self.folds_on_some_path(exits, vars, head) => {
+                    let inner = Start { waiting: self.exits.len(), ..start };
+                    for exit in exits {
+                        self.resume(exit);
+                        self.assign(vars, &exit.values, frame);
+                        self.term(head, frame, Context::plain(Want::Values(results)))?;
+                    }
+                    let mut measured = self.exits_since(inner);
+                    for (exit, earlier) in measured.iter_mut().zip(exits) {
+                        exit.values.insert_from_slice(0, &earlier.values);
+                    }
+                    let vars = [vars, results].concat();
+                    return self.go_on(Meeting { exits: measured, ..meeting }, &vars, after, frame, context);
+                }
+                Term::Join(.., scope)
+                    if frame.unit.all_end_in(vars, scope.without_joins())
+                        && self.is_decided_on_some_path(exits, vars, scope.without_joins(), frame) =>
+                {
+                    let paths = |builder: &mut Self| builder.go_on(meeting, vars, scope, frame, context);
+                    return self.join(start, rest, frame, context, paths);
+                }
+                _ if self.is_decided_on_some_path(exits, vars, rest, frame) => {
+                    return self.branch(start, meeting.exits, vars, rest, frame, context);
+                }
+                _ => self.meet(meeting, vars),
+            },
+        };
+        self.resume(&exit);
+        self.assign(vars, &exit.values, frame);
+        self.term(rest, frame, context)
+    }
+
+    /// A term that only passes values on, or reads from them, is no larger than the jump to it.
+    fn is_worth_repeating(&mut self, term: &Term) -> bool {
+        let (Term::Values(values) | Term::Jump(_, values)) = term else { return false };
+        let (mut operations, mut has_lambda) = (0, false);
+        for value in values {
+            value.walk(&mut |value| {
+                operations += usize::from(matches!(value, Value::Prim(..)));
+                has_lambda |= matches!(value, Value::Lambda(_));
+            });
+        }
+        let is_small = !has_lambda && operations <= 2 && values.len() <= 8 && term.size() <= values.len() + 5;
+        is_small && self.fire(if operations == 0 { Native::FloatLet } else { Native::SinkRead })
+    }
+
+    /// Whether `term` measures a result that is an array literal on some path, or pins one that is a constructor.
+    fn folds_on_some_path(&mut self, exits: &[Exit], vars: &[Var], term: &Term) -> bool {
+        let Term::Op(op, operands) = term else { return false };
+        let index = vars.iter().position(|&var| operands.first() == Some(&Value::Var(var)));
+        let folds = |value: Id| match (op, self.graph.node(value).op) {
+            (Op::Length, Operator::Prim(Prim::Array)) => true,
+            (Op::Pin, Operator::Prim(Prim::Construct(ctor))) => !ctor.is_product(),
+            _ => false,
+        };
+        index.is_some_and(|index| exits.iter().any(|exit| folds(exit.values[index])))
+            && vars.len() <= SPLIT_FIELDS
+            && self.fire(Native::SinkRead)
+    }
+
+    /// Makes the paths meet, and returns the one open end after them.
+    pub fn meet(&mut self, meeting: Meeting, vars: &[Var]) -> Exit {
+        let Meeting { start, exits, are_all } = meeting;
+        let start = self.first_branch(start);
+        let mut passed = Passed { params: Ids::new(), arguments: vec![Ids::new(); exits.len()] };
+        self.graph.enter_scope(start.scope);
+        let values = (0..exits[0].values.len())
+            .map(|index| {
+                let column: Vec<Id> = exits.iter().map(|exit| exit.values[index]).collect();
+                self.generalise(&column, vars.get(index).and_then(|var| var.name), start.vars, 0, &mut passed)
+            })
+            .collect::<Vec<_>>();
+
+        let label = self.graph.fresh_label();
+        let mut ranges = vec![None; passed.params.len()];
+        for (number, (exit, arguments)) in exits.iter().zip(&passed.arguments).enumerate() {
+            self.resume(exit);
+            self.write(if are_all { Operator::Values } else { Operator::Jump(label) }, &[], arguments);
+            for (all, &argument) in ranges.iter_mut().zip(arguments) {
+                let range = self.graph.range(argument);
+                *all = if number == 0 { range } else { all.zip(range).map(|(all, range)| range.hull(all)) };
+            }
+        }
+        for (&param, range) in passed.params.iter().zip(ranges) {
+            self.graph.egraph[param].data.range = range;
+        }
+
+        let (first, rest) = (self.open_end(), self.open_end());
+        *self.draft_mut(first) = std::mem::take(self.draft_mut(start.position));
+        if are_all {
+            self.write_at(start.position, Operator::LetValues, &[first, rest], &passed.params);
+        } else {
+            self.write_at(start.position, Operator::Join(label), &[rest, first], &passed.params);
+        }
+        self.graph.enter_scope(start.scope);
+        if !are_all {
+            // A join's target does not run on every path, so what it learns stays in it.
+            self.graph.scopes.push_branch();
+        }
+        Exit { position: rest, scope: self.graph.scopes.current(), values: values.into() }
+    }
+
+    /// One value for a column of them: what they share stays visible, and the parts that differ are passed.
+    fn generalise(
+        &mut self,
+        column: &[Id],
+        name: Option<Text>,
+        visible: u32,
+        depth: u32,
+        passed: &mut Passed,
+    ) -> Id {
+        let first = self.graph.node(column[0]).clone();
+        if column.iter().all(|&id| id == column[0]) && self.graph.facts(column[0]).level <= visible {
+            return column[0];
+        }
+        if let Operator::Prim(prim @ (Prim::Construct(_) | Prim::Record(_) | Prim::Array)) = first.op
+            && depth < SPLIT_DEPTH
+            && first.children.len() <= SPLIT_FIELDS
+            && column.iter().all(|&id| self.graph.node(id).matches(&first))
+            && self.fire(Native::SplitResult)
+        {
+            let fields: Ids = (0..first.children.len())
+                .map(|index| {
+                    let column: Vec<Id> =
+                        column.iter().map(|&id| self.graph.node(id).children[index]).collect();
+                    let label =
+                        if let Prim::Record(labels) = prim { Some(labels.as_slice()[index]) } else { None };
+                    self.generalise(&column, label, visible, depth + 1, passed)
+                })
+                .collect();
+            return self.prim(prim, &fields);
+        }
+        let param = self.graph.fresh_var(name);
+        passed.params.push(param);
+        passed.arguments.iter_mut().zip(column).for_each(|(arguments, &id)| arguments.push(id));
+        param
+    }
+}
+
+/// The parameters of a meeting, and each path's arguments for them.
+struct Passed {
+    params: Ids,
+    arguments: Vec<Ids>,
+}

@@ -1,0 +1,262 @@
+//! Reads and updates of values whose shape is known.
+//!
+//! ```text
+//! (get "x" (set r ("x" 1) ("y" 2)))   =>   1
+//! ```
+
+use egg::Id;
+
+use crate::ir::{Accessor, Ctor, Elements, Labels, Literal, Mode, Op, Prim, Text};
+use crate::optimize::build::Builder;
+use crate::optimize::graph::language::{Ids, Node, Operator};
+use crate::optimize::graph::notes::Unfolding;
+use crate::optimize::rules::Native;
+
+impl Builder<'_, '_> {
+    /// The node that says most about a value: behind its names, and as a branch has matched it.
+    pub fn shape(&mut self, id: Id) -> Node {
+        let value = self.unfolded(id);
+        let value = match self.graph.node(value).op {
+            Operator::Prim(Prim::Construct(_)) => value,
+            _ => self.graph.known(value).equal.unwrap_or(value),
+        };
+        self.graph.node(value).clone()
+    }
+
+    pub fn projected(&mut self, prim: Prim, operands: &[Id]) -> Option<Id> {
+        let (&subject, rest) = operands.split_first()?;
+        match prim {
+            Prim::Get(label) => self.get(subject, label),
+            Prim::Field(ctor, index) => self.field(subject, ctor, index),
+            Prim::Is(ctor) => self.is(subject, ctor),
+            Prim::Set(labels) => {
+                self.set(subject, labels.as_slice().iter().copied().zip(rest.iter().copied()).collect())
+            }
+            Prim::Delete(label) => {
+                let mut fields = self.fields(subject)?;
+                fields.retain(|field| field.0 != label);
+                self.fire(Native::KnownUpdate).then(|| self.record(fields))
+            }
+            Prim::RecordUnion => {
+                let fields = self.fields(subject).filter(|_| self.library.allows(Native::KnownUpdate))?;
+                Some(self.set(rest[0], fields.clone()).unwrap_or_else(|| self.update(rest[0], fields)))
+            }
+            Prim::RecordGet | Prim::RecordHas | Prim::RecordSet | Prim::RecordDelete => {
+                let Some(Literal::String(label)) = self.graph.as_literal(rest[0]) else { return None };
+                let has = self.fields(subject).map(|fields| fields.iter().any(|field| field.0 == label));
+                if (prim == Prim::RecordHas && has.is_none()) || !self.fire(Native::KnownLabel) {
+                    return None;
+                }
+                Some(match prim {
+                    Prim::RecordGet => self.prim(Prim::Get(label), &[subject]),
+                    Prim::RecordSet => self.update(subject, vec![(label, rest[1])]),
+                    Prim::RecordDelete => self.prim(Prim::Delete(label), &[subject]),
+                    _ => self.graph.boolean(has == Some(true)),
+                })
+            }
+            Prim::Select => match self.shape(subject).op {
+                Operator::Literal(Literal::Boolean(first)) => {
+                    self.fire(Native::KnownIf).then(|| rest[usize::from(!first)])
+                }
+                _ => None,
+            },
+            Prim::Truthy if self.is_boolean(subject) => self.fire(Native::KnownIf).then_some(subject),
+            Prim::NonNil if self.is_computed(subject) => self.fire(Native::KnownField).then_some(subject),
+            Prim::NonNil | Prim::Truthy if self.is_allocated(subject) && self.fire(Native::KnownField) => {
+                Some(if prim == Prim::NonNil { subject } else { self.graph.boolean(true) })
+            }
+            _ => None,
+        }
+    }
+
+    /// The result of an operation that never gives `nil`.
+    fn is_computed(&self, id: Id) -> bool {
+        match self.graph.node(id).op {
+            Operator::Prim(prim) => {
+                !matches!(prim, Prim::Get(_) | Prim::Field(..) | Prim::RecordGet | Prim::Select)
+            }
+            _ => self.graph.facts(id).range.is_some(),
+        }
+    }
+
+    fn is_boolean(&self, id: Id) -> bool {
+        matches!(self.graph.node(id).op, Operator::Prim(prim) if prim.is_test())
+    }
+
+    /// A table or a function that this graph has seen being made.
+    pub fn is_allocated(&mut self, id: Id) -> bool {
+        let value = self.unfolded(id);
+        matches!(
+            self.graph.node(value).op,
+            Operator::Closure(_) | Operator::Prim(Prim::Construct(_) | Prim::Record(_) | Prim::Array)
+        )
+    }
+
+    /// An ordered read of an array that nothing mutates.
+    pub fn known_element(&mut self, op: Op, operands: &[Id]) -> Option<Id> {
+        let (Op::Length | Op::Read, [array, key @ ..]) = (op, operands) else { return None };
+        let value = self.unfolded(*array);
+        let node = self.graph.node(value);
+        if node.op != Operator::Prim(Prim::Array) {
+            return None;
+        }
+        let result = match key.first().map(|&key| self.graph.as_literal(key)) {
+            None => self.graph.literal(Literal::Int(node.children.len() as i64)),
+            Some(Some(Literal::Int(index))) => *node.children.get(usize::try_from(index - 1).ok()?)?,
+            Some(_) => return None,
+        };
+        self.fire(Native::KnownField).then_some(result)
+    }
+
+    /// The result of appending two arrays, if one is empty or both are short literals.
+    pub fn known_append(&mut self, callee: Id, arguments: &[Id]) -> Option<Id> {
+        const LONGEST: usize = 12;
+        let (_, binding, _) = self.library.find(self.graph.as_global(callee)?)?;
+        let (Elements::Appended, &[front, back]) = (binding.promises.elements, arguments) else {
+            return None;
+        };
+        let [first, second] = [front, back].map(|array| {
+            let node = self.shape(array);
+            (node.op == Operator::Prim(Prim::Array)).then_some(node.children)
+        });
+        let result = match (first.as_deref(), second.as_deref()) {
+            (Some([]), _) => back,
+            (_, Some([])) => front,
+            (Some(first), Some(second)) if first.len() + second.len() <= LONGEST => {
+                self.prim(Prim::Array, &[first, second].concat())
+            }
+            _ => return None,
+        };
+        self.fire(Native::KnownAppend).then_some(result)
+    }
+
+    fn get(&mut self, record: Id, label: Text) -> Option<Id> {
+        let mode = self.field_mode(record, label);
+        let value = self.unfolded(record);
+        let node = self.graph.node(value);
+        match node.op {
+            _ if mode == Mode::Never => None,
+            Operator::Prim(Prim::Record(labels)) => {
+                let Some(position) = labels.position(label) else {
+                    return Some(self.graph.literal(Literal::Nil));
+                };
+                let field = node.children[position];
+                self.fire(Native::KnownField).then(|| self.part(record, Prim::Get(label), field, mode))
+            }
+            Operator::Prim(Prim::Set(labels)) => {
+                let (base, stored) =
+                    (node.children[0], labels.position(label).map(|at| node.children[at + 1]));
+                self.fire(Native::KnownUpdate)
+                    .then(|| stored.unwrap_or_else(|| self.prim(Prim::Get(label), &[base])))
+            }
+            Operator::Literal(Literal::Nil) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The directive on a field of a named record, or of the record that a named function returns.
+    fn field_mode(&mut self, mut record: Id, label: Text) -> Mode {
+        loop {
+            let (root, depth) = self.graph.spine_root(record);
+            let accessor = if depth == 0 { Accessor::Field(label) } else { Accessor::ResultField(label) };
+            let found = self.graph.as_global(root).and_then(|global| self.library.find(global));
+            match (found.map_or(Mode::Default, |found| found.1.mode(accessor)), self.unfolding(record)) {
+                (Mode::Default, Unfolding::To(value)) => record = value,
+                (mode, _) => return mode,
+            }
+        }
+    }
+
+    fn field(&mut self, subject: Id, ctor: Ctor, index: u32) -> Option<Id> {
+        let node = self.shape(subject);
+        let field = match (node.op, node.children.as_slice()) {
+            (Operator::Prim(Prim::Construct(found)), fields) if found == ctor => fields[index as usize],
+            (Operator::Prim(Prim::Construct(found)), _) if found.data == ctor.data => {
+                self.graph.literal(Literal::Nil)
+            }
+            (Operator::Literal(Literal::Nil), _) => self.graph.literal(Literal::Nil),
+            // A sum's field is unspecified under the other constructors, so one side of the choice serves.
+            (Operator::Prim(Prim::Select), &[_, first, second]) if !ctor.is_product() => {
+                let sides =
+                    [first, second].map(|side| self.is(side, ctor).and_then(|is| self.graph.as_literal(is)));
+                let side = match sides {
+                    [_, Some(Literal::Boolean(false))] => first,
+                    [Some(Literal::Boolean(false)), _] => second,
+                    _ => return None,
+                };
+                self.prim(Prim::Field(ctor, index), &[side])
+            }
+            _ => return None,
+        };
+        self.fire(Native::KnownField)
+            .then(|| self.part(subject, Prim::Field(ctor, index), field, Mode::Default))
+    }
+
+    fn is(&mut self, subject: Id, ctor: Ctor) -> Option<Id> {
+        let node = self.shape(subject);
+        match (node.op, node.children.as_slice()) {
+            (Operator::Prim(Prim::Construct(found)), _) if found.data == ctor.data => {
+                self.fire(Native::KnownCase).then(|| self.graph.boolean(found == ctor))
+            }
+            (Operator::Prim(Prim::Select), &[condition, first, second]) if self.fire(Native::KnownCase) => {
+                let [first, second] = [first, second].map(|side| self.prim(Prim::Is(ctor), &[side]));
+                let otherwise = self.prim(Prim::Not, &[condition]);
+                let sides =
+                    [self.prim(Prim::And, &[condition, first]), self.prim(Prim::And, &[otherwise, second])];
+                Some(self.prim(Prim::Or, &sides))
+            }
+            _ => None,
+        }
+    }
+
+    /// The known `field` of `whole`. Data inside a top-level constant keeps its name, so that it is built once.
+    pub fn part(&mut self, whole: Id, read: Prim, field: Id, mode: Mode) -> Id {
+        let node = self.graph.node(field);
+        let is_data = matches!(node.op, Operator::Prim(_)) && !node.children.is_empty();
+        let is_constant = self.graph.notes(whole).unfolding != Unfolding::Opaque
+            && self.graph.node(whole).op != Operator::Apply;
+        if !(is_data && is_constant || mode != Mode::Default && self.is_function(field)) {
+            return field;
+        }
+        let named = self.graph.add(Operator::Prim(read), &[whole]);
+        let notes = self.graph.notes_mut(named);
+        (notes.unfolding, notes.mode) = (Unfolding::To(field), mode);
+        named
+    }
+
+    fn fields(&mut self, record: Id) -> Option<Vec<(Text, Id)>> {
+        let value = self.unfolded(record);
+        let Operator::Prim(Prim::Record(labels)) = self.graph.node(value).op else { return None };
+        Some(labels.as_slice().iter().map(|&label| (label, self.prim(Prim::Get(label), &[record]))).collect())
+    }
+
+    fn set(&mut self, record: Id, stored: Vec<(Text, Id)>) -> Option<Id> {
+        if !self.library.allows(Native::KnownUpdate) {
+            return None;
+        }
+        let node = self.graph.node(record).clone();
+        let result = if let Operator::Prim(Prim::Set(earlier)) = node.op {
+            let earlier = earlier.as_slice().iter().copied().zip(node.children[1..].iter().copied());
+            self.update(node.children[0], earlier.chain(stored).collect())
+        } else {
+            let mut fields = self.fields(record)?;
+            fields.extend(stored);
+            self.record(fields)
+        };
+        self.fire(Native::KnownUpdate).then_some(result)
+    }
+
+    fn update(&mut self, record: Id, stored: Vec<(Text, Id)>) -> Id {
+        if stored.is_empty() {
+            return record;
+        }
+        let (labels, values) = Labels::split(stored);
+        let operands: Ids = std::iter::once(record).chain(values).collect();
+        self.prim(Prim::Set(labels), &operands)
+    }
+
+    fn record(&mut self, fields: Vec<(Text, Id)>) -> Id {
+        let (labels, values) = Labels::split(fields);
+        self.prim(Prim::Record(labels), &values)
+    }
+}

@@ -17,8 +17,10 @@ use crate::{lua, threads};
 pub struct Options {
     /// The folder that holds `<Module.Name>/corefn.json`.
     pub ps_output: PathBuf,
-    /// Where to look for an FFI file that is not beside its module.
-    pub foreign_path: PathBuf,
+    /// The folder in which purs ran, which the paths in CoreFn start from. Empty for the working directory.
+    pub root: PathBuf,
+    /// Where to look, in turn, for an FFI file that is not beside its module.
+    pub foreign_paths: Vec<PathBuf>,
     /// A file of `@inline` directives.
     pub directives: Option<PathBuf>,
     pub default_directives: DefaultPack,
@@ -34,7 +36,8 @@ impl Default for Options {
     fn default() -> Self {
         Options {
             ps_output: "output".into(),
-            foreign_path: "foreign".into(),
+            root: PathBuf::new(),
+            foreign_paths: vec!["foreign".into()],
             directives: None,
             default_directives: DefaultPack::default(),
             ints: IntModel::default(),
@@ -48,10 +51,15 @@ impl Default for Options {
 impl Options {
     /// What to link: the entry, and the functions that the rules may introduce.
     pub(crate) fn link_request(&self, entry: EntryName) -> link::Request {
+        self.link_request_for(&[entry])
+    }
+
+    fn link_request_for(&self, entries: &[EntryName]) -> link::Request {
         link::Request {
             ps_output: self.ps_output.clone(),
-            foreign_path: self.foreign_path.clone(),
-            entry,
+            root: self.root.clone(),
+            foreign_paths: self.foreign_paths.clone(),
+            entries: entries.into(),
             directives: self.directives.clone(),
             default_directives: self.default_directives,
             ints: self.ints,
@@ -69,6 +77,7 @@ pub struct Compiled {
     pub program: Program,
     pub stats: Stats,
     pub timings: Vec<(Stage, Duration)>,
+    pub warnings: Vec<link::Warning>,
 }
 
 /// Dropping a term recurses as deeply as it nests, which the caller's stack may not allow.
@@ -120,7 +129,7 @@ pub enum Error {
 
 /// Compiles an application (`Module.binding`) or a Lua module (`Module`).
 ///
-/// As on the command line, the paths in the CoreFn are taken from the working directory.
+/// The paths in the CoreFn are taken from [`Options::root`].
 ///
 /// ```
 /// std::env::set_current_dir("goldens")?;
@@ -131,7 +140,7 @@ pub enum Error {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn compile(entry: EntryName, options: &Options) -> Result<Compiled, Error> {
-    compile_with_progress(entry, options, &|_| {})
+    compile_entries(&[entry], options, &|_| {})
 }
 
 /// Like [`compile()`], but calls `on_stage` as each stage begins.
@@ -140,10 +149,23 @@ pub fn compile_with_progress(
     options: &Options,
     on_stage: &(dyn Fn(Stage) + Sync),
 ) -> Result<Compiled, Error> {
+    compile_entries(&[entry], options, on_stage)
+}
+
+/// Like [`compile_with_progress`]. Several modules make one file, which returns their tables by name.
+pub fn compile_entries(
+    entries: &[EntryName],
+    options: &Options,
+    on_stage: &(dyn Fn(Stage) + Sync),
+) -> Result<Compiled, Error> {
     threads::with_deep_stack(|| {
         let mut build = Build { options, on_stage, timings: Vec::new() };
-        let linked = build.stage(Stage::Link, || link::link(&options.link_request(entry)));
-        build.finish(linked.map_err(|error| Error::Link(Box::new(error)))?)
+        let linked =
+            build.stage(Stage::Link, || link::link_with_warnings(&options.link_request_for(entries)));
+        let (program, warnings) = linked.map_err(|error| Error::Link(Box::new(error)))?;
+        let mut compiled = build.finish(program)?;
+        compiled.warnings = warnings;
+        Ok(compiled)
     })
 }
 
@@ -185,6 +207,6 @@ impl Build<'_> {
         };
         let chunk = self.stage(Stage::Emit, || lua::emit(&program, &options.lua))?;
         self.stage(Stage::Check, || lua::check(&chunk))?;
-        Ok(Compiled { chunk, program, stats, timings: self.timings })
+        Ok(Compiled { chunk, program, stats, timings: self.timings, warnings: Vec::new() })
     }
 }

@@ -1,11 +1,30 @@
 //! Reads the files that a user names, up to a limit on their size.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 /// The limit for a file that has none of its own: rules, IR, directives or a golden.
 pub const MAX_MEBIBYTES: u64 = 256;
+
+static READ: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Whether this process has read the file, under any name.
+pub fn was_read(path: &Path) -> bool {
+    let length = |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+    let (Some(wanted), Ok(path)) = (length(path), path.canonicalize()) else { return false };
+    let read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+    read.iter()
+        .any(|other| length(other) == Some(wanted) && other.canonicalize().is_ok_and(|other| other == path))
+}
+
+/// Unlike [`Path::exists`], it does not take a lack of permission for absence.
+pub fn exists(path: &Path) -> io::Result<bool> {
+    path.try_exists()
+        .or_else(|error| if error.kind() == ErrorKind::NotADirectory { Ok(false) } else { Err(error) })
+}
 
 /// A larger file gives [`ErrorKind::FileTooLarge`]. One that tells its size is refused unread.
 pub fn bytes(path: &Path, max_mebibytes: u64) -> io::Result<Vec<u8>> {
@@ -19,6 +38,7 @@ pub fn bytes(path: &Path, max_mebibytes: u64) -> io::Result<Vec<u8>> {
         (length <= max_mebibytes << 20).then_some(length).ok_or_else(too_large)
     };
     let file = File::open(path)?;
+    READ.lock().unwrap_or_else(PoisonError::into_inner).insert(std::path::absolute(path)?);
     let mut bytes = Vec::with_capacity(check(file.metadata()?.len())? as usize);
     check(file.take((max_mebibytes << 20) + 1).read_to_end(&mut bytes)? as u64)?;
     Ok(bytes)

@@ -24,4 +24,6 @@ pub mod rules_check;
 pub mod runtime;
 pub mod threads;
 
-pub use compile::{Compiled, Error, Options, Stage, compile, compile_program, compile_with_progress};
+pub use compile::{
+    Compiled, Error, Options, Stage, compile, compile_entries, compile_program, compile_with_progress,
+};

@@ -1,28 +1,30 @@
 //! The command without a subcommand: write a Lua file, or run the program.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::CommandFactory;
-use miette::{IntoDiagnostic, Result, bail};
+use miette::{IntoDiagnostic, Report, Result, bail, miette};
 
 use super::flags::CompileFlags;
 use super::vm::VmFlag;
-use super::{Cli, files, last_build, progress, terminal};
+use super::{Cli, files, last_build, progress, sources};
+use crate::corefn::Name;
 use crate::golden::Listing;
-use crate::link::EntryName;
-use crate::{Compiled, threads};
+use crate::ir::Text;
+use crate::link::{self, EntryName};
+use crate::{Compiled, Error, Options, threads};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An application (Module.binding) or a Lua module (Module)
-    #[arg(short, long, default_value = "Main.main")]
-    entry: EntryName,
+    /// An application (Module.binding), or a Lua module (Module; repeatable) [default: Main.main]
+    #[arg(short, long = "entry", value_name = "ENTRY")]
+    entries: Vec<EntryName>,
 
-    /// The Lua file to write
-    #[arg(long, value_name = "FILE", default_value = "main.lua")]
-    lua_output_file: PathBuf,
+    /// The Lua file to write [default: main.lua]
+    #[arg(long, value_name = "FILE")]
+    lua_output_file: Option<PathBuf>,
 
     /// Run an application instead of writing it. Whatever follows is passed to the program
     #[arg(long, value_name = "Module.binding")]
@@ -75,17 +77,103 @@ pub fn main(args: Args, own: &[OsString], program_arguments: &[OsString]) -> Res
     }
 }
 
+pub fn or_default(entries: &[EntryName]) -> Vec<EntryName> {
+    let main = EntryName::Application(Name { module: Text::new("Main"), item: Text::new("main") });
+    if entries.is_empty() { vec![main] } else { entries.into() }
+}
+
+/// Who chose the entries, which decides what it means if one is absent.
+#[derive(Clone, Copy, PartialEq)]
+enum Chooser {
+    /// Someone typed them, or this is no spago workspace.
+    User,
+    /// They are in `spago.yaml`. spago calls the backend after every build, even one of other packages.
+    Configuration,
+    /// The workspace may be a library's.
+    Nobody,
+}
+
 fn write(args: &Args, command_line: &[OsString]) -> Result<ExitCode> {
-    terminal::print(format!("Compiling {} ...\n", args.entry))?;
-    let compiled = progress::compile(args.entry, &args.flags.options()?)?;
-    report(args, &compiled)?;
-    last_build::record(&args.flags, command_line)?;
-    files::write(&args.lua_output_file, &compiled.chunk.bytes)?;
-    let path = std::path::absolute(&args.lua_output_file).into_diagnostic()?;
-    terminal::print(format!("Wrote linked modules to {}\n", path.display()))?;
+    let mut workspace = args.flags.input.workspace();
+    let mut chooser = Chooser::User;
+    if let Some(workspace) = &mut workspace {
+        // Paths in `spago.yaml` start from its folder.
+        if workspace.configures(&command_line[1..]) {
+            last_build::enter(&std::mem::take(&mut workspace.root))?;
+            chooser = Chooser::Configuration;
+        }
+        if args.entries.is_empty() {
+            chooser = Chooser::Nobody;
+        }
+    }
+    let compiled = compile(&or_default(&args.entries), chooser, &args.flags.options()?);
+    // `moonegg stubs` needs the flags too.
+    let lacks_ffi = |error: &Report| matches!(error.downcast_ref(), Some(link::Error::MissingFfi { .. }));
+    if let Some(workspace) = workspace.filter(|_| compiled.as_ref().err().is_none_or(lacks_ffi)) {
+        let has_flags = args.flags != CompileFlags::default() || args.vm != VmFlag::default();
+        last_build::record(&workspace, command_line, has_flags)?;
+    }
+    let Some(compiled) = compiled? else { return Ok(ExitCode::SUCCESS) };
+    let file = args.lua_file();
+    files::check_output(&file)?;
+    report(&args.reports, &file, &compiled)?;
+    files::overwrite(&file, &compiled.chunk.bytes)?;
+    eprintln!("Wrote linked modules to {}", std::path::absolute(&file).into_diagnostic()?.display());
     // The process is about to end, which frees the program sooner than dropping it would.
     std::mem::forget(compiled);
     Ok(ExitCode::SUCCESS)
+}
+
+/// Gives nothing, and says so, if an entry is absent and that is no mistake.
+fn compile(entries: &[EntryName], chooser: Chooser, options: &Options) -> Result<Option<Compiled>> {
+    let modules = || entries.iter().map(|entry| entry.module());
+    let left_over =
+        modules().find(|&module| chooser != Chooser::User && sources::is_left_over(module, options));
+    let (absent, error) = match left_over {
+        Some(module) => (module, source_is_gone(module, options)),
+        None => {
+            eprintln!(
+                "Compiling {} ...",
+                entries.iter().map(EntryName::to_string).collect::<Vec<_>>().join(", ")
+            );
+            match progress::compile(entries, options) {
+                Err(Error::Link(error)) => match *error {
+                    link::Error::UnknownModule { module, .. } if modules().any(|own| own == module) => {
+                        (module, (*error).into())
+                    }
+                    link::Error::UnknownEntry { name, .. } if chooser == Chooser::Nobody => {
+                        (name.module, (*error).into())
+                    }
+                    _ => return Err((*error).into()),
+                },
+                compiled => return Ok(Some(compiled?)),
+            }
+        }
+    };
+    match chooser {
+        Chooser::Nobody => {
+            eprintln!("There is no Main.main, so no Lua file is written. `--entry` names another entry.")
+        }
+        Chooser::Configuration if sources::is_declared_under(&options.root, absent) => {
+            eprintln!("{absent} is not among the modules built so far, so no Lua file is written.");
+        }
+        _ => return Err(error),
+    }
+    Ok(None)
+}
+
+fn source_is_gone(module: Text, options: &Options) -> Report {
+    miette!(
+        help = "name another module, or restore its source and run `spago build`",
+        "there is no module {module}: its CoreFn in {} is left over from an earlier build",
+        options.ps_output.display()
+    )
+}
+
+impl Args {
+    fn lua_file(&self) -> PathBuf {
+        self.lua_output_file.clone().unwrap_or_else(|| self.flags.input.root().join("main.lua"))
+    }
 }
 
 fn run(args: &Args, entry: EntryName, arguments: &[OsString]) -> Result<ExitCode> {
@@ -100,11 +188,23 @@ fn run(args: &Args, entry: EntryName, arguments: &[OsString]) -> Result<ExitCode
         }
         _ => arguments,
     };
-    let flags = if args.flags == CompileFlags::default() { last_build::flags()? } else { args.flags.clone() };
-    let options = flags.options()?;
-    let compiled = progress::compile(entry, &options)?;
-    report(args, &compiled)?;
-    let status = args.vm.choose(options.lua.target)?.run(&compiled.chunk.bytes, arguments);
+    // spago calls it this way.
+    let is_bare = args.flags == CompileFlags::default();
+    let here = std::env::current_dir().into_diagnostic()?;
+    let last = if is_bare { last_build::resume()? } else { None };
+    let options = last.as_ref().unwrap_or(args).flags.options()?;
+    if is_bare && args.flags.input.workspace().is_some() && sources::is_left_over(entry.module(), &options) {
+        return Err(source_is_gone(entry.module(), &options));
+    }
+    let compiled = progress::compile(&[entry], &options)?;
+    let root = std::path::absolute(options.root.join(".")).into_diagnostic()?;
+    let recorded_vm = last.filter(|last| args.vm == VmFlag::default() && last.vm != args.vm);
+    let recorded_vm = recorded_vm.map(|last| last.vm.choose(options.lua.target));
+
+    last_build::enter(&here)?;
+    report(&args.reports, &args.lua_file(), &compiled)?;
+    let vm = recorded_vm.unwrap_or_else(|| args.vm.choose(options.lua.target))?;
+    let status = vm.run(&compiled.chunk.bytes, arguments, &root);
     std::mem::forget(compiled);
     status
 }
@@ -115,18 +215,29 @@ fn is_own_flag(argument: &OsString) -> bool {
     argument == "-O0" || long.is_some() && Cli::command().get_arguments().any(|own| own.get_long() == long)
 }
 
-fn report(args: &Args, compiled: &Compiled) -> Result<()> {
-    let beside = |extension| args.lua_output_file.with_extension(extension);
-    if args.reports.output_ir {
-        files::write(&beside("ir"), Listing::Ir.render(compiled))?;
+fn report(reports: &Reports, lua_file: &Path, compiled: &Compiled) -> Result<()> {
+    let beside = |is_wanted: bool, extension| is_wanted.then(|| lua_file.with_extension(extension));
+    let (ir, ast) = (beside(reports.output_ir, "ir"), beside(reports.output_lua_ast, "lua-ast"));
+    for path in [&ir, &ast, &reports.stats].into_iter().flatten() {
+        files::check_output(path)?;
+        if std::path::absolute(path).ok() == std::path::absolute(lua_file).ok() && !path.starts_with("/dev") {
+            bail!(
+                help = "name another file for one of them",
+                "{} would hold both the Lua and a report",
+                path.display()
+            );
+        }
     }
-    if args.reports.output_lua_ast {
-        files::write(&beside("lua-ast"), threads::with_deep_stack(|| compiled.chunk.dump_ast()))?;
+    if let Some(path) = &ir {
+        files::overwrite(path, Listing::Ir.render(compiled))?;
     }
-    if let Some(path) = &args.reports.stats {
+    if let Some(path) = &ast {
+        files::overwrite(path, threads::with_deep_stack(|| compiled.chunk.dump_ast()))?;
+    }
+    if let Some(path) = &reports.stats {
         files::write_json(path, &compiled.stats)?;
     }
-    if args.reports.timings {
+    if reports.timings {
         for (stage, time) in &compiled.timings {
             eprintln!("{:<8} {:>9.1} ms", stage.name(), time.as_secs_f64() * 1e3);
         }

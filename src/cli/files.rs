@@ -4,8 +4,11 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use miette::{IntoDiagnostic, Report, Result, miette};
+use miette::{IntoDiagnostic, Report, Result, bail, miette};
+use tempfile::NamedTempFile;
 
+use super::temporary;
+use crate::foreign::Signatures;
 use crate::input::{self, MAX_MEBIBYTES};
 
 fn cannot(verb: &str, path: &Path, error: io::Error) -> Report {
@@ -29,9 +32,31 @@ pub fn with_extension(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Replaces the file in one step, so that a reader sees the old contents or the new. Makes missing folders.
+/// Refuses an output file that would take the place of something that the user wrote, or that purs did.
+pub fn check_output(path: &Path) -> Result<()> {
+    let is_a = |extension: &str| path.extension().is_some_and(|found| found == extension);
+    let has_foreign_imports = || !Signatures::read(&path.with_extension("purs")).is_empty();
+    if input::was_read(path) || path.is_file() && (is_a("purs") || is_a("lua") && has_foreign_imports()) {
+        bail!(help = "name another output file", "{} is one of the build's inputs", path.display());
+    }
+    Ok(())
+}
+
+/// Like [`overwrite`], but never over an input.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    check_output(path)?;
+    overwrite(path, contents)
+}
+
+/// Replaces the file in one step, so that a reader sees the old contents or the new. Makes missing folders.
+pub fn overwrite(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     replace(path, contents.as_ref()).map_err(|error| cannot("write", path, error))
+}
+
+/// Writes a file that must not exist yet.
+pub fn create(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let created = staged(path, contents.as_ref()).and_then(|file| Ok(file.persist_noclobber(path)?));
+    created.map(drop).map_err(|error| cannot("write", path, error))
 }
 
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
@@ -45,15 +70,23 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
         return fs::write(path, contents);
     }
     // Through a symbolic link, it is the link's target that is replaced.
-    let path = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    // `File::create_new` gives the usual permissions, where a temporary file would be private.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.write_all(contents)?;
+    let path = if existing.is_some() { path.canonicalize()? } else { path.into() };
+    let file = staged(&path, contents)?;
     if let Some(metadata) = existing {
         file.as_file().set_permissions(metadata.permissions())?;
     }
     file.persist(&path)?;
     Ok(())
+}
+
+/// A temporary file with these contents, in the folder of `path`.
+fn staged(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    // `File::create_new` gives the usual permissions, where a temporary file would be private.
+    let mut file =
+        temporary::create(|| tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path)))?;
+    file.write_all(contents)?;
+    Ok(file)
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use miette::Result;
 
 use super::optimizer_flags::{OptimizerFlags, with_default};
+use super::workspace::Workspace;
 use crate::Options;
 use crate::ir::IntModel;
 use crate::link::DefaultPack;
@@ -15,7 +16,7 @@ use crate::lua::{self, Target};
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct CompileFlags {
     #[command(flatten)]
-    input: InputFlags,
+    pub input: InputFlags,
     #[command(flatten)]
     code: CodeFlags,
 }
@@ -28,9 +29,9 @@ pub struct InputFlags {
     #[arg(long, visible_alias = "output", value_name = "DIR")]
     ps_output: Option<PathBuf>,
 
-    /// Where to look for an FFI file that is not beside its module [default: foreign]
+    /// Where to look for an FFI file that is not beside its module (repeatable) [default: foreign]
     #[arg(long, value_name = "DIR")]
-    foreign_path: Option<PathBuf>,
+    foreign_path: Vec<PathBuf>,
 
     /// A file of @inline directives
     #[arg(long, value_name = "FILE")]
@@ -74,10 +75,24 @@ impl CompileFlags {
 }
 
 impl InputFlags {
+    pub fn workspace(&self) -> Option<Workspace> {
+        Workspace::find(self.ps_output.as_deref())
+    }
+
+    /// The folder that the paths in CoreFn, and the default paths, start from.
+    pub fn root(&self) -> PathBuf {
+        self.workspace().map(|workspace| workspace.root).unwrap_or_default()
+    }
+
     pub fn applied_to(&self, options: Options) -> Options {
+        let root = self.root();
         Options {
-            ps_output: self.ps_output.clone().unwrap_or(options.ps_output),
-            foreign_path: self.foreign_path.clone().unwrap_or(options.foreign_path),
+            ps_output: self.ps_output.clone().unwrap_or(root.join(options.ps_output)),
+            foreign_paths: match self.foreign_path.as_slice() {
+                [] => options.foreign_paths.iter().map(|folder| root.join(folder)).collect(),
+                given => given.into(),
+            },
+            root,
             directives: self.directives.clone(),
             default_directives: if self.no_default_directives {
                 DefaultPack::Disabled

@@ -35,9 +35,9 @@ pub struct Args {
     #[arg(value_name = "ENTRY")]
     entries: Vec<EntryName>,
 
-    /// The folder of the goldens
-    #[arg(long, value_name = "DIR", default_value = "golden")]
-    dir: PathBuf,
+    /// The folder of the goldens [default: golden]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
 
     #[command(flatten)]
     capture: CaptureFlags,
@@ -114,12 +114,17 @@ fn accept(args: &Args, overwrite_stdout: bool) -> Result<ExitCode> {
 }
 
 impl Args {
+    fn dir(&self) -> PathBuf {
+        self.dir.clone().unwrap_or_else(|| self.flags.input.root().join("golden"))
+    }
+
     fn entries(&self) -> Result<Vec<EntryName>> {
         if !self.entries.is_empty() {
             return Ok(self.entries.clone());
         }
         let extension = Listing::Ir.extension();
-        let kept = if self.dir.is_dir() { files::with_extension(&self.dir, extension)? } else { Vec::new() };
+        let dir = self.dir();
+        let kept = if dir.is_dir() { files::with_extension(&dir, extension)? } else { Vec::new() };
         let kept = if kept.is_empty() { vec![format!("Main.main.{extension}").into()] } else { kept };
         let entry = |path: &Path| path.file_stem()?.to_str()?.parse().ok();
         let not_an_entry = |path: &Path| miette!("{} is not named after an entry", path.display());
@@ -128,10 +133,10 @@ impl Args {
 
     fn build(&self, entry: EntryName, options: &Options) -> Result<Goldens> {
         let golden = |extension, built: Vec<u8>| -> Result<Golden> {
-            let path = self.dir.join(format!("{entry}.{extension}"));
+            let path = self.dir().join(format!("{entry}.{extension}"));
             Ok(Golden { kept: path.exists().then(|| files::read(&path)).transpose()?, path, built })
         };
-        let compiled = progress::compile(entry, options)?;
+        let compiled = progress::compile(&[entry], options)?;
         let code = Listing::ALL
             .into_iter()
             .map(|listing| Ok((listing, golden(listing.extension(), listing.render(&compiled).into())?)));
@@ -163,7 +168,7 @@ impl Golden {
         if self.kept.as_ref() == Some(&self.built) {
             return Ok(());
         }
-        files::write(&self.path, &self.built)?;
+        files::overwrite(&self.path, &self.built)?;
         terminal::print(format!("Wrote {}\n", self.path.display()))
     }
 

@@ -13,8 +13,12 @@ mod optimizer_flags;
 mod progress;
 mod rule_files;
 mod rules;
+mod sources;
+mod stubs;
+mod temporary;
 mod terminal;
 mod vm;
+mod workspace;
 
 use std::ffi::OsString;
 use std::panic::{self, AssertUnwindSafe};
@@ -37,6 +41,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a Lua file to fill in for each module whose foreign imports have none
+    Stubs(stubs::Args),
     /// List the rewrite rules, or test them for soundness
     #[command(subcommand)]
     Rules(rules::Command),
@@ -77,6 +83,7 @@ fn dispatch(arguments: &[OsString]) -> Result<ExitCode> {
     };
     match cli.command {
         None => build::main(cli.build, own, program_arguments),
+        Some(Command::Stubs(args)) => stubs::main(args),
         Some(Command::Rules(command)) => rules::main(command),
         Some(Command::Opt(args)) => opt::main(&args),
         Some(Command::Explain(args)) => explain::main(&args),

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use miette::Report;
 
 use crate::link::EntryName;
 use crate::{Compiled, Error, Options, Stage};
@@ -21,10 +22,19 @@ pub fn bar(steps: u64) -> ProgressBar {
     ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
-/// Compiles, and shows the stages if that takes long.
-pub fn compile(entry: EntryName, options: &Options) -> Result<Compiled, Error> {
+/// Compiles, and prints the warnings.
+pub fn compile(entries: &[EntryName], options: &Options) -> Result<Compiled, Error> {
+    let compiled = showing_stages(entries, options)?;
+    for warning in &compiled.warnings {
+        eprintln!("Warning: {:?}", Report::new(warning.clone()));
+    }
+    Ok(compiled)
+}
+
+/// Shows the stages if they take long.
+fn showing_stages(entries: &[EntryName], options: &Options) -> Result<Compiled, Error> {
     if !stderr().is_terminal() {
-        return crate::compile(entry, options);
+        return crate::compile_entries(entries, options, &|_| {});
     }
     let bar = &bar(Stage::COUNT);
     bar.set_draw_target(ProgressDrawTarget::hidden());
@@ -36,7 +46,7 @@ pub fn compile(entry: EntryName, options: &Options) -> Result<Compiled, Error> {
                 bar.enable_steady_tick(TICK);
             }
         });
-        crate::compile_with_progress(entry, options, &|stage| {
+        crate::compile_entries(entries, options, &|stage| {
             bar.set_position(stage as u64);
             bar.set_message(stage.name());
         })

@@ -12,15 +12,16 @@ use std::time::Duration;
 use miette::{IntoDiagnostic, Report, Result, WrapErr, bail, miette};
 use tempfile::NamedTempFile;
 
+use super::temporary;
 use crate::lua::Target;
 
 /// A captured program is cut off after writing this much.
 const MAX_STDOUT_BYTES: u64 = 64 << 20;
 
-#[derive(clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 pub struct VmFlag {
-    /// The command that runs Lua files, or `embedded` [default: `lua` if it is installed, else `embedded`]
-    #[arg(long, env = "MOONEGG_LUA", value_name = "COMMAND")]
+    /// The command that runs Lua files, or `embedded` [default: $MOONEGG_LUA, else `lua` if it is installed, else `embedded`]
+    #[arg(long, value_name = "COMMAND")]
     lua: Option<String>,
 }
 
@@ -42,13 +43,16 @@ pub struct Vm {
 
 impl VmFlag {
     pub fn choose(&self, target: Target) -> Result<Vm> {
-        match self.lua.as_deref().map(str::trim) {
+        let named = self.lua.clone().or_else(|| env::var("MOONEGG_LUA").ok());
+        match named.as_deref().map(str::trim) {
             Some("embedded") => Vm::embedded(target),
             // A path may hold spaces, and so may a command with flags of its own.
-            Some(path) if Path::new(path).is_file() => Ok(Vm { program: path.into(), arguments: Vec::new() }),
+            Some(path) if Path::new(path).is_file() => {
+                Ok(Vm { program: anchored(path)?, arguments: Vec::new() })
+            }
             Some(command) if !command.is_empty() => {
                 let mut words = command.split_whitespace().map(str::to_owned);
-                Ok(Vm { program: words.next().unwrap_or_default().into(), arguments: words.collect() })
+                Ok(Vm { program: anchored(&words.next().unwrap_or_default())?, arguments: words.collect() })
             }
             _ => {
                 let names: &[&str] = match target {
@@ -62,6 +66,15 @@ impl VmFlag {
                 }
             }
         }
+    }
+}
+
+/// A name is left for the PATH. A path has to hold wherever the program runs.
+fn anchored(program: &str) -> Result<PathBuf> {
+    if program.contains(std::path::is_separator) {
+        std::path::absolute(program).into_diagnostic()
+    } else {
+        Ok(program.into())
     }
 }
 
@@ -95,10 +108,10 @@ impl Vm {
         )
     }
 
-    /// Runs `source` on this process's streams, and gives its exit code.
-    pub fn run(&self, source: &[u8], arguments: &[OsString]) -> Result<ExitCode> {
+    /// Runs `source` in `folder` on this process's streams, and gives its exit code.
+    pub fn run(&self, source: &[u8], arguments: &[OsString], folder: &Path) -> Result<ExitCode> {
         let script = script(source)?;
-        let status = self.command(&script).args(arguments).status();
+        let status = self.command(&script).args(arguments).current_dir(folder.join(".")).status();
         Ok(exit_code(status.map_err(|error| self.cannot_start(error))?))
     }
 
@@ -128,7 +141,8 @@ impl Vm {
 
 /// A temporary Lua file.
 pub fn script(source: &[u8]) -> Result<NamedTempFile> {
-    let file = NamedTempFile::with_suffix(".lua").and_then(|mut file| file.write_all(source).map(|()| file));
+    let file = temporary::create(|| NamedTempFile::with_suffix(".lua"))
+        .and_then(|mut file| file.write_all(source).map(|()| file));
     file.into_diagnostic().wrap_err("cannot write a temporary file")
 }
 

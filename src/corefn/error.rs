@@ -5,18 +5,25 @@ use std::path::{Path, PathBuf};
 
 use miette::Diagnostic;
 
-use super::MAX_DEPTH;
 use crate::ir::Text;
+use crate::threads;
 
 #[derive(Debug, thiserror::Error, Diagnostic)]
 pub enum Error {
     #[error("cannot read {}: {cause}", file.display())]
-    #[diagnostic(help("check the file's permissions, or delete its folder and run `spago build` again"))]
+    #[diagnostic(help("check the permissions of the file and its folders, or run `spago build` again"))]
     Unreadable { file: PathBuf, cause: io::Error },
 
-    #[error("{source_path}: `{name}` nests deeper than the limit of {MAX_DEPTH} levels")]
-    #[diagnostic(help("split it into several top-level bindings"))]
-    TooDeep { source_path: String, name: Text },
+    #[error("{source_path}: `{name}` nests deeper than the limit of {limit} levels")]
+    #[diagnostic(help("split it into several top-level bindings{}", threads::depth_advice()))]
+    TooDeep { source_path: String, name: Text, limit: usize },
+
+    #[error("{source_path}:{line}:{column}: cannot read this Char literal from the source")]
+    #[diagnostic(help(
+        "purs writes both U+FFFD and a lone surrogate into CoreFn as U+FFFD, so only the source tells which it \
+         is. Check that the file is there, and run `spago build` again"
+    ))]
+    LostCharacter { source_path: String, line: u32, column: u32 },
 
     #[error("{}:{line}:{column}: the JSON is truncated", file.display())]
     #[diagnostic(help(

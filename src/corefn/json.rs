@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny};
 use serde_json::value::RawValue;
 
-use super::leaf::{Item, Leaf, ModuleName, Str};
+use super::characters::Span;
+use super::leaf::{Item, Leaf, ModuleName, Str, need};
 use super::nesting::descend;
-use super::{Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role};
+use super::syntax::{Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role};
 use crate::ir::Text;
 
 #[derive(Deserialize)]
@@ -97,15 +98,11 @@ impl<E> TryFrom<GroupNode<E>> for Group<E> {
     }
 }
 
-pub fn need<T>(field: Option<T>, name: &str) -> Result<T, String> {
-    field.ok_or_else(|| format!("missing field `{name}`"))
-}
-
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Annotation<'a> {
     meta: Option<Meta>,
-    /// Most of a file is spans, and only those of `case` expressions are wanted.
+    /// Most of a file is spans, and few of them are wanted.
     #[serde(borrow)]
     source_span: Option<&'a RawValue>,
 }
@@ -130,14 +127,9 @@ impl Annotation<'_> {
         self.meta.as_ref().map_or(MetaType::Other, |meta| meta.meta_type)
     }
 
-    fn line(&self) -> Result<u32, String> {
-        #[derive(Deserialize)]
-        struct Span {
-            start: (u32, u32),
-        }
-
-        let span = serde_json::from_str::<Span>(need(self.source_span, "sourceSpan")?.get());
-        span.map(|span| span.start.0).map_err(|_| "malformed `sourceSpan`".to_owned())
+    fn span(&self) -> Result<Span, String> {
+        let span = serde_json::from_str(need(self.source_span, "sourceSpan")?.get());
+        span.map_err(|_| "malformed `sourceSpan`".to_owned())
     }
 }
 
@@ -190,7 +182,9 @@ impl ExprNode<'_> {
         let meta = self.annotation.meta();
         let inner = || need(self.expression, "expression");
         Ok(match (self.r#type, self.argument) {
-            (ExprType::Literal, _) => Expr::Literal(need(self.value, "value")?.literal()?),
+            (ExprType::Literal, _) => {
+                Expr::Literal(need(self.value, "value")?.literal(|| self.annotation.span())?)
+            }
             (ExprType::Var, _) => {
                 let leaf = need(self.value, "value")?;
                 let item = need(leaf.identifier, "identifier")?.0;
@@ -224,7 +218,7 @@ impl ExprNode<'_> {
                 let alternatives = need(self.case_alternatives, "caseAlternatives")?.into_iter();
                 let alternatives =
                     alternatives.map(|node| node.build(scrutinees.len())).collect::<Result<_, _>>()?;
-                Expr::Case(Box::new(Case { scrutinees, alternatives, line: self.annotation.line()? }))
+                Expr::Case(Box::new(Case { scrutinees, alternatives, line: self.annotation.span()?.start.0 }))
             }
             (ExprType::Let, _) => {
                 let binds = need(self.binds, "binds")?.into_iter().map(|group| match group {
@@ -311,7 +305,9 @@ impl BinderNode<'_> {
             BinderType::Null => Binder::Wildcard,
             BinderType::Var => Binder::Named(name()?, Box::new(Binder::Wildcard)),
             BinderType::Named => Binder::Named(name()?, need(self.binder, "binder")?),
-            BinderType::Literal => Binder::Literal(need(self.literal, "literal")?.literal()?),
+            BinderType::Literal => {
+                Binder::Literal(need(self.literal, "literal")?.literal(|| self.annotation.span())?)
+            }
             BinderType::Constructor => {
                 let mut fields = need(self.binders, "binders")?;
                 if self.annotation.meta() == MetaType::IsNewtype {

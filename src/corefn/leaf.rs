@@ -7,10 +7,14 @@ use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::Literal;
-use super::json::need;
+use super::characters::{self, Span};
 use super::nesting::{descend, has_skipped};
+use super::syntax::Literal;
 use crate::ir::{self, Number, Text, wtf8};
+
+pub fn need<T>(field: Option<T>, name: &str) -> Result<T, String> {
+    field.ok_or_else(|| format!("missing field `{name}`"))
+}
 
 /// A name, a label or a string. One that holds a lone surrogate is written as an array of UTF-16 units.
 pub struct Str(pub Text);
@@ -63,8 +67,10 @@ enum LiteralType {
     Int,
     #[serde(rename = "NumberLiteral")]
     Number,
-    #[serde(rename = "StringLiteral", alias = "CharLiteral")]
+    #[serde(rename = "StringLiteral")]
     String,
+    #[serde(rename = "CharLiteral")]
+    Char,
     #[serde(rename = "BooleanLiteral")]
     Boolean,
     #[serde(rename = "ArrayLiteral")]
@@ -84,7 +90,13 @@ pub struct Leaf<T> {
 }
 
 impl<T> Leaf<T> {
-    pub fn literal(self) -> Result<Literal<T>, String> {
+    pub fn literal(self, span: impl FnOnce() -> Result<Span, String>) -> Result<Literal<T>, String> {
+        if let (Some(LiteralType::Char), Some(Item::Text(text))) = (&self.literal_type, &self.value)
+            && text.as_bytes() == "\u{fffd}".as_bytes()
+        {
+            let unit = characters::recover(span()?);
+            return Ok(Literal::Scalar(ir::Literal::String(from_utf16(vec![unit]))));
+        }
         let literal = need(self.value, "value")?.literal(need(self.literal_type, "literalType")?);
         let placeholder = || has_skipped().then(|| Literal::Array(Vec::new()));
         literal.or_else(placeholder).ok_or_else(|| "a literal's value does not fit its type".into())
@@ -113,7 +125,7 @@ impl<T> Item<T> {
                 ir::Literal::Number(Number::new(text.to_string().parse().ok()?))
             }
             (LiteralType::Boolean, Item::Boolean(value)) => ir::Literal::Boolean(value),
-            (LiteralType::String, text) => ir::Literal::String(text.text()?),
+            (LiteralType::String | LiteralType::Char, text) => ir::Literal::String(text.text()?),
             (LiteralType::Array, Item::List(items)) => {
                 return items.into_iter().map(Item::node).collect::<Option<_>>().map(Literal::Array);
             }

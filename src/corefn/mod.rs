@@ -7,6 +7,7 @@
 //! becomes `Expr::Accessor("x", Expr::Local("point"))`. A program uses little of most modules, so a
 //! declaration's expression stays text until someone asks for it.
 
+mod characters;
 mod error;
 #[cfg(test)]
 pub(crate) mod fixture;
@@ -27,12 +28,10 @@ use crate::input;
 use crate::ir::Text;
 
 pub use error::Error;
+pub use nesting::MAX_DEPTH;
 pub use syntax::{
     Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role, is_identifier, is_module_name,
 };
-
-/// How deeply expressions and patterns may nest. Every later stage recurses this deep.
-pub const MAX_DEPTH: usize = 200_000;
 
 /// The size of the largest file that is read.
 const MAX_MEBIBYTES: u64 = 1024;
@@ -44,6 +43,8 @@ pub struct Module {
     pub name: Text,
     /// Its `.purs` file, as purs was given it.
     pub source_path: String,
+    /// The same file, from the working directory.
+    pub source_file: PathBuf,
     /// The comments above `module`.
     pub comments: Vec<String>,
     pub imports: Vec<Text>,
@@ -64,9 +65,12 @@ pub struct Declaration {
 }
 
 impl Module {
-    pub fn read(file: &Path) -> Result<Module, Error> {
+    /// `root` is the folder in which purs ran.
+    pub fn read(file: &Path, root: &Path) -> Result<Module, Error> {
         let text = input::text(file, MAX_MEBIBYTES);
-        Module::parse(file, text.map_err(|cause| Error::Unreadable { file: file.into(), cause })?)
+        let module =
+            Module::parse(file, text.map_err(|cause| Error::Unreadable { file: file.into(), cause })?)?;
+        Ok(Module { source_file: root.join(&module.source_file), ..module })
     }
 
     /// Decodes `text`, which errors attribute to `file`.
@@ -88,6 +92,7 @@ impl Module {
         });
         Ok(Module {
             name: module.module_name.0,
+            source_file: PathBuf::from(&module.module_path),
             source_path: module.module_path,
             comments: module.comments.into_iter().map(json::Comment::into_text).collect(),
             imports: module.imports.into_iter().map(|import| import.module_name.0).collect(),
@@ -99,13 +104,30 @@ impl Module {
         })
     }
 
+    /// Whether a package manager installed it, so that the user cannot edit it.
+    pub fn is_installed(&self) -> bool {
+        Path::new(&self.source_path).iter().any(|folder| folder == ".spago" || folder == "bower_components")
+    }
+
     pub fn expression<'a>(&self, declaration: &'a Declaration) -> Result<&'a Expr, Error> {
         if let Some(expression) = declaration.expression.get() {
             return Ok(expression);
         }
-        let decoded = nesting::within_limit(|| decode(&self.file, &self.text, declaration.range.clone()));
-        let too_deep = || Error::TooDeep { source_path: self.source_path.clone(), name: declaration.name };
-        let expression = decoded.ok_or_else(too_deep)??;
+        let decoded = characters::recovering_from(&self.source_file, || {
+            nesting::within_limit(|| decode(&self.file, &self.text, declaration.range.clone()))
+        });
+        let source_path = || self.source_path.clone();
+        let expression = decoded
+            .map_err(|span| Error::LostCharacter {
+                source_path: source_path(),
+                line: span.start.0,
+                column: span.start.1,
+            })?
+            .map_err(|limit| Error::TooDeep {
+                source_path: source_path(),
+                name: declaration.name,
+                limit,
+            })??;
         Ok(declaration.expression.get_or_init(|| expression))
     }
 }

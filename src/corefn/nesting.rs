@@ -8,17 +8,22 @@ use std::cell::Cell;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny};
 
-use super::MAX_DEPTH;
+use crate::threads;
+
+/// How deeply expressions and patterns may nest. Every later stage recurses this deep.
+pub const MAX_DEPTH: usize = 200_000;
 
 thread_local! {
-    static DEPTH: Cell<usize> = const { Cell::new(0) };
+    static LEVELS_LEFT: Cell<usize> = const { Cell::new(0) };
     static EXCEEDED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// What `decode` gives, unless it had to skip something.
-pub fn within_limit<T>(decode: impl FnOnce() -> T) -> Option<T> {
+/// What `decode` gives or, if it had to skip something, the limit.
+pub fn within_limit<T>(decode: impl FnOnce() -> T) -> Result<T, usize> {
+    let limit = threads::depth_limit(MAX_DEPTH);
+    LEVELS_LEFT.set(limit);
     let decoded = decode();
-    (!EXCEEDED.take()).then_some(decoded)
+    if EXCEEDED.take() { Err(limit) } else { Ok(decoded) }
 }
 
 /// Whether a placeholder may be the reason that a node looks malformed.
@@ -32,13 +37,13 @@ pub fn descend<'de, D: Deserializer<'de>, T>(
     placeholder: impl FnOnce() -> T,
     read: impl FnOnce(D) -> Result<T, D::Error>,
 ) -> Result<T, D::Error> {
-    let depth = DEPTH.get();
-    if depth == MAX_DEPTH {
+    let left = LEVELS_LEFT.get();
+    if left == 0 {
         EXCEEDED.set(true);
         return IgnoredAny::deserialize(reader).map(|_| placeholder());
     }
-    DEPTH.set(depth + 1);
+    LEVELS_LEFT.set(left - 1);
     let value = read(reader);
-    DEPTH.set(depth);
+    LEVELS_LEFT.set(left);
     value
 }

@@ -1,4 +1,4 @@
-use super::fixture::{int, lambda, literal, module, record, var};
+use super::fixture::{LINE, alternative, case, int, lambda, literal, literal_binder, module, record, var};
 use super::*;
 use crate::ir::{self, Number};
 use crate::threads::with_deep_stack;
@@ -21,6 +21,38 @@ fn strings_come_as_text_or_as_code_units() {
     let string = |bytes: &[u8]| ir::Literal::String(Text::new(bytes));
     assert_eq!(scalar(literal("String", r#""a\u001b😀""#)), string("a\x1b😀".as_bytes()));
     assert_eq!(scalar(literal("String", "[55357,56832,56337]")), string(b"\xf0\x9f\x98\x80\xed\xb0\x91"));
+}
+
+#[test]
+fn a_surrogate_char_is_recovered_from_the_source_or_refused() {
+    let root = tempfile::tempdir().unwrap();
+    let (file, source) = (root.path().join("corefn.json"), root.path().join("src/Main.purs"));
+    // Every node of the fixture spans the first eight columns of its line.
+    let replaced = "\"\u{fffd}\"";
+    let pattern = alternative(&[literal_binder("Char", replaced)], None, int(1));
+    let declarations = [("x", literal("Char", replaced)), ("y", case(&[var("c")], &[pattern]))];
+    std::fs::write(&file, module(&[], &declarations)).unwrap();
+    let decoded = || -> Result<[ir::Literal; 2], Error> {
+        let module = Module::read(&file, root.path())?;
+        let Expr::Literal(Literal::Scalar(value)) = module.expression(&module.declarations[0])? else {
+            panic!()
+        };
+        let Expr::Case(case) = module.expression(&module.declarations[1])? else { panic!() };
+        let Binder::Literal(Literal::Scalar(pattern)) = case.alternatives[0].binders[0] else { panic!() };
+        Ok([*value, pattern])
+    };
+    assert!(matches!(decoded(), Err(Error::LostCharacter { line: LINE, column: 1, .. })));
+
+    std::fs::create_dir(root.path().join("src")).unwrap();
+    let written_as = |literal: &str| {
+        std::fs::write(&source, "\r\n".repeat(LINE as usize - 1) + literal + " -- é").unwrap();
+        decoded()
+    };
+    let both = |bytes: &[u8]| [ir::Literal::String(Text::new(bytes)); 2];
+    assert_eq!(written_as(r"'\xD800'").unwrap(), both(b"\xed\xa0\x80"));
+    assert_eq!(written_as(r"'\xdfff'").unwrap(), both(b"\xed\xbf\xbf"));
+    assert_eq!(written_as(r"'\xFFFD'").unwrap(), both("\u{fffd}".as_bytes()));
+    assert!(written_as(r"'\x0041'").is_err(), "the source has changed since");
 }
 
 #[test]

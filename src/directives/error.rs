@@ -23,7 +23,17 @@ pub enum Error {
     },
 }
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+/// A pragma of an installed package, which the user could not correct.
+#[derive(Clone, Debug, thiserror::Error, Diagnostic)]
+#[error("{place}: ignoring `{text}`, since {problem}")]
+#[diagnostic(severity(Warning))]
+pub struct IgnoredPragma {
+    pub(super) place: String,
+    pub(super) text: String,
+    pub(super) problem: Problem,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Problem {
     #[error("`{0}` is not a directive's target")]
     Target(String),
@@ -50,7 +60,7 @@ pub enum Problem {
 impl Problem {
     fn advice(&self) -> &'static str {
         match self {
-            Problem::Target(_) => "write `name`, `name.label` or `name...label`",
+            Problem::Target(_) => "write `name`, `name.label` or `name(..).label`",
             Problem::Unqualified(_) => "a directives file names a binding in full: `Some.Module.name always`",
             Problem::MissingMode | Problem::Mode(_) => {
                 "end the line with `default`, `never`, `always` or `arity=N`"
@@ -58,7 +68,7 @@ impl Problem {
             Problem::Arity(_) => "an arity is a whole number from 1; `always` needs no arguments",
             Problem::Repeated(_) => "keep one of the two lines",
             Problem::UnknownBinding(_) => {
-                "check the spelling: a pragma names a top-level binding of its own module, unqualified"
+                "check the spelling: a pragma names a top-level binding of its own module, or another's in full"
             }
             Problem::NoField(..) | Problem::NoResultField(..) => {
                 "`.label` is a field of a record literal, and `...label` of one that a function returns"

@@ -1,13 +1,13 @@
 //! The syntax of one directive.
 //!
 //! ```text
-//! header pragma:  @inline [export] name[accessor] mode
+//! header pragma:  @inline [export] [Some.Module.]name[accessor] mode
 //! file line:      Some.Module.name[accessor] mode
-//! accessor:       .label | ...label
+//! accessor:       .label | ...label | (..).label
 //! mode:           default | never | always | arity=N
 //! ```
 
-use super::Problem;
+use super::error::Problem;
 use crate::corefn::{Name, is_identifier, is_module_name};
 use crate::ir::{Accessor, Directive, Mode, Text};
 
@@ -21,6 +21,8 @@ pub enum Reach {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pragma {
     pub reach: Reach,
+    /// Where the name is qualified.
+    pub module: Option<Text>,
     pub name: Text,
     pub directive: Directive,
 }
@@ -30,8 +32,10 @@ pub fn pragma(line: &str) -> Option<Result<Pragma, Problem>> {
     let ("@inline", text) = first_word(line) else { return None };
     let read = |reach, text| {
         let (target, rest) = first_word(text);
-        let (name, accessor) = item(target)?;
-        Ok(Pragma { reach, name, directive: Directive { accessor, mode: mode(rest)? } })
+        let qualified = qualifier(target);
+        let (name, accessor) = item(qualified.map_or(target, |(_, unqualified)| unqualified))?;
+        let module = qualified.map(|(module, _)| Text::new(module));
+        Ok(Pragma { reach, module, name, directive: Directive { accessor, mode: mode(rest)? } })
     };
     Some(match first_word(text) {
         // Before nothing but a mode, `export` is a binding's name.
@@ -72,7 +76,7 @@ fn item(target: &str) -> Result<(Text, Accessor), Problem> {
         true => Ok(Text::new(text)),
         false => Err(Problem::Target(target.into())),
     };
-    Ok(match (target.split_once("..."), target.split_once('.')) {
+    Ok(match (target.split_once("(..).").or_else(|| target.split_once("...")), target.split_once('.')) {
         (Some((item, label)), _) => (name(item)?, Accessor::ResultField(name(label)?)),
         (None, Some((item, label))) => (name(item)?, Accessor::Field(name(label)?)),
         (None, None) => (name(target)?, Accessor::Whole),

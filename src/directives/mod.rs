@@ -6,8 +6,9 @@
 //! ```
 //!
 //! gives `Units.toFeet` the mode `always`. For each name and accessor the strongest source wins: a local
-//! pragma, then the directives file, then an `export` pragma, then the default pack. A pragma that fits no
-//! binding is an error. A file may cover optional dependencies, so there such a line is ignored.
+//! pragma, then the directives file, then another module's pragma, then an `export` pragma, then the default
+//! pack. A pragma that fits no binding of its own module is an error, or in an installed package a warning. A
+//! file may cover optional dependencies, so there such a line is ignored.
 
 mod error;
 mod grammar;
@@ -23,7 +24,7 @@ use crate::corefn::{Expr, Literal, Module, Name};
 use crate::input;
 use crate::ir::{Accessor, Directive, Mode, Text};
 
-pub use error::{Error, Problem};
+pub use error::{Error, IgnoredPragma, Problem};
 use grammar::{Pragma, Reach};
 
 const PACK_PATH: &str = "rules/default.directives";
@@ -89,7 +90,12 @@ impl Table<Name> {
 
 /// The pragmas of one module.
 #[derive(Debug, Default)]
-pub struct Header(Table<(Reach, Text)>);
+pub struct Header {
+    own: Table<(Reach, Text)>,
+    /// Those for the bindings of other modules.
+    others: Vec<(Name, Directive)>,
+    pub ignored: Vec<IgnoredPragma>,
+}
 
 impl Header {
     /// Reads and checks the pragmas. `subject` looks up a top-level name of the module.
@@ -97,23 +103,39 @@ impl Header {
         module: &Module,
         subject: impl Fn(Text) -> Result<Option<Subject<'a>>, E>,
     ) -> Result<Header, E> {
-        let mut table = Table::default();
+        let mut header = Header::default();
         for line in module.comments.iter().flat_map(|comment| comment.lines()).map(str::trim) {
-            let invalid =
-                |problem| Error::Invalid { place: locate(module, line), text: line.into(), problem };
-            let Some(pragma) = grammar::pragma(line) else { continue };
-            let Pragma { reach, name, directive } = pragma.map_err(invalid)?;
-            let subject = subject(name)?.ok_or_else(|| invalid(Problem::UnknownBinding(name)))?;
-            check_fit(name, subject, directive).map_err(invalid)?;
-            table.add((reach, name), directive);
+            let added = match grammar::pragma(line) {
+                None => continue,
+                Some(Ok(Pragma { module: Some(other), name, directive, .. })) if other != module.name => {
+                    header.others.push((Name { module: other, item: name }, directive));
+                    continue;
+                }
+                Some(Ok(pragma)) => header.add(pragma, subject(pragma.name)?),
+                Some(Err(problem)) => Err(problem),
+            };
+            if let Err(problem) = added {
+                let (place, text) = (locate(module, line), line.into());
+                if !module.is_installed() {
+                    return Err(Error::Invalid { place, text, problem }.into());
+                }
+                header.ignored.push(IgnoredPragma { place, text, problem });
+            }
         }
-        Ok(Header(table))
+        Ok(header)
+    }
+
+    fn add(&mut self, pragma: Pragma, subject: Option<Subject>) -> Result<(), Problem> {
+        let Pragma { reach, name, directive, .. } = pragma;
+        check_fit(name, subject.ok_or(Problem::UnknownBinding(name))?, directive)?;
+        self.own.add((reach, name), directive);
+        Ok(())
     }
 }
 
 /// CoreFn keeps no positions for comments, so the line has to come from the source, if that is at hand.
 fn locate(module: &Module, pragma: &str) -> String {
-    let source = fs::read_to_string(&module.source_path).unwrap_or_default();
+    let source = fs::read_to_string(&module.source_file).unwrap_or_default();
     match source.lines().position(|line| line.trim_end_matches(['-', '}', ' ', '\t']).ends_with(pragma)) {
         Some(index) => format!("{}:{}", module.source_path, index + 1),
         None => module.source_path.clone(),
@@ -124,6 +146,7 @@ fn locate(module: &Module, pragma: &str) -> String {
 #[derive(Debug, Default)]
 pub struct Sources {
     file: Table<Name>,
+    adopted: Table<Name>,
     pack: Table<Name>,
 }
 
@@ -141,11 +164,18 @@ impl Sources {
         Ok(sources)
     }
 
+    /// Takes on a module's pragmas for other modules, over any taken before, and gives their targets.
+    pub fn adopt(&mut self, header: &Header) -> Vec<Name> {
+        header.others.iter().for_each(|&(name, directive)| self.adopted.add(name, directive));
+        header.others.iter().map(|&(name, _)| name).collect()
+    }
+
     /// The directives that win for a binding, at most one per accessor. `header` is its module's.
     pub fn resolve(&self, header: &Header, name: Name, subject: Subject) -> Vec<Directive> {
-        let mut winners: Vec<Directive> = (header.0.get((Reach::Local, name.item)))
+        let mut winners: Vec<Directive> = (header.own.get((Reach::Local, name.item)))
             .chain(self.file.get(name))
-            .chain(header.0.get((Reach::Export, name.item)))
+            .chain(self.adopted.get(name))
+            .chain(header.own.get((Reach::Export, name.item)))
             .chain(self.pack.get(name))
             .filter(|&directive| check_fit(name.item, subject, directive).is_ok())
             .collect();

@@ -16,6 +16,7 @@ fn resolve(item: &str, pragmas: &[&str], file: &str, pack: &str) -> Result<Vec<D
     let sources = Sources {
         file: Table::parse(Path::new("file"), file)?,
         pack: Table::parse(Path::new("pack"), pack)?,
+        ..Sources::default()
     };
     let name = Name { module: module.name, item: Text::new(item) };
     Ok(sources.resolve(&header, name, subject(name.item).unwrap()))
@@ -65,6 +66,15 @@ fn three_dots_select_from_the_result() {
     let expected = [Directive { accessor: Accessor::ResultField(Text::new("x")), mode: Mode::Always }];
     assert_eq!(resolve("g", &["@inline g...x always"], "", "").unwrap(), expected);
     assert_eq!(resolve("g", &[], "Main.g...x always", "").unwrap(), expected);
+    assert_eq!(resolve("g", &["@inline export g(..).x always"], "", "").unwrap(), expected);
+    assert_eq!(resolve("g", &[], "Main.g(..).x always", "").unwrap(), expected);
+}
+
+#[test]
+fn a_pragma_may_name_its_own_module_or_another() {
+    assert_eq!(resolve("f", &["@inline Main.f never"], "Main.f always", "").unwrap(), whole(Mode::Never));
+    assert_eq!(problem(&["@inline Main.ghost never"], ""), Problem::UnknownBinding(Text::new("ghost")));
+    assert_eq!(resolve("f", &["@inline Some.Other.f(..).x never"], "", "").unwrap(), []);
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use miette::{NamedSource, SourceSpan};
 
+use crate::ir::Text;
+
 #[derive(Clone, Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
     #[error("{module} has foreign imports, but no Lua file")]
@@ -37,15 +39,29 @@ pub enum Error {
         help: String,
     },
 
-    #[error("the built-in runtime lacks `{module}.{name}`, which {package} imports")]
+    #[error("the built-in runtime leaves out `{module}.{name}`, which {package} imports")]
     #[diagnostic(help(
-        "write the module's foreign imports in Lua, in one of these files:{}",
+        "docs/runtime.md lists what is left out. Write the module's foreign imports in Lua, in one of these files:{}",
         list(candidates)
     ))]
     MissingBuiltIn { module: String, name: String, package: String, candidates: Vec<PathBuf> },
 
+    #[error("{place}: there is no file `{file}` to import")]
+    #[diagnostic(help("add one of these files:{}", list(candidates)))]
+    ImportNotFound { place: String, file: Text, candidates: Vec<PathBuf> },
+
+    #[error("{place}: {} does not export `{name}`", path.display())]
+    #[diagnostic(help("add it to the table that the file returns"))]
+    ImportLacksExport { place: String, path: PathBuf, name: Text },
+
+    #[error("{place}: this import leads back to its own file")]
+    #[diagnostic(help("move what the files share into one that imports none of them"))]
+    ImportCycle { place: String },
+
     #[error("the built-in runtime has no shared `{0}`")]
-    #[diagnostic(help("this is a fault in moonegg; a Lua file of your own for the module avoids it"))]
+    #[diagnostic(help(
+        "check the name, if a `moonegg.import` of yours asks for it. Otherwise this is a fault in moonegg"
+    ))]
     MissingShared(String),
 }
 

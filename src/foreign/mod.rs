@@ -14,6 +14,7 @@
 
 mod adapt;
 mod annotation;
+mod convention;
 mod error;
 mod exports;
 mod facts;
@@ -21,25 +22,33 @@ mod host;
 mod lift;
 mod literal;
 mod locate;
+mod outline;
 mod parse;
 mod raw;
 mod shared;
+mod signature;
 mod skeleton;
 mod source;
 mod split;
+pub(crate) mod stub;
 mod syntax;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
 
-use crate::ir::IntModel;
+use crate::ir::{IntModel, Text};
 use crate::runtime;
 
+pub use convention::Convention;
 pub use error::Error;
 pub use exports::Export;
 use exports::Exports;
+pub use locate::Location;
+pub(crate) use locate::by_name;
+pub use outline::{Import, Mismatch, Outline};
 pub use shared::SharedExport;
+pub(crate) use signature::{Signatures, without_comments};
 use source::Source;
 pub use split::Header;
 
@@ -47,16 +56,18 @@ pub use split::Header;
 #[derive(Clone, Copy, Debug)]
 pub struct Site<'a> {
     pub module: &'a str,
-    /// The `modulePath` of its `corefn.json`.
-    pub module_path: &'a str,
-    pub foreign_path: &'a Path,
+    /// Its foreign imports and the modules that it imports, which tell one release of a package from another.
+    pub foreign: &'a [Text],
+    pub imports: &'a [Text],
+    pub location: Location<'a>,
     pub lifting: Lifting,
 }
 
 impl<'a> Site<'a> {
-    /// With no foreign path, and the default lifting.
+    /// With no imports, no foreign path, and the default lifting.
     pub fn new(module: &'a str, module_path: &'a str) -> Self {
-        Site { module, module_path, foreign_path: Path::new("."), lifting: Lifting::default() }
+        let location = Location { module_path, root: Path::new(""), foreign_paths: &[] };
+        Site { module, foreign: &[], imports: &[], location, lifting: Lifting::default() }
     }
 }
 
@@ -109,12 +120,12 @@ pub struct Module {
 
 /// Loads the project's file for the module or, if it has none, the built-in one.
 pub fn load(site: &Site) -> Result<Module, Error> {
-    let candidates = locate::candidates(site);
-    if let Some(path) = candidates.iter().find(|path| path.exists()) {
+    let candidates = site.location.candidates(site.module);
+    if let Some(path) = locate::first_present(&candidates)? {
         return split::split(site.module, Origin::Project(path.clone()), Source::read(path)?, site.lifting);
     }
-    let package = locate::package(site);
-    let Some(text) = runtime::module_in(&package, site.module) else {
+    let package = site.location.package();
+    let Some(text) = runtime::module_for(site.module, site.foreign, site.imports) else {
         return Err(Error::NotFound { module: site.module.to_owned(), candidates });
     };
     split::split(
@@ -123,4 +134,11 @@ pub fn load(site: &Site) -> Result<Module, Error> {
         Source::built_in(site.module, text),
         site.lifting,
     )
+}
+
+/// Loads a file of the project that is reached only by `moonegg.import`. `serial` tells it from its namesakes.
+pub fn load_imported(path: &Path, serial: usize, lifting: Lifting) -> Result<Module, Error> {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = format!("Moonegg${serial}${}", stem.replace(|next: char| !next.is_ascii_alphanumeric(), "_"));
+    split::split(&name, Origin::Project(path.into()), Source::read(path)?, lifting)
 }

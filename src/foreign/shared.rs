@@ -27,11 +27,10 @@ impl SharedExport {
         (module.starts_with(SHARED_PREFIX) && !name.contains('$')).then_some(SharedExport { module, name })
     }
 
-    /// The name of `moonegg.import(file).name`, if there is such a file.
+    /// The name of `moonegg.import(file).name`. The linker replaces it if the file is a project's.
     pub(super) fn global(file: Text, name: Text) -> Option<Global> {
         let file = file.to_string();
-        runtime::shared(&file)?;
-        let (initial, rest) = file.split_at_checked(1)?;
+        let (initial, rest) = file.split_at(file.chars().next()?.len_utf8());
         Some(Global::new(format!("{SHARED_PREFIX}{}{rest}.{name}", initial.to_ascii_uppercase())))
     }
 

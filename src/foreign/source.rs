@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use miette::NamedSource;
 
-use super::Error;
+use super::error::Error;
 use crate::input;
 
 pub type Span = std::ops::Range<usize>;
@@ -38,6 +38,12 @@ impl Source {
         let text = input::bytes(path, MAX_MEBIBYTES)
             .map_err(|cause| Error::Unreadable { path: path.to_owned(), cause: Arc::new(cause) })?;
         Ok(Source::new(path.display().to_string(), &text))
+    }
+
+    /// `file:line`
+    pub fn place(&self, span: &Span) -> String {
+        let before = &self.bytes[..span.start.min(self.bytes.len())];
+        format!("{}:{}", self.name, memchr::memchr_iter(b'\n', before).count() + 1)
     }
 
     pub fn error(&self, span: Span, problem: impl Into<String>, help: &'static str) -> Error {

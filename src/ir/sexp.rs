@@ -118,7 +118,7 @@ pub fn parse(source: &str) -> Result<Vec<Sexp>, SyntaxError> {
         at += character.len_utf8();
         match character {
             ';' => at = end_of_run(|next| matches!(next, '\n' | '\r')),
-            '(' if open.len() == MAX_DEPTH => return Err(too_deep(start..at)),
+            '(' if open.len() == depth_limit() => return Err(too_deep(start..at)),
             '(' => open.push((start, std::mem::take(&mut items))),
             ')' => {
                 let (start, outer) =
@@ -145,8 +145,12 @@ pub fn parse(source: &str) -> Result<Vec<Sexp>, SyntaxError> {
     }
 }
 
+pub(super) fn depth_limit() -> usize {
+    crate::threads::depth_limit(MAX_DEPTH)
+}
+
 pub(super) fn too_deep(span: Range<usize>) -> SyntaxError {
-    SyntaxError::new(format!("this nests more than {MAX_DEPTH} levels deep"), span)
+    SyntaxError::new(format!("this nests more than {} levels deep", depth_limit()), span)
 }
 
 /// Reads the string whose quote is at `start`, and gives the position after it.

@@ -1,4 +1,4 @@
-//! The entry of a program: an application's `main`, or the exports of a module.
+//! The entry of a program: an application's `main`, or the exports of one module or several.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,11 +6,10 @@ use std::str::FromStr;
 use miette::Diagnostic;
 use rustc_hash::FxHashMap;
 
-use super::Error;
-
 use super::modules::{Modules, Unit};
+use super::{Bindings, Error};
 use crate::corefn::{Name, is_identifier, is_module_name};
-use crate::ir::{Entry, Text, mangle};
+use crate::ir::{Binding, Body, Entry, Global, Labels, Prim, Term, Text, Value, mangle};
 use crate::misspelling::nearest;
 
 /// `Data.Maybe` or `Main.main`: the case of the last segment tells which.
@@ -55,11 +54,49 @@ impl fmt::Display for EntryName {
     }
 }
 
-/// The entry, and the bindings that it needs.
-pub(super) fn resolve(entry: &EntryName, modules: &Modules) -> Result<(Entry, Vec<Name>), Error> {
+pub(super) struct Resolved {
+    pub entry: Entry,
+    /// The top-level names that it needs.
+    pub roots: Vec<Name>,
+    /// Where there are several modules, the table of each one's exports.
+    pub tables: Bindings,
+}
+
+pub(super) fn resolve(entries: &[EntryName], modules: &Modules) -> Result<Resolved, Error> {
+    let mut distinct: Vec<EntryName> = Vec::new();
+    for entry in entries {
+        if !distinct.contains(entry) {
+            distinct.push(*entry);
+        }
+    }
+    if let [only] = distinct[..] {
+        let (entry, roots) = single(only, modules)?;
+        return Ok(Resolved { entry, roots, tables: Vec::new() });
+    }
+    let (mut keys, mut roots, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+    for entry in distinct {
+        let module = match entry {
+            EntryName::Module(module) => module,
+            EntryName::Application(name) => return Err(Error::SharedApplication(name)),
+        };
+        let (exports, needed) = exports(module, &*modules.load(module)?)?;
+        let (labels, values) =
+            Labels::split(exports.into_iter().map(|(key, global)| (key, Value::Global(global))).collect());
+        let table = Global::new(format!("{module}.$exports"));
+        tables
+            .push((table, Binding::new(Body::Term(Term::value(Value::Prim(Prim::Record(labels), values))))));
+        keys.push((module, table));
+        roots.extend(needed);
+    }
+    Ok(Resolved { entry: Entry::Module(keys), roots, tables })
+}
+
+fn single(entry: EntryName, modules: &Modules) -> Result<(Entry, Vec<Name>), Error> {
     let unit = modules.load(entry.module())?;
-    match *entry {
-        EntryName::Module(module) => exports(module, &unit),
+    match entry {
+        EntryName::Module(module) => {
+            exports(module, &unit).map(|(table, roots)| (Entry::Module(table), roots))
+        }
         EntryName::Application(name) if unit.item(name.item).is_some() => {
             Ok((Entry::Application(name.global()), vec![name]))
         }
@@ -76,7 +113,9 @@ pub(super) fn resolve(entry: &EntryName, modules: &Modules) -> Result<(Entry, Ve
     }
 }
 
-fn exports(module: Text, unit: &Unit) -> Result<(Entry, Vec<Name>), Error> {
+type ExportTable = Vec<(Text, Global)>;
+
+fn exports(module: Text, unit: &Unit) -> Result<(ExportTable, Vec<Name>), Error> {
     let mut owners = FxHashMap::default();
     let (mut table, mut roots) = (Vec::new(), Vec::new());
     for &item in &unit.module.exports {
@@ -94,5 +133,5 @@ fn exports(module: Text, unit: &Unit) -> Result<(Entry, Vec<Name>), Error> {
             }
         }
     }
-    Ok((Entry::Module(table), roots))
+    Ok((table, roots))
 }

@@ -1,9 +1,12 @@
 //! Why a program could not be linked.
 
+use std::io;
 use std::path::PathBuf;
 
 use miette::Diagnostic;
 
+use super::EntryName;
+use super::missing::Missing;
 use crate::corefn::{self, Name};
 use crate::ir::Text;
 use crate::{directives, foreign};
@@ -13,6 +16,10 @@ pub enum Error {
     #[error("the output folder {} does not exist", folder.display())]
     #[diagnostic(help("run `spago build` first, or name purs's output folder with `--ps-output DIR`"))]
     NoOutput { folder: PathBuf },
+
+    #[error("cannot read the output folder {}: {cause}", folder.display())]
+    #[diagnostic(help("check that it is a folder that you may read"))]
+    UnreadableOutput { folder: PathBuf, cause: io::Error },
 
     #[error("{} holds no corefn.json", folder.display())]
     #[diagnostic(help(
@@ -37,6 +44,14 @@ pub enum Error {
     #[diagnostic(help("rename one of them, or leave it out of the export list"))]
     ExportCollision { source_path: String, first: Text, second: Text, key: Text },
 
+    #[error("the application {0} cannot share a file with other entries")]
+    #[diagnostic(help("only modules can: build each application on its own"))]
+    SharedApplication(Name),
+
+    #[error("some foreign imports have no Lua:\n{}", joined(missing, "\n"))]
+    #[diagnostic(help("`moonegg stubs {}` writes them for you to fill in", joined(entries, " ")))]
+    MissingFfi { missing: Vec<Missing>, entries: Vec<EntryName> },
+
     #[error(transparent)]
     #[diagnostic(transparent)]
     CoreFn(#[from] corefn::Error),
@@ -55,4 +70,8 @@ fn suggest(nearest: &[String], otherwise: &str) -> String {
         [] => otherwise.into(),
         _ => format!("did you mean {}? Otherwise {otherwise}", nearest.join(" or ")),
     }
+}
+
+fn joined(items: &[impl ToString], separator: &str) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
 }

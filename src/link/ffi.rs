@@ -1,43 +1,61 @@
 //! Gathers the FFI bindings that the reached foreign imports need, in their order of initialisation.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::Exposure;
-use super::modules::Modules;
+use super::missing::{Missing, Need};
+use super::modules::{Modules, Unit};
 use super::order::ModuleRanks;
 use super::reach::in_parallel;
-use super::{Bindings, Error, Placed};
+use super::selection::Selection;
+use super::{Bindings, Error, Placed, Warning, calls};
+use crate::corefn::Name;
 use crate::directives::Subject;
-use crate::foreign::{self, Lifting, SharedExport};
-use crate::ir::{Binding, Directive, Global, IntModel, Text};
+use crate::foreign::{self, Origin, Outline, Signatures};
+use crate::ir::{Entry, IntModel, Text};
 
 pub struct Linked {
     pub bindings: Bindings,
     pub exposure: Exposure,
     pub ints: IntModel,
     pub project_modules: Vec<Text>,
+    pub warnings: Vec<Warning>,
 }
 
-pub fn link(mut imports: Vec<Placed>, ranks: &ModuleRanks, modules: &Modules) -> Result<Linked, Error> {
+/// A module's file, and the imports of it that the program reaches.
+struct Supplied<'a> {
+    unit: &'a Unit,
+    reached: Vec<Name>,
+    file: &'a foreign::Module,
+    /// Only a project's file has one.
+    outline: Option<Outline>,
+}
+
+/// `declared` and `entry` are the rest of the program.
+pub fn link(
+    mut imports: Vec<Placed>,
+    declared: &Bindings,
+    entry: &Entry,
+    ranks: &ModuleRanks,
+    modules: &Modules,
+) -> Result<Linked, Error> {
     imports.sort_by_key(|&import| ranks.key(import));
     let groups: Vec<&[Placed]> = imports.chunk_by(|a, b| a.name.module == b.name.module).collect();
-    let units = in_parallel(&groups, |group| modules.load(group[0].name.module))?;
-    let files = in_parallel(&units, |unit| modules.ffi(unit))?;
+    let groups = in_parallel(&groups, |&group| Ok((modules.load(group[0].name.module)?, group)))?;
+    let supplied = supply_all(&groups, modules)?;
 
     let mut ints = modules.request.ints;
     let mut project_modules = Vec::new();
     let mut exposure = Exposure::default();
-    let mut selection =
-        Selection { files: Vec::new(), shared: FxHashMap::default(), lifting: modules.lifting };
-    for ((group, unit), module) in groups.iter().zip(&units).zip(files) {
-        let is_project = module.origin.is_project();
-        project_modules.extend(is_project.then_some(group[0].name.module));
+    let mut selection = Selection::new(modules.lifting, &modules.request.foreign_paths);
+    for Supplied { unit, reached, file, outline } in &supplied {
+        let is_project = file.origin.is_project();
+        project_modules.extend(is_project.then_some(unit.module.name));
         exposure.to_nil |= is_project;
-        exposure.to_writes |= module.writes_arguments;
-        let file = selection.open(module)?;
-        for &Placed { name, .. } in *group {
+        let file = selection.open(file, outline.as_ref())?;
+        for &name in reached {
             match name.parts() {
                 (b"Data.Array.ST", b"unsafeThaw" | b"unsafeThawImpl") => exposure.to_writes = true,
                 (b"Data.Semiring", b"intAdd" | b"intMul") | (b"Data.Ring", b"intSub") if is_project => {
@@ -49,94 +67,86 @@ pub fn link(mut imports: Vec<Placed>, ranks: &ModuleRanks, modules: &Modules) ->
             selection.export(file, &name.item.to_string(), name.global(), directives)?;
         }
     }
-    Ok(Linked { bindings: selection.into_bindings(), exposure, ints, project_modules })
+    selection.follow_imports()?;
+    exposure.to_writes |= selection.writes_arguments();
+    let warnings = mismatches(&supplied, declared, entry);
+    Ok(Linked { bindings: selection.into_bindings()?, exposure, ints, project_modules, warnings })
 }
 
-/// The needed parts of the FFI files met so far.
-struct Selection<'a> {
-    files: Vec<File<'a>>,
-    shared: FxHashMap<&'static str, FileId>,
-    lifting: Lifting,
-}
-
-type FileId = usize;
-
-struct File<'a> {
-    module: &'a foreign::Module,
-    /// Whether each binding of the header is needed.
-    header: Vec<bool>,
-    exports: BTreeMap<(usize, Global), Binding>,
-    /// The shared files that it mentions.
-    uses: Vec<FileId>,
-}
-
-impl<'a> Selection<'a> {
-    fn open(&mut self, module: &'a foreign::Module) -> Result<FileId, Error> {
-        let header = vec![false; module.header.bindings.len()];
-        self.files.push(File { module, header, exports: BTreeMap::new(), uses: Vec::new() });
-        let file = self.files.len() - 1;
-        self.need(file, module.header.required.clone())?;
-        Ok(file)
-    }
-
-    /// Any `directives` replace those that the file's annotations give.
-    fn export(
-        &mut self,
-        file: FileId,
-        name: &str,
-        global: Global,
-        directives: Vec<Directive>,
-    ) -> Result<(), Error> {
-        let export = self.files[file].module.export(name)?;
-        let Entry::Vacant(entry) = self.files[file].exports.entry((export.position, global)) else {
-            return Ok(());
-        };
-        let binding = entry.insert(export.binding.clone());
-        if !directives.is_empty() {
-            binding.directives = directives;
+/// Whatever has no Lua is reported together.
+fn supply_all<'a>(
+    groups: &'a [(Arc<Unit>, &[Placed])],
+    modules: &Modules,
+) -> Result<Vec<Supplied<'a>>, Error> {
+    let (mut supplied, mut missing) = (Vec::new(), Vec::new());
+    for outcome in in_parallel(groups, |(unit, group)| supply(unit, group, modules))? {
+        match outcome {
+            Ok(file) => supplied.push(file),
+            Err(gap) => missing.push(*gap),
         }
-        let mut mentions = Vec::new();
-        binding.for_each_global(&mut |global| mentions.push(global));
-        self.need(file, mentions)
     }
+    if missing.is_empty() {
+        return Ok(supplied);
+    }
+    Err(Error::MissingFfi { missing, entries: modules.request.entries.clone() })
+}
 
-    /// Selects `pending`, which `file` mentions, and whatever they mention in turn.
-    fn need(&mut self, file: FileId, mut pending: Vec<Global>) -> Result<(), Error> {
-        while let Some(global) = pending.pop() {
-            if let Some((position, _, binding)) = self.files[file].module.header.bindings.get_full(&global) {
-                if !std::mem::replace(&mut self.files[file].header[position], true) {
-                    binding.for_each_global(&mut |global| pending.push(global));
-                    pending.extend(
-                        self.files[file].module.header.initialisers.get(&global).into_iter().flatten(),
-                    );
-                }
-            } else if let Some(export) = SharedExport::of(global) {
-                let shared = match self.shared.get(export.module) {
-                    Some(&shared) => shared,
-                    None => {
-                        self.shared.insert(export.module, self.files.len());
-                        self.open(export.load(self.lifting)?)?
-                    }
+fn supply<'a>(
+    unit: &'a Unit,
+    group: &[Placed],
+    modules: &Modules,
+) -> Result<Result<Supplied<'a>, Box<Missing>>, Error> {
+    let reached: Vec<Name> = group.iter().map(|placed| placed.name).collect();
+    let (file, cause) = match modules.ffi(unit) {
+        Err(cause @ foreign::Error::NotFound { .. }) => (None, cause),
+        Err(error) => return Err(error.into()),
+        Ok(file) => match reached.iter().find_map(|name| file.export(&name.item.to_string()).err()) {
+            Some(cause) => (Some(file), cause),
+            None => {
+                let outline = match &file.origin {
+                    Origin::Project(path) => Some(Outline::read(path)?),
+                    _ => None,
                 };
-                self.files[file].uses.push(shared);
-                self.export(shared, export.name, global, Vec::new())?;
+                return Ok(Ok(Supplied { unit, reached, file, outline }));
             }
-        }
-        Ok(())
-    }
+        },
+    };
+    let reached: FxHashSet<Text> = reached.iter().map(|name| name.item).collect();
+    let need = |import: Text| match file {
+        Some(file) if file.export(&import.to_string()).is_ok() => Need::Supplied,
+        _ if reached.contains(&import) => Need::Needed,
+        _ => Need::Unreached,
+    };
+    let module = &unit.module;
+    // A file among an installed package's own would be lost with the next version.
+    let home = match modules.request.foreign_paths.first().filter(|_| module.is_installed()) {
+        Some(folder) => foreign::by_name(folder, &module.name.to_string())[0].clone(),
+        None => module.source_file.with_extension("lua"),
+    };
+    let imports = module.foreign.iter().map(|&import| (import, need(import))).collect();
+    Ok(Err(Box::new(Missing {
+        module: module.name,
+        source_file: module.source_file.clone(),
+        home,
+        imports,
+        cause,
+    })))
+}
 
-    fn into_bindings(self) -> Bindings {
-        fn emit(file: FileId, files: &mut [Option<File>], bindings: &mut Bindings) {
-            let Some(File { module, header, exports, uses }) = files[file].take() else { return };
-            uses.into_iter().for_each(|shared| emit(shared, files, bindings));
-            let needed = module.header.bindings.iter().zip(header).filter(|(_, needed)| *needed);
-            bindings.extend(needed.map(|((&global, binding), _)| (global, binding.clone())));
-            bindings.extend(exports.into_iter().map(|((_, global), binding)| (global, binding)));
-        }
-
-        let mut files: Vec<_> = self.files.into_iter().map(Some).collect();
-        let mut bindings = Vec::new();
-        (0..files.len()).for_each(|file| emit(file, &mut files, &mut bindings));
-        bindings
-    }
+/// Holds the project's exports against their types, and against the calls that the program makes of them.
+fn mismatches(supplied: &[Supplied], declared: &Bindings, entry: &Entry) -> Vec<Warning> {
+    let files = || supplied.iter().filter_map(|file| Some((file, file.outline.as_ref()?)));
+    let imports: FxHashSet<_> =
+        files().flat_map(|(file, _)| &file.reached).map(|name| name.global()).collect();
+    let observed =
+        if imports.is_empty() { FxHashMap::default() } else { calls::observed(&imports, declared, entry) };
+    let in_file = |(file, outline): (&Supplied, &Outline)| {
+        let signatures = Signatures::read(&file.unit.module.source_file);
+        let conventions = |name: &Name| {
+            let by_type = signatures.convention(&name.item.to_string());
+            (name.item, by_type.into_iter().chain(observed.get(&name.global()).cloned()).collect())
+        };
+        outline.mismatches(&file.reached.iter().map(conventions).collect::<Vec<_>>())
+    };
+    files().flat_map(in_file).map(Warning::Foreign).collect()
 }

@@ -14,35 +14,46 @@
 //! Linking fixes what a program means, and leaves making it fast to the optimizer.
 
 mod arrays;
+mod calls;
 mod entry;
 mod error;
 mod ffi;
+mod missing;
 mod modules;
 mod order;
 mod reach;
+mod selection;
 mod sequence;
 #[cfg(test)]
 mod tests;
 mod translate;
+mod warning;
 
 use std::path::PathBuf;
 
 use crate::corefn::Name;
+use crate::directives::Subject;
 use crate::foreign::Opaque;
 use crate::ir::{Binding, Global, IntModel, Program};
 
 pub use crate::directives::DefaultPack;
+use entry::Resolved;
 pub use entry::{EntryName, InvalidEntry};
 pub use error::Error;
+pub use missing::{Missing, Need};
 use modules::Modules;
+pub use warning::Warning;
 
 #[derive(Clone, Debug)]
 pub struct Request {
     /// Holds `<Module.Name>/corefn.json`.
     pub ps_output: PathBuf,
-    /// The fallback root for FFI files.
-    pub foreign_path: PathBuf,
-    pub entry: EntryName,
+    /// The folder in which purs ran, which the paths in CoreFn start from.
+    pub root: PathBuf,
+    /// Where to look, in turn, for an FFI file that is not beside its module.
+    pub foreign_paths: Vec<PathBuf>,
+    /// One application, or any number of modules.
+    pub entries: Vec<EntryName>,
     /// The project's directives file.
     pub directives: Option<PathBuf>,
     pub default_directives: DefaultPack,
@@ -54,23 +65,30 @@ pub struct Request {
 type Bindings = Vec<(Global, Binding)>;
 
 pub fn link(request: &Request) -> Result<Program, Error> {
+    Ok(link_with_warnings(request)?.0)
+}
+
+pub fn link_with_warnings(request: &Request) -> Result<(Program, Vec<Warning>), Error> {
     link_modules(Modules::new(request, Opaque::Kept)?)
 }
 
 /// Like [`link`], but `@opaque` functions are lifted too, because the interpreter cannot run Lua.
 pub fn link_for_interpreter(request: &Request) -> Result<Program, Error> {
-    link_modules(Modules::new(request, Opaque::Lifted)?)
+    Ok(link_modules(Modules::new(request, Opaque::Lifted)?)?.0)
 }
 
-fn link_modules(modules: Modules) -> Result<Program, Error> {
+fn link_modules(mut modules: Modules) -> Result<(Program, Vec<Warning>), Error> {
     let request = modules.request;
-    let (entry, mut roots) = entry::resolve(&request.entry, &modules)?;
+    let Resolved { entry, mut roots, tables } = entry::resolve(&request.entries, &modules)?;
     roots.extend(request.also.iter().filter_map(|&global| modules.find(global)));
 
-    let reached = reach::from_roots(roots, &modules)?;
-    let module_ranks = order::module_ranks(request.entry.module(), &modules);
-    let ffi = ffi::link(reached.imports, &module_ranks, &modules)?;
+    let mut reached = reach::from_roots(roots, &modules)?;
+    apply_adopted_pragmas(&mut reached.declarations, &mut modules)?;
+    let module_ranks = order::module_ranks(&modules);
     let mut declared = order::as_written(reached.declarations, &module_ranks);
+    declared.extend(tables);
+    let ffi = ffi::link(reached.imports, &declared, &entry, &module_ranks, &modules)?;
+    let warnings = modules.ignored_pragmas().map(Warning::Pragma).chain(ffi.warnings).collect();
     // Freeing the syntax trees takes a while, and nothing waits for it.
     let units = modules.into_units();
     rayon::spawn(move || drop(units));
@@ -78,12 +96,24 @@ fn link_modules(modules: Modules) -> Result<Program, Error> {
     let mut bindings = ffi.bindings;
     arrays::adapt(&mut declared, &mut bindings, ffi.exposure);
     bindings.extend(order::for_initialisation(declared));
-    Ok(Program {
-        bindings: bindings.into_iter().collect(),
-        entry,
-        ints: ffi.ints,
-        project_ffi: ffi.project_modules,
-    })
+    let bindings = bindings.into_iter().collect();
+    Ok((Program { bindings, entry, ints: ffi.ints, project_ffi: ffi.project_modules }, warnings))
+}
+
+/// Applies the pragmas that modules have for the bindings of others, which are not all known any sooner.
+fn apply_adopted_pragmas(
+    declarations: &mut [(Placed, Bindings)],
+    modules: &mut Modules,
+) -> Result<(), Error> {
+    let targets = modules.adopt_pragmas();
+    for (placed, bindings) in declarations.iter_mut().filter(|(placed, _)| targets.contains(&placed.name)) {
+        let unit = modules.load(placed.name.module)?;
+        let subject = Subject::Declared(unit.expression(placed.position)?);
+        if let Some((_, binding)) = bindings.last_mut() {
+            binding.directives = modules.directives(&unit, placed.name, subject);
+        }
+    }
+    Ok(())
 }
 
 /// A top-level name, and its place among the declarations or the foreign imports of its module.

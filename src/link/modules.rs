@@ -1,15 +1,17 @@
 //! Loads each module when it is first needed, from any thread.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Error, Request};
 use crate::corefn::{self, Expr, Name};
-use crate::directives::{Header, Sources, Subject};
+use crate::directives::{Header, IgnoredPragma, Sources, Subject};
 use crate::foreign::{self, Lifting, Opaque};
+use crate::input;
 use crate::ir::{Ctor, CtorDecl, DataType, Directive, Global, Text};
 use crate::misspelling::nearest;
 
@@ -104,10 +106,10 @@ impl<'a> Modules<'a> {
             return Ok(unit.clone());
         }
         let file = self.file(&module.to_string());
-        if !file.exists() {
+        if let Ok(false) = input::exists(&file) {
             return Err(self.missing(module));
         }
-        Ok(slot.insert(Arc::new(Unit::new(corefn::Module::read(&file)?)?)).clone())
+        Ok(slot.insert(Arc::new(Unit::new(corefn::Module::read(&file, &self.request.root)?)?)).clone())
     }
 
     /// The module, if something has needed it.
@@ -127,14 +129,19 @@ impl<'a> Modules<'a> {
         Some(name)
     }
 
-    pub fn ffi<'u>(&self, unit: &'u Unit) -> Result<&'u foreign::Module, Error> {
+    pub fn ffi<'u>(&self, unit: &'u Unit) -> Result<&'u foreign::Module, foreign::Error> {
         if let Some(ffi) = unit.ffi.get() {
             return Ok(ffi);
         }
         let ffi = foreign::load(&foreign::Site {
             module: &unit.module.name.to_string(),
-            module_path: &unit.module.source_path,
-            foreign_path: &self.request.foreign_path,
+            foreign: &unit.module.foreign,
+            imports: &unit.module.imports,
+            location: foreign::Location {
+                module_path: &unit.module.source_path,
+                root: &self.request.root,
+                foreign_paths: &self.request.foreign_paths,
+            },
             lifting: self.lifting,
         })?;
         Ok(unit.ffi.get_or_init(|| ffi))
@@ -142,6 +149,26 @@ impl<'a> Modules<'a> {
 
     pub fn directives(&self, unit: &Unit, name: Name, subject: Subject) -> Vec<Directive> {
         self.directives.resolve(&unit.header, name, subject)
+    }
+
+    /// Takes on the pragmas that the loaded modules have for each other's bindings, and gives their targets.
+    pub fn adopt_pragmas(&mut self) -> FxHashSet<Name> {
+        let mut units = self.units();
+        // The user's own come last, and so win.
+        units.sort_by_key(|unit| !unit.module.is_installed());
+        units.iter().flat_map(|unit| self.directives.adopt(&unit.header)).collect()
+    }
+
+    pub fn ignored_pragmas(&self) -> impl Iterator<Item = IgnoredPragma> {
+        self.units().into_iter().flat_map(|unit| unit.header.ignored.clone())
+    }
+
+    /// The loaded modules, by name.
+    fn units(&self) -> Vec<Arc<Unit>> {
+        let mut names: Vec<Text> =
+            self.slots.lock().unwrap_or_else(PoisonError::into_inner).keys().copied().collect();
+        names.sort_by_key(|name| name.as_bytes());
+        names.into_iter().filter_map(|name| self.loaded(name)).collect()
     }
 
     pub fn stale(&self, user: Name, name: Name) -> Error {
@@ -163,7 +190,11 @@ impl<'a> Modules<'a> {
     /// Explains why a module has no file.
     fn missing(&self, module: Text) -> Error {
         let folder = self.request.ps_output.clone();
-        let Ok(entries) = fs::read_dir(&folder) else { return Error::NoOutput { folder } };
+        let entries = match fs::read_dir(&folder) {
+            Ok(entries) => entries,
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Error::NoOutput { folder },
+            Err(cause) => return Error::UnreadableOutput { folder, cause },
+        };
         let names: Vec<String> =
             entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
         let wanted = module.to_string();

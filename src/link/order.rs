@@ -30,7 +30,7 @@ impl ModuleRanks {
     }
 }
 
-pub fn module_ranks(entry: Text, modules: &Modules) -> ModuleRanks {
+pub fn module_ranks(modules: &Modules) -> ModuleRanks {
     fn visit(module: Text, modules: &Modules, seen: &mut FxHashSet<Text>, ranks: &mut ModuleRanks) {
         if seen.insert(module)
             && let Some(unit) = modules.loaded(module)
@@ -41,7 +41,8 @@ pub fn module_ranks(entry: Text, modules: &Modules) -> ModuleRanks {
     }
 
     let mut ranks = ModuleRanks(FxHashMap::default());
-    visit(entry, modules, &mut FxHashSet::default(), &mut ranks);
+    let mut seen = FxHashSet::default();
+    modules.request.entries.iter().for_each(|entry| visit(entry.module(), modules, &mut seen, &mut ranks));
     ranks
 }
 

@@ -61,14 +61,6 @@ pub fn module_for(name: &str, foreign: &[Text], imports: &[Text]) -> Option<&'st
     variant.map(|file| file.text).or_else(|| module(name))
 }
 
-/// Like [`module`], for the release that spago keeps in the folder `package`, such as `arrays-7.1.0`.
-pub fn module_in(package: &str, name: &str) -> Option<&'static str> {
-    let numbers = package.rsplit(['-', 'v']).next()?.split('.').map(|number| number.parse().ok());
-    let is_curried = numbers.collect::<Option<Vec<u32>>>().is_some_and(|version| version < vec![7, 2, 1]);
-    let variant = FILES.iter().find(|file| is_curried && file.is_variant() && file.name == name);
-    variant.map(|file| file.text).or_else(|| module(name))
-}
-
 /// The names of the modules that have a built-in FFI.
 pub fn modules() -> impl Iterator<Item = &'static str> {
     current().filter(|file| file.is_module()).map(|file| file.name)

@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use super::{FILES, current, module, module_for, shared};
 use crate::foreign::{self, Lifting, SharedExport, Site};
 use crate::ir::{Global, Text};
@@ -7,12 +5,7 @@ use crate::threads::with_deep_stack;
 
 fn load(name: &str) -> foreign::Module {
     let module_path = format!("src/{name}.purs");
-    let site = Site {
-        module: name,
-        module_path: &module_path,
-        foreign_path: Path::new("."),
-        lifting: Lifting::default(),
-    };
+    let site = Site::new(name, &module_path);
     foreign::load(&site).unwrap()
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Project, Ran, assert_holds, names_in, read};
+use crate::support::{BINARY, Project, Ran, assert_holds, names_in, read};
 
 const HELLO: &str = "Example.Hello.main";
 const PRINT: &str = "print(line) end";
@@ -19,8 +19,9 @@ fn a_build_makes_its_folders_and_says_where_it_wrote() {
     let project = Project::examples();
     let flags = ["-e", HELLO, "--lua-output-file", "dist/a b/é.lua", "--output-ir", "--output-lua-ast"];
     let ran = project.moonegg(&flags);
-    assert_eq!(ran.stderr, "", "no progress in a pipe");
-    assert_holds(&ran.succeeds(), &["Wrote linked modules to /", "mön egg/dist/a b/é.lua\n"]);
+    assert_holds(&ran.stderr, &["Wrote linked modules to /", "mön egg/dist/a b/é.lua\n"]);
+    assert_eq!(ran.stderr.lines().count(), 2, "no progress bar in a pipe");
+    assert_eq!(ran.succeeds(), "");
     assert_eq!(names_in(&project.path("dist/a b"), ""), ["é.ir", "é.lua", "é.lua-ast"]);
     assert_eq!(project.moonegg(&["lua", "dist/a b/é.lua"]).succeeds(), project.expected("Example.Hello"));
 }
@@ -219,4 +220,143 @@ fn timings_and_stats_report_the_build() {
     for key in ["name", "input_size", "output_size", "budget", "enodes", "fallback"] {
         assert!(!stats["bindings"][0][key].is_null(), "{key}");
     }
+}
+
+#[test]
+fn several_modules_share_one_file_and_their_state() {
+    let project = printing_as("count = count + 1 print(count)");
+    project.write("src/Base/IO.lua", format!("local count = 0\n{}", read(project.path("src/Base/IO.lua"))));
+    for level in ["-O0", "-O1"] {
+        let more = ["-e", "Base.IO", "-e", "Golden.LibraryModule", "-e", "Base.IO", "--lint-ir", level];
+        let script =
+            "m['Example.Hello'].main() m['Base.IO'].print('')() print(m['Golden.LibraryModule'].Position(4))";
+        assert_eq!(project.build("Example.Hello", &more).use_from_lua(script), "1\n2\n4\n");
+    }
+    project.moonegg(&["-e", "Base.IO", "-e", HELLO]).fails_with(&[HELLO, "cannot share a file"]);
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let project = Project::examples();
+    project.write("my/a.rules", "");
+    project.write("pair.ir", "(define Main.one 1)");
+    fs::create_dir(project.path("foreign")).unwrap();
+    fs::rename(project.path("src/Base/IO.lua"), project.path("foreign/Base.IO.lua")).unwrap();
+    let inputs = [
+        "foreign/Base.IO.lua",
+        "my/../src/Base/Ref.lua",
+        "src/Example/Hello.purs",
+        "output/Base.IO/corefn.json",
+        "directives.txt",
+        "my/a.rules",
+        "spago.yaml",
+    ];
+    for input in inputs {
+        let before = read(project.path(input));
+        for flag in ["--lua-output-file", "--stats"] {
+            let flags =
+                ["-e", HELLO, "--directives", "directives.txt", "--rules", "my", "--output-ir", flag, input];
+            project.moonegg(&flags).fails_with(&[input, "inputs"]);
+        }
+        assert_eq!(read(project.path(input)), before);
+    }
+    assert!(!project.path("main.ir").exists() && !project.path("main.lua").exists());
+    project.moonegg(&["opt", "pair.ir", "--stats", "pair.ir"]).fails_with(&["inputs"]);
+    project.moonegg(&["-e", HELLO, "--stats", "./main.lua"]).fails_with(&["both"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_temporary_file() {
+    use std::io::Read;
+    use std::os::unix::process::CommandExt;
+    use std::process::{Command, Stdio};
+
+    let project = printing_as("print('ready') io.stdout:flush() io.read()");
+    fs::create_dir(project.path("tmp")).unwrap();
+    let mut command = project.command(&["--run", HELLO]);
+    command.env("TMPDIR", project.path("tmp")).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
+    let mut child = command.spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 5]).unwrap();
+    assert_eq!(names_in(&project.path("tmp"), ".lua").len(), 1);
+    // Only the signal may end the program, so its input stays open.
+    let _input = child.stdin.take();
+    Ran::of(Command::new("sh").args(["-c", &format!("kill -s INT {}", child.id())])).succeeds();
+    assert!(!child.wait().unwrap().success());
+    assert_eq!(names_in(&project.path("tmp"), ""), [""; 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_lack_of_permission_is_reported_as_that() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+
+    const NOBODY: u32 = 65534;
+    let project = Project::examples();
+    let set_mode =
+        |path, mode| fs::set_permissions(project.path(path), fs::Permissions::from_mode(mode)).unwrap();
+    set_mode("..", 0o755);
+    // `cp` writes the copy, since one that this process had open could leak into a child and not be run.
+    Ran::of(std::process::Command::new("cp").arg(BINARY).arg(project.path("moonegg"))).succeeds();
+    let build = |file: &str| {
+        let mut command = std::process::Command::new(project.path("moonegg"));
+        if project.root.metadata().unwrap().uid() == 0 {
+            command.uid(NOBODY);
+        }
+        Ran::of(command.current_dir(&project.root).args(["-e", HELLO, "--lua-output-file", file]))
+    };
+    for closed in ["output", "output/Base.IO", "src/Base", "src/Base/IO.lua", "bad"] {
+        set_mode(closed, 0o000);
+        let ran = build("bad/main.lua");
+        set_mode(closed, 0o755);
+        ran.fails_with(&[closed, "Permission denied"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_cap_on_address_space_it_builds_or_says_why_not() {
+    let project = Project::examples();
+    let capped = |arguments: &[&str]| {
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", r#"ulimit -v 2000000 && exec "$0" "$@""#, BINARY]).args(arguments);
+        Ran::of(
+            command.current_dir(&project.root).env("RAYON_NUM_THREADS", "8").env("MOONEGG_LUA", "embedded"),
+        )
+    };
+    assert_eq!(capped(&["--run", HELLO]).succeeds(), project.expected("Example.Hello"));
+
+    let depth = 100_000;
+    let nested = r#"{"type":"Abs","argument":"x","body":"#.repeat(depth)
+        + r#"{"type":"Var","value":{"identifier":"x"}}"#
+        + &"}".repeat(depth);
+    let declaration = format!(r#""decls":[{{"identifier":"deep","expression":{nested}}},"#);
+    project.edit("output/Example.Hello/corefn.json", r#""decls":["#, &declaration);
+    capped(&["-e", "Example.Hello.deep"]).fails_with(&["`deep` nests deeper", "ulimit -v"]);
+}
+
+#[test]
+fn a_bad_pragma_in_an_installed_package_is_only_a_warning() {
+    let project = Project::examples();
+    let corefn = "output/Base.IO/corefn.json";
+    project.edit(corefn, r#""comments":["#, r#""comments":[{"LineComment":" @inline print often"},"#);
+    project.moonegg(&["-e", HELLO]).fails_with(&["src/Base/IO.purs", "often"]);
+
+    project.edit(corefn, "src/Base/IO.purs", ".spago/p/base-1.0.0/src/Base/IO.purs");
+    project.write("foreign/Base/IO.lua", read(project.path("src/Base/IO.lua")));
+    let ran = project.moonegg(&["--run", HELLO]);
+    assert_holds(&ran.stderr, &["Warning", "base-1.0.0/src/Base/IO.purs: ignoring `@inline print often`"]);
+    assert_eq!(ran.succeeds(), project.expected("Example.Hello"));
+}
+
+#[test]
+fn a_pragma_directs_another_modules_binding_unless_the_file_does() {
+    let project = Project::examples();
+    let pragma = r#""comments":[{"LineComment":" @inline Base.Maybe.orElse never"},"#;
+    project.edit("output/Golden.MaybeChain/corefn.json", r#""comments":["#, pragma);
+    let kept = || project.build("Golden.MaybeChain", &["--output-ir"]).ir_of("Base.Maybe.orElse");
+    assert_ne!(kept(), "");
+    project.write("directives.txt", "Base.Maybe.orElse always");
+    assert_eq!(kept(), "");
 }

@@ -141,8 +141,9 @@ impl Project {
         let changed = change(&original);
         let request = link::Request {
             ps_output: self.0.path().join("output"),
-            foreign_path: self.0.path().into(),
-            entry: module.parse().unwrap(),
+            root: Default::default(),
+            foreign_paths: vec![self.0.path().into()],
+            entries: vec![module.parse().unwrap()],
             directives: None,
             default_directives: DefaultPack::Enabled,
             ints: IntModel::Wrap,

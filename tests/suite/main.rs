@@ -23,5 +23,6 @@ mod runtime;
 mod snapshots;
 mod spago;
 mod subcommands;
+mod supplying;
 mod support;
 mod user_rules;

@@ -5,7 +5,7 @@ use std::path::Path;
 use miette::Diagnostic;
 
 use super::*;
-use crate::foreign::{self, Site};
+use crate::foreign::{self, Location, Site};
 
 fn message(text: impl AsRef<[u8]>) -> String {
     load(text).expect_err("the file is refused").to_string()
@@ -16,7 +16,8 @@ fn help(error: &Error) -> String {
 }
 
 fn find(module: &str, module_path: &str, foreign_path: &Path) -> Result<Module, Error> {
-    foreign::load(&Site { module, module_path, foreign_path, lifting: Lifting::default() })
+    let (site, foreign_paths) = (Site::new(module, module_path), &[foreign_path.into()]);
+    foreign::load(&Site { location: Location { foreign_paths, ..site.location }, ..site })
 }
 
 #[test]
@@ -36,8 +37,11 @@ fn a_project_file_wins_over_the_built_in_one() {
 #[test]
 fn a_missing_file_lists_where_it_was_sought() {
     let sought = |path| help(&find("Main", path, Path::new("foreign")).expect_err("there is no file"));
-    assert_eq!(sought("app/Main.purs"), "add one of these files:\n  app/Main.lua\n  foreign/app/Main.lua");
-    assert_eq!(sought("../Main.purs"), "add one of these files:\n  ../Main.lua");
+    assert_eq!(
+        sought("app/Main.purs"),
+        "add one of these files:\n  app/Main.lua\n  foreign/app/Main.lua\n  foreign/Main.lua"
+    );
+    assert_eq!(sought("../Main.purs"), "add one of these files:\n  ../Main.lua\n  foreign/Main.lua");
 }
 
 #[test]
@@ -46,7 +50,7 @@ fn a_gap_in_the_runtime_names_the_package_and_the_file() {
     let error = module.expect("it is built in").export("novelty").expect_err("it is not there");
     assert_eq!(
         error.to_string(),
-        "the built-in runtime lacks `Data.Unit.novelty`, which prelude-9.0.0 imports"
+        "the built-in runtime leaves out `Data.Unit.novelty`, which prelude-9.0.0 imports"
     );
     assert!(help(&error).contains("foreign/.spago/p/prelude-9.0.0/src/Data/Unit.lua"));
 }

@@ -91,7 +91,7 @@ impl<'a> TermReader<'a> {
         let first_step = self.steps.len();
         self.depth += 1;
         let last = self.last_step(sexp)?;
-        if self.depth + self.steps.len() > sexp::MAX_DEPTH {
+        if self.depth + self.steps.len() > sexp::depth_limit() {
             return Err(sexp::too_deep(sexp.span.start..sexp.span.start));
         }
         self.depth -= 1;

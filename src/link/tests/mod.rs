@@ -23,8 +23,9 @@ fn project(declarations: &[(&str, String)]) -> TempDir {
 fn request(folder: &TempDir, entry: &str) -> Request {
     Request {
         ps_output: folder.path().into(),
-        foreign_path: folder.path().into(),
-        entry: entry.parse().unwrap(),
+        root: folder.path().into(),
+        foreign_paths: Vec::new(),
+        entries: vec![entry.parse().unwrap()],
         directives: None,
         default_directives: DefaultPack::Disabled,
         ints: IntModel::Wrap,

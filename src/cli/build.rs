@@ -95,18 +95,24 @@ enum Chooser {
 
 fn write(args: &Args, command_line: &[OsString]) -> Result<ExitCode> {
     let mut workspace = args.flags.input.workspace();
-    let mut chooser = Chooser::User;
-    if let Some(workspace) = &mut workspace {
+    let is_configured = workspace.as_ref().is_some_and(|workspace| workspace.configures(&command_line[1..]));
+    if let Some(workspace) = workspace.as_mut().filter(|_| is_configured) {
         // Paths in `spago.yaml` start from its folder.
-        if workspace.configures(&command_line[1..]) {
-            last_build::enter(&std::mem::take(&mut workspace.root))?;
-            chooser = Chooser::Configuration;
-        }
-        if args.entries.is_empty() {
-            chooser = Chooser::Nobody;
-        }
+        last_build::enter(&std::mem::take(&mut workspace.root))?;
     }
-    let compiled = compile(&or_default(&args.entries), chooser, &args.flags.options()?);
+    let chooser = match workspace {
+        Some(_) if args.entries.is_empty() => Chooser::Nobody,
+        Some(_) if is_configured => Chooser::Configuration,
+        _ => Chooser::User,
+    };
+    let compiled = match compile(&or_default(&args.entries), chooser, &args.flags.options()?) {
+        // spago has built only some packages, and the entry's CoreFn is from before they changed.
+        Err(error) if is_configured && matches!(error.downcast_ref(), Some(link::Error::Stale { .. })) => {
+            eprintln!("{error}, so no Lua file is written. `spago build` brings it up to date.");
+            Ok(None)
+        }
+        compiled => compiled,
+    };
     // `moonegg stubs` needs the flags too.
     let lacks_ffi = |error: &Report| matches!(error.downcast_ref(), Some(link::Error::MissingFfi { .. }));
     if let Some(workspace) = workspace.filter(|_| compiled.as_ref().err().is_none_or(lacks_ffi)) {

@@ -193,6 +193,17 @@ fn a_module_that_was_renamed_within_its_file_is_gone() {
 }
 
 #[test]
+fn an_entry_that_is_older_than_its_dependencies_does_not_stop_spago() {
+    let project = Project::examples();
+    project.write("spago.yaml", workspace("    args: [-e, Example.Hello.main]\n"));
+    project.edit("output/Base.IO/corefn.json", r#""print""#, r#""renamed""#);
+    let ran = project.moonegg(&["-e", "Example.Hello.main"]);
+    assert_holds(&ran.stderr, &["uses Base.IO.print", "no Lua file is written"]);
+    ran.succeeds();
+    project.moonegg(&["--entry", "Example.Hello.main"]).fails_with(&["uses Base.IO.print"]);
+}
+
+#[test]
 fn outside_a_workspace_the_lack_of_main_is_an_error() {
     let project = Project::examples();
     project.moonegg(&[]).succeeds();

@@ -43,7 +43,10 @@ impl Workspace {
                 .exists()
                 .then(|| Workspace { root, backend_arguments: Vec::new() });
         };
-        let documents = YamlLoader::load_from_str(text.trim_start_matches('\u{feff}')).ok()?;
+        // spago refuses a file that is not YAML, so it cannot be the caller, and only the folder matters.
+        let Ok(documents) = YamlLoader::load_from_str(text.trim_start_matches('\u{feff}')) else {
+            return Some(Workspace { root, backend_arguments: Vec::new() });
+        };
         let workspace = Some(&documents.first()?["workspace"]).filter(|found| !found.is_badvalue())?;
         let arguments = workspace["backend"]["args"].as_vec().into_iter().flatten();
         Some(Workspace {

@@ -121,7 +121,7 @@ fn enclosed_length(text: &str) -> usize {
 pub fn without_comments(source: &str) -> String {
     let mut code = String::new();
     let mut is_in_block = false;
-    for mut line in source.trim_start_matches('\u{feff}').lines() {
+    for mut line in source.trim_start_matches('\u{feff}').split(['\n', '\r']) {
         loop {
             if is_in_block {
                 let Some((_, after)) = line.split_once("-}") else { break };

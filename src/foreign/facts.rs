@@ -191,6 +191,18 @@ impl<'a> Facts<'a> {
                 && expr.local().is_some_and(|local| self.locals[local.0].holds_own_table())
     }
 
+    /// Whether `table[key]` is a plain read that gives only what was stored there. A project's code may rely on
+    /// the `nil` of a missing key.
+    pub fn is_plain_field(&self, table: &Expr, key: &Expr) -> bool {
+        let may_be_missing = || match table.local().and_then(|local| self.locals[local.0].definition) {
+            Some(Expr { form: Form::Table(rows), .. }) => {
+                key.string().is_none_or(|label| rows.iter().all(|row| row.label() != Some(label)))
+            }
+            _ => false,
+        };
+        self.is_plain_table(table) && (self.trust == Trust::BuiltIn || !may_be_missing())
+    }
+
     pub fn writes_arguments(&self) -> bool {
         let writes_other = self.locals.iter().any(|local| local.is_written && !local.holds_own_table());
         self.trust == Trust::Project && (self.uses_unknown_host || self.writes_indirectly || writes_other)

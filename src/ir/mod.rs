@@ -25,7 +25,7 @@ mod words;
 pub mod wtf8;
 
 pub use data::{Ctor, CtorDecl, DataType, Labels};
-pub use literal::{Literal, Number};
+pub use literal::{Literal, Nil, Number};
 pub use op::{Effect, Op};
 pub use prim::Prim;
 pub use program::{

@@ -61,6 +61,10 @@ prims! {
     BitShr "bit.shr" 2,
     /// JavaScript's `>>>`, whose result is unsigned.
     BitZshr "bit.zshr" 2,
+    /// The UTF-16 unit of a Char.
+    CharCode "char.code" 1,
+    /// A Number as a float. Since Lua 5.3, other Lua code may give an integer for one.
+    Float "float" 1,
     /// Lua's own operator, on Numbers or on whatever numbers lifted code passes it.
     Add "add" 2,
     Sub "sub" 2,
@@ -70,7 +74,7 @@ prims! {
     Neg "neg" 1,
     /// Lua's `==`.
     Eq "eq" 2,
-    /// Lua's `<`: IEEE on numbers, and by bytes on strings.
+    /// Lua's `<`: IEEE on numbers. Only a project's FFI applies it to strings, whose order it takes from the locale.
     Lt "lt" 2,
     Le "le" 2,
     /// The operands of `Not`, `And` and `Or` are Booleans.
@@ -81,8 +85,10 @@ prims! {
     Truthy "truthy" 1,
     /// `c and a or b`, where `a` is never `false` or `nil`.
     Select "select" 3,
-    /// Unit for `nil`, and otherwise the operand.
+    /// The operand as an array holds it: `nil` becomes the program's [`Nil::stand_in`](super::Nil::stand_in).
     NonNil "nonnil" 1,
+    /// An element as it comes out of an array: where `nil` is `null`, the placeholder becomes `nil` again.
+    Loaded "loaded" 1,
     /// Lua's `..`.
     Concat "concat" 2,
     /// PureScript's `<>`, which joins two surrogate halves that meet.
@@ -121,7 +127,19 @@ impl Prim {
     /// Whether it raises on an operand of the wrong type, which a coercion can produce.
     pub fn needs_types(self) -> bool {
         use Prim::*;
-        !matches!(self, Construct(_) | Record(_) | Array | Eq | Not | And | Or | Truthy | Select | NonNil)
+        !matches!(
+            self,
+            Construct(_) | Record(_) | Array | Eq | Not | And | Or | Truthy | Select | NonNil | Loaded
+        )
+    }
+
+    /// Whether it adapts a value that other Lua code may have made, and gives any other as it is.
+    pub fn is_guard(self) -> bool {
+        matches!(self, Prim::NonNil | Prim::Loaded | Prim::Float)
+    }
+
+    pub fn may_give_nil(self) -> bool {
+        matches!(self, Prim::Get(_) | Prim::Field(..) | Prim::RecordGet | Prim::Select | Prim::Loaded)
     }
 
     /// Whether it gives a Boolean.

@@ -6,7 +6,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{DataType, Lambda, Prim, Term, Text, Value};
+use super::{DataType, Lambda, Nil, Prim, Term, Text, Value};
 
 /// The name of a top-level binding: `Data.Maybe.fromMaybe`. Generated bindings add suffixes that start with
 /// `$`, as in `Data.List.reverse$go`.
@@ -34,9 +34,15 @@ pub struct Program {
     pub ints: IntModel,
     /// The modules whose FFI is the project's own.
     pub project_ffi: Vec<Text>,
+    pub nil: Nil,
 }
 
 impl Program {
+    /// Whether Lua code other than the runtime's can give it values, or be given them.
+    pub fn meets_other_lua(&self) -> bool {
+        matches!(self.entry, Entry::Module(_)) || !self.project_ffi.is_empty()
+    }
+
     /// The data types that it mentions.
     pub fn data_types(&self) -> BTreeSet<&'static DataType> {
         let mut types = BTreeSet::new();

@@ -53,7 +53,7 @@ pub fn link(
     for Supplied { unit, reached, file, outline } in &supplied {
         let is_project = file.origin.is_project();
         project_modules.extend(is_project.then_some(unit.module.name));
-        exposure.to_nil |= is_project;
+        exposure.to_other_lua |= is_project;
         let file = selection.open(file, outline.as_ref())?;
         for &name in reached {
             match name.parts() {

@@ -34,9 +34,10 @@ use std::path::PathBuf;
 use crate::corefn::Name;
 use crate::directives::Subject;
 use crate::foreign::Opaque;
-use crate::ir::{Binding, Global, IntModel, Program};
+use crate::ir::{Binding, Entry, Global, IntModel, Program, Text};
 
 pub use crate::directives::DefaultPack;
+use arrays::Exposure;
 use entry::Resolved;
 pub use entry::{EntryName, InvalidEntry};
 pub use error::Error;
@@ -80,6 +81,8 @@ pub fn link_for_interpreter(request: &Request) -> Result<Program, Error> {
 fn link_modules(mut modules: Modules) -> Result<(Program, Vec<Warning>), Error> {
     let request = modules.request;
     let Resolved { entry, mut roots, tables } = entry::resolve(&request.entries, &modules)?;
+    let is_module = matches!(entry, Entry::Module(_));
+    let exported: Vec<Text> = roots.iter().filter(|_| is_module).map(|root| root.module).collect();
     roots.extend(request.also.iter().filter_map(|&global| modules.find(global)));
 
     let mut reached = reach::from_roots(roots, &modules)?;
@@ -89,15 +92,17 @@ fn link_modules(mut modules: Modules) -> Result<(Program, Vec<Warning>), Error> 
     declared.extend(tables);
     let ffi = ffi::link(reached.imports, &declared, &entry, &module_ranks, &modules)?;
     let warnings = modules.ignored_pragmas().map(Warning::Pragma).chain(ffi.warnings).collect();
+    let exposure = Exposure { to_other_lua: ffi.exposure.to_other_lua || is_module, ..ffi.exposure };
+    let nil = arrays::meaning_of_nil(ffi.project_modules.iter().copied().chain(exported), &modules);
     // Freeing the syntax trees takes a while, and nothing waits for it.
     let units = modules.into_units();
     rayon::spawn(move || drop(units));
 
     let mut bindings = ffi.bindings;
-    arrays::adapt(&mut declared, &mut bindings, ffi.exposure);
+    arrays::adapt(&mut declared, &mut bindings, exposure, nil);
     bindings.extend(order::for_initialisation(declared));
     let bindings = bindings.into_iter().collect();
-    Ok((Program { bindings, entry, ints: ffi.ints, project_ffi: ffi.project_modules }, warnings))
+    Ok((Program { bindings, entry, ints: ffi.ints, project_ffi: ffi.project_modules, nil }, warnings))
 }
 
 /// Applies the pragmas that modules have for the bindings of others, which are not all known any sooner.

@@ -202,6 +202,7 @@ impl Operator {
 
 impl Expr {
     pub const TRUE: Expr = Expr::Literal(Literal::Boolean(true));
+    pub const FALSE: Expr = Expr::Literal(Literal::Boolean(false));
     pub const NIL: Expr = Expr::Literal(Literal::Nil);
 
     pub fn int(value: i64) -> Expr {

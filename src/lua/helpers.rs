@@ -5,7 +5,6 @@ macro_rules! helpers {
     ($($variant:ident $name:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Helper {
-            Unit,
             Floor,
             Format,
             BitAnd,
@@ -19,7 +18,6 @@ macro_rules! helpers {
         impl Helper {
             pub fn name(self) -> &'static str {
                 match self {
-                    Helper::Unit => "unit",
                     Helper::Floor => "floor",
                     Helper::Format => "format",
                     Helper::BitAnd => "bit_and",
@@ -32,13 +30,12 @@ macro_rules! helpers {
 
             fn file(self) -> String {
                 match self {
-                    Helper::Unit => "return {}".into(),
                     Helper::Floor => "return math.floor".into(),
                     Helper::Format => "return string.format".into(),
                     Helper::BitAnd => bitwise(r#""band", "&", 1, 0"#),
                     Helper::BitOr => bitwise(r#""bor", "|", 1, 1"#),
                     Helper::BitXor => bitwise(r#""bxor", "~", 0, 1"#),
-                    Helper::Bit(name) => format!("return require(\"bit\").{name}"),
+                    Helper::Bit(name) => format!(r#"return (rawget(_G or {{}}, "bit") or require("bit")).{name}"#),
                     $(Helper::$variant => include_str!(concat!("helpers/", $name, ".lua")).into(),)*
                 }
             }
@@ -54,6 +51,12 @@ helpers! {
     BitZshr "bit_zshr",
     Copy "copy",
     Union "union",
+    NoteNulls "note_nulls",
+    HasNoted "has_noted",
+    SetNoted "set_noted",
+    UnionNoted "union_noted",
+    CharCodes "char_codes",
+    Collates "collates",
     Append "append",
     Precedes "precedes",
     WellFormed "well_formed",

@@ -1,10 +1,11 @@
-//! Moves constant data and closed functions out of code that runs more than once.
+//! Moves constant data and closed functions out of code that runs more than once, unless other Lua code may see them.
 //!
 //! ```lisp
 //! (define F (lambda (xs) (call Map (lambda (x) (new Just x)) xs)))                      ; before
 //! (define F$$1 (lambda (x) (new Just x))) (define F (lambda (xs) (call Map F$$1 xs)))   ; after
 //! ```
 
+use super::boundary;
 use super::facts::Facts;
 use super::parts::Parts;
 use crate::ir::{Body, Global, Literal, Prim, Term, Text, Value};
@@ -75,6 +76,19 @@ impl Hoister<'_> {
     /// A constant is left for the caller to hoist, perhaps within a larger one. Other values have their
     /// constant operands hoisted.
     fn is_constant(&mut self, value: &mut Value) -> bool {
+        if !boundary::unmark(value) {
+            return self.is_closed(value);
+        }
+        self.is_closed(value);
+        // Lua itself may share a closure, so `lower` needs to know too.
+        if self.repeats && matches!(value, Value::Lambda(_)) {
+            boundary::mark(value);
+        }
+        false
+    }
+
+    /// The parts of a table that crosses cross too, so none of them is left to be hoisted with it.
+    fn is_closed(&mut self, value: &mut Value) -> bool {
         match value {
             Value::Literal(_) => true,
             Value::Global(global) => self.is_initialised(*global),

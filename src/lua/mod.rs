@@ -13,11 +13,12 @@
 //! end
 //! ```
 //!
-//! `bindings` takes each binding on its own through `prepare`, `hoist`, `limits`, `lower` and `tidy`. Then
+//! `boundary` decides what meeting other Lua code costs. `bindings` takes each binding on its own through `prepare`, `hoist`, `limits`, `lower` and `tidy`. Then
 //! `placement` gives the top-level variables their places, and `print` writes the text.
 
 mod ast;
 mod bindings;
+mod boundary;
 mod embedded;
 mod facts;
 mod helpers;
@@ -123,8 +124,11 @@ pub enum Error {
 
 /// Lowers and prints a program.
 pub fn emit(program: &Program, options: &Options) -> Result<Chunk, Error> {
-    let facts = Facts::of(program);
-    let setting = Setting { facts: &facts, target: options.target, limits: Limits::new(options)? };
+    let settled = boundary::settle(program, options.target);
+    let facts = Facts::of(&settled.program);
+    let null_labels = &settled.null_labels;
+    let setting =
+        Setting { facts: &facts, null_labels, target: options.target, limits: Limits::new(options)? };
     let mut groups = lower_bindings(setting);
     groups.push(Group::entry(setting, entry_term(&program.entry)));
     groups.splice(..0, support(setting, &groups)?);

@@ -112,6 +112,7 @@ fn needed_by(rule: &PatternRule, program: Option<&Program>) -> Result<Program, G
         entry: Entry::Module(Vec::new()),
         ints: program.map_or_else(IntModel::default, |program| program.ints),
         project_ffi: Vec::new(),
+        nil: Default::default(),
     })
 }
 

@@ -10,7 +10,9 @@ end
 
 local failure = Exception.errorWithName("out of tea")("KettleError")
 assert(caught(Exception.throwException(failure)) == failure)
-expect({ pcall(Exception.throwException(failure)) }, { false, "KettleError: out of tea" })
+local succeeded, raised = pcall(Exception.throwException(failure))
+assert(not succeeded and raised == failure)
+expect({ tostring(raised), "oh, " .. raised }, { "KettleError: out of tea", "oh, KettleError: out of tea" })
 expect(Exception.message(caught(function() error("from Lua", 0) end)), "from Lua")
 
 -- Deeper than PUC Lua nests `pcall`. Only the handler at `catcher` keeps the exception.
@@ -28,11 +30,34 @@ for _, catcher in ipairs({ 1, 1000, 1990 }) do
 end
 assert(Exception.message(caught(function() nested(math.huge) end)):find("stack overflow"))
 
--- Where `pcall` lets a yield through, so does a deep handler, and other coroutines do not make a shallow one deep.
+-- What Lua code raises comes back to it as it was.
+for _, value in ipairs({ { code = 404 }, { message = "text" }, "text", 7, false, io.stdout }) do
+  local rethrow = Exception.catchException(Exception.throwException)
+  assert(select(2, pcall(rethrow(rethrow(function() error(value, 0) end)))) == select(2, pcall(error, value, 0)))
+end
+
+-- A handler lets a yield through at any depth, and catches what is raised after it.
+for _, depth in ipairs({ 1, 3, 500 }) do
+  local task = coroutine.wrap(nested)
+  expect(task(depth, nil, function() return coroutine.yield("asking") end), "asking")
+  expect(task(7), depth + 7)
+  task = coroutine.wrap(nested)
+  task(depth, 1, function() return Exception.throwException(coroutine.yield())() end)
+  expect(task(failure), depth - 1)
+end
+
+-- Code that waits for an event has the running coroutine resumed.
+local waiting, sum
+local function await()
+  waiting = coroutine.running()
+  return coroutine.yield()
+end
+coroutine.wrap(function() sum = nested(2, nil, await) + await() + nested(1, nil, await) end)()
+for event = 1, 3 do assert(coroutine.resume(waiting, event * 100)) end
+expect(sum, 603)
+
+-- Where `pcall` lets a yield through, other coroutines do not make a shallow handler deep.
 if coroutine.wrap(function() return pcall(coroutine.yield, "through") end)() == "through" then
-  local deep = coroutine.wrap(nested)
-  expect(deep(500, nil, function() return coroutine.yield("asking") end), "asking")
-  expect(deep(7), 507)
   for _ = 1, 300 do
     local task = coroutine.create(caught)
     assert(select(2, coroutine.resume(task, function() coroutine.yield((coroutine.running())) end)) == task)

@@ -12,12 +12,13 @@ local function shell(command)
 end
 
 -- Compiles a module that has nothing but the foreign imports `names`, and returns its exports. `package` stands
--- for the folder of its sources.
-function support.import(module, names, package)
+-- for the folder of its sources. The module imports those named in `imported`.
+function support.import(module, names, package, imported)
   local list = "[" .. names:gsub("%S+", '"%0"'):gsub("%s+", ",") .. "]"
-  local corefn = ([[{"builtWith":"0.15.15","comments":[],"decls":[],"imports":[],"exports":%s,"foreign":%s,
+  local imports = (imported or ""):gsub("%.", '","'):gsub("%S+", '{"moduleName":["%0"]}'):gsub("%s+", ",")
+  local corefn = ([[{"builtWith":"0.15.15","comments":[],"decls":[],"imports":[%s],"exports":%s,"foreign":%s,
     "moduleName":["%s"],"modulePath":"%s/src/Module.purs"}]]):format(
-    list, list, module:gsub("%.", '","'), package or "core")
+    imports, list, list, module:gsub("%.", '","'), package or "core")
 
   local chunk = os.tmpname()
   local output = chunk .. ".output"

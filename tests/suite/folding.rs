@@ -58,7 +58,9 @@ fn program(name: &str, arity: usize, rows: &[String]) -> Program {
         format!("(define Operate (lambda (a b c) ({name} {})))", ["a", "b", "c"][..arity].join(" "));
     let writes = rows.iter().zip(1..).map(|(row, index)| format!("(() (write rows {index} {row}))"));
     let rows = format!("(define Rows (let (rows (new-array)) {} rows))", writes.collect::<String>());
-    read::program(&format!("{operate} {rows} {DRIVER}")).unwrap()
+    // A program without other Lua code has no guards.
+    let ffi = if Prim::named(name).is_some_and(Prim::is_guard) { "(project-ffi Rows)" } else { "" };
+    read::program(&format!("{ffi} {operate} {rows} {DRIVER}")).unwrap()
 }
 
 #[test]

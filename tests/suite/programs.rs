@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use moonegg::optimize::RuleSet;
 
-use crate::support::{Project, Vm, check_all};
+use crate::support::{Project, Vm, check_all, repository};
 
 fn check(project: Option<Project>, flags: &[&str], vms: &[Vm]) {
     if let Some(project) = project {
@@ -48,8 +48,10 @@ fn examples_under_other_settings() {
 }
 
 #[test]
-fn corpus_on_every_vm() {
-    check(Project::corpus(), &[], &Vm::ALL);
+fn corpus_on_every_vm_with_strict_globals() {
+    let Some(corpus) = Project::corpus() else { return };
+    let host = |_: &str| Some(repository("tests/hosts/strict.lua"));
+    corpus.check_programs_in(&corpus.programs(), &[], &Vm::ALL, host);
 }
 
 #[test]

@@ -41,6 +41,11 @@ fn exceptions_objects_and_older_arrays_work() {
 }
 
 #[test]
+fn nil_survives_in_arrays_as_unit_and_as_null() {
+    passes_on_every_vm("boundary");
+}
+
+#[test]
 fn scanning_a_string_by_index_is_linear() {
     passes_on_every_vm("linear");
 }

@@ -63,7 +63,7 @@ impl<'a> Lifter<'_, 'a> {
                 Term::value(Value::Literal(Literal::Number(Number::new(f64::INFINITY))))
             }
             Form::Index(table, key) => {
-                let op = if self.facts.is_plain_table(table) { Op::Read } else { Op::LuaIndex };
+                let op = if self.facts.is_plain_field(table, key) { Op::Read } else { Op::LuaIndex };
                 Term::Op(op, vec![self.value(table)?, self.value(key)?])
             }
             Form::Call(callee, arguments) => self.call(expr, callee, arguments)?,

@@ -38,6 +38,8 @@ impl Intrinsic {
             "coerce" => Some(Intrinsic::Op(Op::Coerce)),
             "reserve" => Some(Intrinsic::Op(Op::Reserve)),
             "stored" => Some(Intrinsic::Prim(Prim::NonNil)),
+            "loaded" => Some(Intrinsic::Prim(Prim::Loaded)),
+            "number" => Some(Intrinsic::Prim(Prim::Float)),
             "bool_and" => Some(Intrinsic::Prim(Prim::And)),
             "bool_or" => Some(Intrinsic::Prim(Prim::Or)),
             "bool_not" => Some(Intrinsic::Prim(Prim::Not)),
@@ -70,8 +72,8 @@ pub fn result_kind(name: &str) -> Kind {
         "int_lt" | "int_le" | "string_lt" | "record_has" | "bool_and" | "bool_or" | "bool_not" => {
             Kind::Boolean
         }
-        "int_tonumber" | "int_show" | "string_append" | "string_wellformed" => Kind::Truthy,
-        _ if name.starts_with("int_") || name.starts_with("bit_") => Kind::Integer,
+        "number" | "int_tonumber" | "int_show" | "string_append" | "string_wellformed" => Kind::Truthy,
+        _ if name.starts_with("int_") || name.starts_with("bit_") || name == "char_code" => Kind::Integer,
         _ => Kind::Unknown,
     }
 }
@@ -87,8 +89,12 @@ impl<'a> Lifter<'_, 'a> {
 
     /// An intrinsic that is not called on the spot.
     pub(super) fn intrinsic_value(&mut self, name: &str) -> Lifted<Value> {
-        if name == "unit" {
-            return Ok(Value::Literal(Literal::Unit));
+        let placeholder = Value::Literal(Literal::placeholder());
+        match name {
+            "unit" => return Ok(Value::Literal(Literal::Unit)),
+            "placeholder" => return Ok(placeholder),
+            "null" => return Ok(Value::Prim(Prim::Loaded, vec![placeholder])),
+            _ => {}
         }
         let intrinsic = Intrinsic::named(name).ok_or(MISUSE)?;
         let params: Vec<Var> = (0..intrinsic.arity()).map(|_| self.supply.var(None)).collect();

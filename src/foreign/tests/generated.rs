@@ -152,7 +152,7 @@ proptest! {
                 for import in mentions.into_iter().filter(|global| global.0.as_bytes().starts_with(b"Moonegg.")) {
                     header.shift_insert(0, import, Binding::new(Body::Lua(RawLua::default())));
                 }
-                lint::program(&Program { bindings: header, entry: Entry::Module(Vec::new()), ints: IntModel::Wrap, project_ffi: Vec::new() })?;
+                lint::program(&Program { bindings: header, entry: Entry::Module(Vec::new()), ints: IntModel::Wrap, project_ffi: Vec::new(), nil: Default::default() })?;
             }
             Ok(_) => {}
             Err(error) => miette::GraphicalReportHandler::new().render_report(&mut String::new(), &error)?,

@@ -29,8 +29,13 @@ fn application(module: &Module) -> Program {
     let main = Global::new("Main.main");
     let mut bindings = module.header.bindings.clone();
     bindings.insert(main, module.export("main").expect("the file exports main").binding);
-    let program =
-        Program { bindings, entry: Entry::Application(main), ints: IntModel::Wrap, project_ffi: Vec::new() };
+    let program = Program {
+        bindings,
+        entry: Entry::Application(main),
+        ints: IntModel::Wrap,
+        project_ffi: Vec::new(),
+        nil: Default::default(),
+    };
     lint::program(&program).expect("lifted code is well formed");
     program
 }

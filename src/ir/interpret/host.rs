@@ -8,8 +8,8 @@ use crate::ir::{Literal, Number, Text, fold};
 pub fn lookup<'p>(name: Text) -> Object<'p> {
     match name.as_bytes() {
         b"math.huge" => Object::Literal(Literal::Number(Number::new(f64::INFINITY))),
-        // The interpreter is not LuaJIT.
-        b"jit" => Object::NIL,
+        // The interpreter is not LuaJIT, and has no table of globals to search.
+        b"jit" | b"_G" => Object::NIL,
         _ => Object::Foreign(name),
     }
 }
@@ -61,10 +61,10 @@ fn pure<'p>(function: &[u8], arguments: &[Object<'p>]) -> Option<Object<'p>> {
 fn type_name(object: &Object) -> Option<&'static str> {
     match object {
         Object::Literal(Literal::Nil) => Some("nil"),
-        Object::Literal(Literal::Boolean(_)) => Some("boolean"),
+        Object::Literal(Literal::Boolean(_) | Literal::Unit) => Some("boolean"),
         Object::Literal(Literal::Int(_) | Literal::Number(_)) => Some("number"),
         Object::Literal(Literal::String(_)) => Some("string"),
-        Object::Literal(Literal::Unit) | Object::Table(_) => Some("table"),
+        Object::Table(_) => Some("table"),
         Object::Closure(_) => Some("function"),
         Object::Data(..) | Object::Foreign(_) | Object::Unspecified => None,
     }

@@ -283,7 +283,7 @@ impl<'p> Machine<'p> {
             }
             Value::Prim(prim, operands) => {
                 let operands = self.values(operands, frame)?;
-                let result = operations::prim(*prim, operands)?;
+                let result = operations::prim(*prim, operands, self.program.nil)?;
                 self.spend(result.weight())?;
                 Ok(result)
             }

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::object::Object;
 use super::{Error, Machine, Stop};
-use crate::ir::{Labels, Literal, Number, Op, Prim, Text, fold, print};
+use crate::ir::{Labels, Literal, Nil, Number, Op, Prim, Text, fold, print};
 
-pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>) -> Result<Object<'p>, Error> {
+pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>, nil: Nil) -> Result<Object<'p>, Error> {
     let label = |text| Object::Literal(Literal::String(text));
     Ok(match (prim, operands.as_slice()) {
         (Prim::Construct(ctor), _) => Object::Data(ctor, operands.into()),
@@ -25,7 +25,9 @@ pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>) -> Result<Object<'p>, Err
         (Prim::RecordSet, [record, at, value]) => updated(record, [(key(at)?, value.clone())])?,
         (Prim::RecordDelete, [record, at]) => updated(record, [(key(at)?, Object::NIL)])?,
         (Prim::RecordUnion, [first, second]) => updated(second, first.entries()?.borrow().clone())?,
-        (Prim::NonNil, [given]) if given.literal().is_none() => given.clone(),
+        (Prim::NonNil | Prim::Loaded, [given]) => {
+            given.literal().map_or_else(|| given.clone(), |given| Object::Literal(nil.guard(prim, given)))
+        }
         (Prim::Not, [Object::Literal(Literal::Nil) | Object::Unspecified]) => Object::Unspecified,
         (Prim::Not, [test]) => Object::boolean(!holds(test)),
         (Prim::Truthy, [Object::Data(..) | Object::Table(_) | Object::Closure(_)]) => Object::boolean(true),
@@ -36,7 +38,7 @@ pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>) -> Result<Object<'p>, Err
 
 /// A test cannot raise, so it may run early on a coerced value of another type. As in Lua, that counts as true.
 fn holds(test: &Object) -> bool {
-    !matches!(test, Object::Literal(Literal::Boolean(false)))
+    !matches!(test, Object::Literal(Literal::Boolean(false) | Literal::Unit))
 }
 
 /// The operand of `and`, `or` or `select` that gives its result. The others after the first do not run.
@@ -51,7 +53,7 @@ pub fn chosen_operand(prim: Prim, test: &Object) -> usize {
 
 /// Checks that operand: Lua's `c and a or b` cannot give `a` if that is false.
 pub fn chosen(prim: Prim, operand: Object, position: usize) -> Result<Object, Error> {
-    let is_false = matches!(operand, Object::Literal(Literal::Nil | Literal::Boolean(false)));
+    let is_false = operand.literal().is_some_and(|literal| !literal.is_truthy());
     if prim == Prim::Select && position == 1 && is_false {
         Err(operand.misused("select"))
     } else {
@@ -173,7 +175,11 @@ impl<'p> Machine<'p> {
                 [
                     Object::Closure(_)
                     | Object::Literal(
-                        Literal::Nil | Literal::Boolean(_) | Literal::Int(_) | Literal::Number(_),
+                        Literal::Nil
+                        | Literal::Unit
+                        | Literal::Boolean(_)
+                        | Literal::Int(_)
+                        | Literal::Number(_),
                     ),
                     ..,
                 ],

@@ -9,14 +9,17 @@ use rayon::prelude::*;
 use super::sexp::{self, Quoted};
 use super::words::{self, ELEMENTS, MODES, OPS, PURITIES, TEXT_SOURCES};
 use super::{
-    Accessor, Binding, Body, DataType, Directive, Entry, Global, IntModel, Literal, Mode, Op, Piece, Prim,
-    Program, RawLua, Term, Text, Value,
+    Accessor, Binding, Body, DataType, Directive, Entry, Global, IntModel, Literal, Mode, Nil, Op, Piece,
+    Prim, Program, RawLua, Term, Text, Value,
 };
 use term::TermPrinter;
 
 pub fn program(program: &Program) -> String {
     let mut sections = Vec::new();
     sections.extend(program.project_ffi.iter().map(|module| format!("(project-ffi {module})")));
+    if program.nil == Nil::Null {
+        sections.push("(nil null)".to_owned());
+    }
     if program.ints == IntModel::Native {
         sections.push("(ints native)".to_owned());
     }

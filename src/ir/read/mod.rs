@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use super::sexp::{self, Kind, Sexp, SyntaxError};
 use super::words::{self, ELEMENTS, MODES, PURITIES, TEXT_SOURCES};
 use super::{
-    Accessor, Binding, Body, Ctor, CtorDecl, DataType, Directive, Entry, Global, IntModel, Lambda, Mode,
+    Accessor, Binding, Body, Ctor, CtorDecl, DataType, Directive, Entry, Global, IntModel, Lambda, Mode, Nil,
     Piece, Program, RawLua, Text,
 };
 use term::TermReader;
@@ -79,10 +79,12 @@ pub fn program(source: &str) -> Result<Program> {
     let mut entry = None;
     let mut ints = IntModel::default();
     let mut project_ffi = Vec::new();
+    let mut nil = Nil::default();
     for form in &forms {
         match form.form() {
             Some(("data", _)) => {}
             Some(("project-ffi", [module])) => project_ffi.push(global(module)?.0),
+            Some(("nil", [meaning])) => nil = word(&[(Nil::Unit, "unit"), (Nil::Null, "null")], meaning)?,
             Some(("ints", [model])) => {
                 ints = word(&[(IntModel::Wrap, "wrap"), (IntModel::Native, "native")], model)?;
             }
@@ -111,7 +113,7 @@ pub fn program(source: &str) -> Result<Program> {
             bindings.iter().filter(|(_, binding)| matches!(binding.body, Body::Term(_) | Body::Lua(_)));
         Entry::Module(values.map(|(&global, _)| (global.0, global)).collect())
     });
-    Ok(Program { bindings, entry, ints, project_ffi })
+    Ok(Program { bindings, entry, ints, project_ffi, nil })
 }
 
 fn export(sexp: &Sexp) -> Result<(Text, Global)> {

@@ -90,7 +90,11 @@ impl<'a> Translator<'a> {
                 Term::value(Value::Prim(Prim::Construct(ctor), self.values(fields)?))
             }
             Known::Constant(literal) => Term::value(Value::Literal(literal)),
-            Known::Unary(prim, operand) => Term::value(Value::Prim(prim, vec![self.value(operand)?])),
+            Known::Not(operand) => Term::value(Value::Prim(Prim::Not, vec![self.value(operand)?])),
+            Known::Negate(operand) => Term::value(Value::Prim(
+                Prim::Neg,
+                vec![Value::Prim(Prim::Float, vec![self.value(operand)?])],
+            )),
             Known::Compare(comparison, a, b) => Term::value(compare(comparison, self.values([a, b])?)),
             Known::And(a, b) => Term::branch(self.value(a)?, self.closed(b, Goal::Evaluate)?, boolean(false)),
             Known::Or(a, b) => Term::branch(self.value(a)?, boolean(true), self.closed(b, Goal::Evaluate)?),
@@ -132,6 +136,9 @@ fn is_delayed(known: &Known) -> bool {
 fn compare(comparison: Comparison, mut operands: Vec<Value>) -> Value {
     if comparison.swapped {
         operands.reverse();
+    }
+    if let Some(key) = comparison.key {
+        operands = operands.into_iter().map(|operand| Value::Prim(key, vec![operand])).collect();
     }
     let test = Value::Prim(comparison.prim, operands);
     if comparison.negated { Value::Prim(Prim::Not, vec![test]) } else { test }

@@ -23,7 +23,8 @@ pub enum Known<'a> {
     Wrapped(&'a Expr),
     Construct(Ctor, Arguments<'a>),
     Constant(Literal),
-    Unary(Prim, &'a Expr),
+    Not(&'a Expr),
+    Negate(&'a Expr),
     Compare(Comparison, &'a Expr, &'a Expr),
     And(&'a Expr, &'a Expr),
     Or(&'a Expr, &'a Expr),
@@ -76,6 +77,8 @@ pub struct Comparison {
     pub prim: Prim,
     pub swapped: bool,
     pub negated: bool,
+    /// What is compared in place of each operand.
+    pub key: Option<Prim>,
 }
 
 /// A known call, and how many of the arguments it leaves over.
@@ -173,7 +176,7 @@ impl<'a> Translator<'a> {
             ((b"Data.HeytingAlgebra", operator), b"heytingAlgebraBoolean", _) => match (operator, operands) {
                 (b"conj", [a, b, rest @ ..]) => (Known::And(a, b), rest),
                 (b"disj", [a, b, rest @ ..]) => (Known::Or(a, b), rest),
-                (b"not", [a, rest @ ..]) => (Known::Unary(Prim::Not, a), rest),
+                (b"not", [a, rest @ ..]) => (Known::Not(a), rest),
                 _ => return None,
             },
             ((b"Data.Ring", b"negate"), ring, [a, rest @ ..]) => (negation(ring, a)?, rest),
@@ -212,15 +215,22 @@ impl<'a> Translator<'a> {
             b"greaterThanOrEq" => (true, false),
             _ => return None,
         };
-        let direct =
-            |less, at_most| Comparison { prim: if strict { less } else { at_most }, swapped, negated: false };
+        let direct = |less, at_most| Comparison {
+            prim: if strict { less } else { at_most },
+            swapped,
+            negated: false,
+            key: None,
+        };
         match instance.item.as_bytes() {
             b"ordInt" => Some(direct(Prim::IntLt, Prim::IntLe)),
-            // A single UTF-16 unit has the same order as its bytes.
-            b"ordNumber" | b"ordChar" => Some(direct(Prim::Lt, Prim::Le)),
-            b"ordString" if self.has_built_in_ffi(instance.module) => {
-                Some(Comparison { prim: Prim::StringLt, swapped: swapped == strict, negated: !strict })
-            }
+            b"ordNumber" => Some(direct(Prim::Lt, Prim::Le)),
+            b"ordChar" => Some(Comparison { key: Some(Prim::CharCode), ..direct(Prim::IntLt, Prim::IntLe) }),
+            b"ordString" if self.has_built_in_ffi(instance.module) => Some(Comparison {
+                prim: Prim::StringLt,
+                swapped: swapped == strict,
+                negated: !strict,
+                key: None,
+            }),
             _ => None,
         }
     }
@@ -240,7 +250,7 @@ fn instance(dictionary: &Expr) -> Option<Name> {
 fn equality(operator: &[u8], instance: Name) -> Option<Comparison> {
     match (operator, instance.item.as_bytes()) {
         (b"eq" | b"notEq", b"eqInt" | b"eqNumber" | b"eqChar" | b"eqString" | b"eqBoolean") => {
-            Some(Comparison { prim: Prim::Eq, swapped: false, negated: operator == b"notEq" })
+            Some(Comparison { prim: Prim::Eq, swapped: false, negated: operator == b"notEq", key: None })
         }
         _ => None,
     }
@@ -255,7 +265,7 @@ fn negation<'a>(ring: &[u8], operand: &'a Expr) -> Option<Known<'a>> {
         (b"ringNumber", Expr::Literal(Scalar(Literal::Number(n)))) => {
             Some(Known::Constant(Literal::Number(Number::new(-n.get()))))
         }
-        (b"ringNumber", _) => Some(Known::Unary(Prim::Neg, operand)),
+        (b"ringNumber", _) => Some(Known::Negate(operand)),
         _ => None,
     }
 }

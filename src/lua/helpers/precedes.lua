@@ -16,6 +16,14 @@ local function halves(character)
   return string.char(237, 160 + math.floor(top / 64) % 16, 128 + top % 64, 237, 176 + c % 16, d)
 end
 return function(a, b)
-  if plain[a] or plain[b] or is_plain(a) or is_plain(b) then return a < b end
-  return a:gsub("[\240-\244]...", halves) < b:gsub("[\240-\244]...", halves)
+  if not (plain[a] or plain[b] or is_plain(a) or is_plain(b)) then
+    a, b = a:gsub("[\240-\244]...", halves), b:gsub("[\240-\244]...", halves)
+  end
+  -- The locale may change at any time. See `collates`.
+  if "B" < "a" and "\195\169" < "\227\129\130" then return a < b end
+  for position = 1, #b do
+    local left, right = a:byte(position) or -1, b:byte(position)
+    if left ~= right then return left < right end
+  end
+  return false
 end

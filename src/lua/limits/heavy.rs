@@ -18,9 +18,9 @@ pub fn weight(value: &Value) -> u32 {
     use Prim::{BitAnd, BitOr, BitShl, BitShr, BitXor, BitZshr, IntMulWrap, IntWrap};
     match value {
         Value::Prim(IntWrap | IntMulWrap | BitAnd | BitOr | BitXor | BitShl | BitShr | BitZshr, _) => 5,
-        Value::Prim(Prim::Is(_) | Prim::NonNil | Prim::Construct(_) | Prim::Set(_), _) | Value::Lambda(_) => {
-            3
-        }
+        Value::Prim(Prim::StringLt, _) => 6,
+        Value::Prim(Prim::Is(_) | Prim::NonNil | Prim::Loaded | Prim::Construct(_) | Prim::Set(_), _)
+        | Value::Lambda(_) => 3,
         _ => 1,
     }
 }

@@ -19,10 +19,11 @@ mod control;
 mod loops;
 mod numbers;
 mod operations;
+mod records;
 mod usage;
 mod values;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::code::Code;
 use self::usage::Usage;
@@ -38,6 +39,8 @@ use crate::ir::{Ctor, Label, Lambda, Term, Text, Var};
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     pub facts: &'a Facts<'a>,
+    /// If there are any, records keep a note of their `null` fields.
+    pub null_labels: &'a FxHashSet<Text>,
     pub target: Target,
     pub limits: Limits,
 }

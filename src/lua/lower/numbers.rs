@@ -48,6 +48,11 @@ impl Lowerer<'_> {
                 let [value] = self.operands(operands, around, out);
                 return pure(Helper::Format, [Expr::string(Text::new("%d")), value]);
             }
+            // Adding zero would lose the sign of `-0.0`.
+            Prim::Float => {
+                let [value] = self.operands(operands, around, out);
+                return value.binary(Binary::Mul, Expr::Literal(Literal::Number(Number::new(1.0))));
+            }
             Prim::IntToNumber => {
                 let [value] = self.operands(operands, around, out);
                 return value.binary(Binary::Add, Expr::Literal(Literal::Number(Number::new(0.0))));

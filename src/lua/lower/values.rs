@@ -2,8 +2,9 @@
 
 use super::Lowerer;
 use super::code::Code;
-use crate::ir::{Body, Ctor, Effect, Global, Lambda, Literal, Prim, Value};
-use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt, Symbol};
+use crate::ir::{Body, Ctor, Effect, Global, Lambda, Literal, Nil, Prim, Text, Value};
+use crate::lua::Target;
+use crate::lua::ast::{Binary, CallKind, Expr, Local, Operator, Stmt, Symbol};
 use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
 
@@ -18,15 +19,12 @@ impl Lowerer<'_> {
     pub(super) fn value(&mut self, value: &Value, around: Extent, out: &mut Code) -> Expr {
         let expr = match value {
             Value::Var(var) => return self.variable(*var, out),
-            Value::Literal(Literal::Unit) => return Expr::helper(Helper::Unit),
+            Value::Literal(Literal::Unit) => return Expr::FALSE,
             Value::Literal(literal) => return Expr::Literal(*literal),
             Value::Global(global) => return self.global(*global),
             Value::Lambda(lambda) => {
                 let function = self.lambda(lambda, out);
-                if around.depth == 0 || around.plus(Extent::of(&function)).fits() {
-                    return function;
-                }
-                function
+                return self.within(function, around, out);
             }
             Value::Prim(prim, operands) => {
                 if around.plus(Extent::before(Operator::List, operands.len())).plus(FORMULA).fits() {
@@ -43,6 +41,36 @@ impl Lowerer<'_> {
         let function = self.function(lambda);
         out.depth = out.depth.max(function.depth);
         Expr::Function(Box::new(function))
+    }
+
+    /// Lua 5.2 and 5.3 reuse a closure whose upvalues are the same as last time, so this one gets a new one.
+    fn distinct(&mut self, lambda: &Lambda, around: Extent, out: &mut Code) -> Expr {
+        let earlier = self.locals.count();
+        let mut function = self.lambda(lambda, out);
+        let mut is_new = false;
+        function.walk(&mut |expr| {
+            is_new |= matches!(*expr, Expr::Local(Local(id))
+                if (id as usize) < earlier && self.owners[id as usize].level == self.functions.len());
+        });
+        if let Expr::Function(function) = &mut function
+            && self.setting.target == Target::Portable
+            && (!is_new || self.loops > 0)
+        {
+            let [identity, unused] = [Some(Text::new("identity")), None].map(|name| self.local(name));
+            self.locals[identity].captured = true;
+            out.push(Stmt::Local(vec![identity], Vec::new()));
+            function.body.insert(0, Stmt::Local(vec![unused], vec![self.mention(identity)]));
+        }
+        self.within(function, around, out)
+    }
+
+    /// A function goes into a local if it does not fit the expression around it.
+    fn within(&mut self, function: Expr, around: Extent, out: &mut Code) -> Expr {
+        if around.depth == 0 || around.plus(Extent::of(&function)).fits() {
+            return function;
+        }
+        let local = self.in_local(function, out);
+        self.mention(local)
     }
 
     pub(super) fn global(&self, global: Global) -> Expr {
@@ -85,13 +113,11 @@ impl Lowerer<'_> {
 
     fn prim(&mut self, prim: Prim, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
         let operator = match prim {
-            Prim::Record(labels) => Operator::Record(labels),
             Prim::Array => Operator::List,
             Prim::RecordGet => Operator::Index(Effect::None),
             Prim::Not => Operator::Not,
             _ if prim.is_conditional() => return self.conditional(prim, operands, around, out),
             Prim::Eq => Operator::Binary(Binary::Eq),
-            Prim::StringLt if self.orders_by_bytes(operands) => Operator::Binary(Binary::Lt),
             _ => return self.formula(prim, operands, around, out),
         };
         self.apply(operator, operands, around, out)
@@ -102,7 +128,12 @@ impl Lowerer<'_> {
             Expr::helper(helper).call(CallKind::Pure, this.operands::<2>(operands, around, out))
         };
         match prim {
+            Prim::StringLt if self.setting.facts.orders_by_bytes() => self.byte_order(operands, out),
             Prim::StringLt => call(self, Helper::Precedes),
+            Prim::CharCode => {
+                let [character] = self.operands(operands, around, out);
+                Expr::helper(Helper::CharCodes).field(character)
+            }
             Prim::StringWellFormed => {
                 let [text] = self.operands(operands, around, out);
                 if self.setting.facts.has_surrogates() {
@@ -111,7 +142,6 @@ impl Lowerer<'_> {
                     text
                 }
             }
-            Prim::RecordUnion => call(self, Helper::Union),
             Prim::StringAppend if !self.is_plain_append(operands) => call(self, Helper::Append),
             Prim::StringAppend | Prim::Concat => self.concat(operands, around, out),
             Prim::Construct(ctor) if ctor.arity() == 0 => Expr::Symbol(Symbol::Singleton(ctor)),
@@ -130,33 +160,35 @@ impl Lowerer<'_> {
                 self.read(operands, Expr::int(ctor.slot(index as usize)), around, out)
             }
             Prim::Get(label) => self.read(operands, Expr::string(label), around, out),
-            Prim::RecordHas => {
-                let [record, label] = self.operands(operands, around, out);
-                record.field(label).binary(Binary::Ne, Expr::NIL)
-            }
-            Prim::Set(labels) => {
-                let values: Vec<Expr> =
-                    operands[1..].iter().map(|value| self.value(value, FORMULA, out)).collect();
-                self.update(operands, labels.as_slice().iter().copied().map(Expr::string).zip(values), out)
-            }
-            Prim::Delete(label) => self.update(operands, [(Expr::string(label), Expr::NIL)], out),
-            Prim::RecordSet => {
-                let [label, value] = self.operands(&operands[1..], Extent::default(), out);
-                self.update(operands, [(label, value)], out)
-            }
-            Prim::RecordDelete => {
-                let [label] = self.operands(&operands[1..], Extent::default(), out);
-                self.update(operands, [(label, Expr::NIL)], out)
-            }
+            Prim::Record(_)
+            | Prim::Set(_)
+            | Prim::Delete(_)
+            | Prim::RecordHas
+            | Prim::RecordSet
+            | Prim::RecordDelete
+            | Prim::RecordUnion => self.record(prim, operands, around, out),
             Prim::Truthy => {
                 let [value] = self.operands(operands, around, out);
                 value.under(Operator::Not).under(Operator::Not)
+            }
+            Prim::NonNil if let [Value::Lambda(lambda)] = operands => self.distinct(lambda, around, out),
+            Prim::NonNil if self.setting.facts.program.nil == Nil::Unit => {
+                let [value] = self.operands(operands, around, out);
+                value.binary(Binary::Or, Expr::FALSE)
             }
             Prim::NonNil => {
                 let [value] = self.operands(operands, Extent::default(), out);
                 let value = self.in_local(value, out);
                 let is_nil = self.mention(value).binary(Binary::Eq, Expr::NIL);
-                is_nil.binary(Binary::And, Expr::helper(Helper::Unit)).binary(Binary::Or, self.mention(value))
+                let placeholder = Expr::Literal(Literal::placeholder());
+                is_nil.binary(Binary::And, placeholder).binary(Binary::Or, self.mention(value))
+            }
+            Prim::Loaded => {
+                let [value] = self.operands(operands, Extent::default(), out);
+                let value = self.hold(value, out);
+                let is_null = self.mention(value).binary(Binary::Eq, Expr::Literal(Literal::placeholder()));
+                out.push(Stmt::If(is_null, vec![Stmt::assign(self.mention(value), Expr::NIL)], Vec::new()));
+                self.mention(value)
             }
             _ => self.numeric(prim, operands, around, out),
         }
@@ -201,21 +233,6 @@ impl Lowerer<'_> {
         self.value(&operands[0], around.plus(Extent { depth: 2, registers: 0 }), out).field(key)
     }
 
-    /// Copies the first operand, and assigns fields of the copy.
-    fn update(
-        &mut self,
-        operands: &[Value],
-        fields: impl IntoIterator<Item = (Expr, Expr)>,
-        out: &mut Code,
-    ) -> Expr {
-        let record = self.operands::<1>(operands, Extent::default(), out);
-        let copy = self.hold(Expr::helper(Helper::Copy).call(CallKind::Pure, record), out);
-        for (label, value) in fields {
-            out.push(Stmt::assign(self.mention(copy).field(label), value));
-        }
-        self.mention(copy)
-    }
-
     fn concat(&mut self, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
         let mut pieces = Vec::new();
         operands.iter().for_each(|operand| self.pieces(operand, &mut pieces));
@@ -255,10 +272,19 @@ impl Lowerer<'_> {
             || matches!(edge(&operands[1], 0), Some(start @ [_, ..]) if !matches!(start, [0xED, 0xB0..=0xFF, ..]))
     }
 
-    /// The two orders differ only between characters that are both beyond U+CFFF.
-    fn orders_by_bytes(&self, operands: &[Value]) -> bool {
-        let is_low = |value: &Value| matches!(value, Value::Literal(Literal::String(text)) if text.as_bytes().iter().all(|&byte| byte < 0xED));
-        self.setting.facts.orders_by_bytes() || operands.iter().any(is_low)
+    /// Lua's `<` will do unless the locale has an order of its own. No code is there to change that later.
+    fn byte_order(&mut self, operands: &[Value], out: &mut Code) -> Expr {
+        let sides = self.operands::<2>(operands, Extent::default(), out).map(|side| self.in_local(side, out));
+        let [a, b] = sides.map(|side| self.mention(side));
+        let plain = a.binary(Binary::Lt, b);
+        if self.setting.target == Target::Luajit {
+            return plain;
+        }
+        let collates = || Expr::helper(Helper::Collates);
+        let careful =
+            Expr::helper(Helper::Precedes).call(CallKind::Pure, sides.map(|side| self.mention(side)));
+        let plain = collates().under(Operator::Not).binary(Binary::And, plain);
+        plain.binary(Binary::Or, collates().binary(Binary::And, careful))
     }
 }
 

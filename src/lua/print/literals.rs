@@ -10,7 +10,8 @@ pub fn write(literal: Literal, out: &mut Vec<u8>) -> Level {
             string(text.as_bytes(), out);
             return Level::Atom;
         }
-        Literal::Nil | Literal::Unit => "nil".into(),
+        Literal::Nil => "nil".into(),
+        Literal::Unit => "false".into(),
         Literal::Boolean(value) => value.to_string(),
         Literal::Int(value) => value.to_string(),
         Literal::Number(number) => match number.get() {

@@ -310,8 +310,8 @@ impl Scan<'_> {
                 self.unify(operands[1], operands[2]);
                 operands[1]
             }
-            // Only a project's FFI makes the `nil` that this replaces.
-            Prim::NonNil => operands[0],
+            // Only other Lua code makes what these replace.
+            _ if prim.is_guard() => operands[0],
             // These may run the metamethods of a value from outside.
             Prim::Add | Prim::Sub | Prim::Mul | Prim::Div | Prim::Pow | Prim::Neg | Prim::Concat => {
                 let result = self.build(Made::Other, []);

@@ -102,6 +102,7 @@ impl Range {
                 }
                 _ => Range::INT32,
             },
+            Prim::CharCode => Range::new(0, 0xFFFF),
             Prim::BitShl => Range::INT32,
             Prim::BitShr | Prim::BitZshr => {
                 let (a, b) = both();

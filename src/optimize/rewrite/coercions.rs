@@ -44,13 +44,13 @@ impl Builder<'_, '_> {
     pub fn ill_typed(&mut self, prim: Prim, operands: &[Id]) -> Option<Id> {
         use Prim::*;
         let (kinds, count): (&[Kind], usize) = match prim {
-            Construct(_) | Record(_) | Array | Eq | Truthy | NonNil => return None,
+            Construct(_) | Record(_) | Array | Eq | Truthy | NonNil | Loaded => return None,
             Is(_) | Field(..) => (&[Kind::Sequence], 1),
             Get(_) | RecordGet | RecordHas => (&[Kind::Record], 1),
             Set(_) | Delete(_) | RecordSet | RecordDelete => (&[Kind::Record, Kind::Unit], 1),
             RecordUnion => (&[Kind::Record, Kind::Unit], 2),
             Not | And | Or | Select => (&[Kind::Boolean], 1),
-            StringAppend | StringLt | StringWellFormed => (&[Kind::String], 2),
+            CharCode | StringAppend | StringLt | StringWellFormed => (&[Kind::String], 2),
             Add | Sub | Mul | Div | Pow | Neg | Lt | Le | Concat => (&[Kind::Number, Kind::String], 2),
             _ => (&[Kind::Number], 2),
         };

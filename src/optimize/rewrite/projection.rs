@@ -62,8 +62,10 @@ impl Builder<'_, '_> {
             },
             Prim::Truthy if self.is_boolean(subject) => self.fire(Native::KnownIf).then_some(subject),
             Prim::NonNil if self.is_computed(subject) => self.fire(Native::KnownField).then_some(subject),
-            Prim::NonNil | Prim::Truthy if self.is_allocated(subject) && self.fire(Native::KnownField) => {
-                Some(if prim == Prim::NonNil { subject } else { self.graph.boolean(true) })
+            Prim::NonNil | Prim::Loaded | Prim::Truthy
+                if self.is_allocated(subject) && self.fire(Native::KnownField) =>
+            {
+                Some(if prim.is_guard() { subject } else { self.graph.boolean(true) })
             }
             _ => None,
         }
@@ -72,9 +74,7 @@ impl Builder<'_, '_> {
     /// The result of an operation that never gives `nil`.
     fn is_computed(&self, id: Id) -> bool {
         match self.graph.node(id).op {
-            Operator::Prim(prim) => {
-                !matches!(prim, Prim::Get(_) | Prim::Field(..) | Prim::RecordGet | Prim::Select)
-            }
+            Operator::Prim(prim) => !prim.may_give_nil(),
             _ => self.graph.facts(id).range.is_some(),
         }
     }

@@ -33,10 +33,9 @@ local function splice(start, count, ys, xs)
   return removed
 end
 
--- @opaque @total
 local function associations(xs)
   local result = {}
-  for i = 1, #xs do result[i] = { value = xs[i], index = i - 1 } end
+  for i = 1, #xs do result[i] = { value = moonegg.loaded(xs[i]), index = moonegg.int_sub(i, 1) } end
   return result
 end
 
@@ -57,7 +56,7 @@ return {
   peekImpl = function(just, nothing, index, xs)
     local x = xs[moonegg.int_add(index, 1)]
     if x == nil then return nothing end
-    return just(moonegg.pin(x))
+    return just(moonegg.loaded(moonegg.pin(x)))
   end,
 
   pokeImpl = function(index, x, xs)
@@ -78,12 +77,12 @@ return {
     if length == 0 then return nothing end
     local x = xs[length]
     xs[length] = nil
-    return just(x)
+    return just(moonegg.loaded(x))
   end,
 
   shiftImpl = function(just, nothing, xs)
     if xs[1] == nil then return nothing end
     local x = remove(xs, 1)
-    return just(x)
+    return just(moonegg.loaded(x))
   end,
 }

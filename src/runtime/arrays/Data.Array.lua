@@ -73,7 +73,7 @@ return {
   reverse = function(xs) return reversed(xs, #xs) end,
   concat = flatten,
   sliceImpl = slice,
-  unsafeIndexImpl = function(xs, index) return xs[moonegg.int_add(index, 1)] end,
+  unsafeIndexImpl = function(xs, index) return moonegg.loaded(xs[moonegg.int_add(index, 1)]) end,
   sortByImpl = function(compare, toInt, xs) return sort(compare, toInt, copy(xs)) end,
 
   fromFoldableImpl = function(foldr, container)
@@ -89,19 +89,19 @@ return {
   unconsImpl = function(empty, nonEmpty, xs)
     local head = xs[1]
     if head == nil then return empty(moonegg.unit) end
-    return nonEmpty(moonegg.pin(head))(copyRange(xs, 2, #xs))
+    return nonEmpty(moonegg.loaded(moonegg.pin(head)))(copyRange(xs, 2, #xs))
   end,
 
   -- Testing for nil spares `#`, which searches the table.
   indexImpl = function(just, nothing, xs, index)
     local x = xs[moonegg.int_add(index, 1)]
     if x == nil then return nothing end
-    return just(moonegg.pin(x))
+    return just(moonegg.loaded(moonegg.pin(x)))
   end,
 
   findMapImpl = function(nothing, isJust, f, xs)
     for i = 1, #xs do
-      local found = f(xs[i])
+      local found = f(moonegg.loaded(xs[i]))
       if isJust(found) then return found end
     end
     return nothing
@@ -109,14 +109,14 @@ return {
 
   findIndexImpl = function(just, nothing, matches, xs)
     for i = 1, #xs do
-      if matches(xs[i]) then return just(moonegg.int_sub(i, 1)) end
+      if matches(moonegg.loaded(xs[i])) then return just(moonegg.int_sub(i, 1)) end
     end
     return nothing
   end,
 
   findLastIndexImpl = function(just, nothing, matches, xs)
     for i = #xs, 1, -1 do
-      if matches(xs[i]) then return just(moonegg.int_sub(i, 1)) end
+      if matches(moonegg.loaded(xs[i])) then return just(moonegg.int_sub(i, 1)) end
     end
     return nothing
   end,
@@ -142,7 +142,7 @@ return {
     local result, count = {}, 0
     for i = 1, #xs do
       local x = xs[i]
-      if keep(x) then
+      if keep(moonegg.loaded(x)) then
         count = count + 1
         result[count] = x
       end
@@ -154,7 +154,7 @@ return {
     local yes, no, count = {}, {}, 0
     for i = 1, #xs do
       local x = xs[i]
-      if matches(x) then
+      if matches(moonegg.loaded(x)) then
         count = count + 1
         yes[count] = x
       else
@@ -168,7 +168,7 @@ return {
     local count, total = #xs, initial
     local result = moonegg.reserve(count)
     for i = 1, count do
-      total = f(total)(xs[i])
+      total = f(total)(moonegg.loaded(xs[i]))
       result[i] = moonegg.stored(total)
     end
     return result
@@ -178,7 +178,7 @@ return {
   scanrImpl = function(f, initial, xs)
     local result, total = copy(xs), initial
     for i = #xs, 1, -1 do
-      total = f(xs[i])(total)
+      total = f(moonegg.loaded(xs[i]))(total)
       result[i] = moonegg.stored(total)
     end
     return result
@@ -188,20 +188,20 @@ return {
     local length, other = #xs, #ys
     if moonegg.int_lt(other, length) then length = other end
     local result = moonegg.reserve(length)
-    for i = 1, length do result[i] = moonegg.stored(f(xs[i])(ys[i])) end
+    for i = 1, length do result[i] = moonegg.stored(f(moonegg.loaded(xs[i]))(moonegg.loaded(ys[i]))) end
     return result
   end,
 
   anyImpl = function(matches, xs)
     for i = 1, #xs do
-      if matches(xs[i]) then return true end
+      if matches(moonegg.loaded(xs[i])) then return true end
     end
     return false
   end,
 
   allImpl = function(matches, xs)
     for i = 1, #xs do
-      if not matches(xs[i]) then return false end
+      if not matches(moonegg.loaded(xs[i])) then return false end
     end
     return true
   end,

@@ -1,3 +1,5 @@
+local attempt = moonegg.import("errors").attempt
+
 return {
   assertImpl = function(message) return function(holds) return function()
     if not holds then error(message, 0) end
@@ -5,7 +7,7 @@ return {
   end end end,
 
   checkThrows = function(f) return function()
-    local succeeded = pcall(f, moonegg.unit)
+    local succeeded = attempt(f, moonegg.unit)
     return not succeeded
   end end,
 }

@@ -1,5 +1,8 @@
+local writeErr = moonegg.import("output").writeErr
+local writeLine = moonegg.import("output").writeLine
+
 -- A group replaces `out.write`, so that a program without groups carries no code for them.
-local out = { write = io.write }
+local out = { write = writeLine }
 local indentation = ""
 local timers = {}
 
@@ -9,19 +12,18 @@ local function indented(text)
 end
 
 -- @opaque
-local function writeIndented(text, ending)
-  io.write(indented(text), ending)
+local function writeIndented(text)
+  writeLine(indented(text))
 end
 
 -- @opaque
 local function writeError(text)
-  io.stdout:flush()
-  io.stderr:write(indented(text), "\n")
+  writeErr(indented(text) .. "\n")
 end
 
 -- @opaque
 local function openGroup(label)
-  writeIndented(label, "\n")
+  writeIndented(label)
   indentation = indentation .. "  "
   out.write = writeIndented
 end
@@ -42,11 +44,11 @@ local function reportTimer(label, caller)
   if not timers[label] then return writeError("Warning: No such label '" .. label .. "' for " .. caller) end
   local seconds = os.clock() - timers[label]
   local elapsed = seconds < 1 and string.format("%.3fms", seconds * 1000) or string.format("%.3fs", seconds)
-  writeIndented(label .. ": " .. elapsed, "\n")
+  writeIndented(label .. ": " .. string.gsub(elapsed, "[^%dms]+", "."))
 end
 
 local function log(text) return function()
-  out.write(moonegg.string_wellformed(text), "\n")
+  out.write(moonegg.string_wellformed(text))
   return moonegg.unit
 end end
 

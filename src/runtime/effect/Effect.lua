@@ -18,7 +18,7 @@ return {
   end end end end,
 
   foreachE = function(xs) return function(f) return function()
-    for i = 1, #xs do f(xs[i])() end
+    for i = 1, #xs do f(moonegg.loaded(xs[i]))() end
     return moonegg.unit
   end end end,
 }

@@ -1,4 +1,4 @@
--- The argument must lie in Int's range.
+-- The argument must lie in Int's range. Adding 0.0 to it first turns -0 into 0.
 -- @cheap @range -2147483648 2147483647
 local floorToInt = math.floor
 
@@ -10,7 +10,7 @@ local function power(x, y)
   local exact = x ^ y
   if exact > -1 and exact < 1 or exact - exact ~= 0 then return 0 end
   if exact >= 2 ^ 51 or exact <= -2 ^ 51 then exact = fmod(exact, 2 ^ 32) end
-  return floor(exact)
+  return floor(exact + 0.0)
 end
 
 -- The Int that the text spells, or nil.
@@ -58,7 +58,7 @@ return {
 
   fromNumberImpl = function(just) return function(nothing) return function(x)
     if -2147483648.0 <= x and x <= 2147483647.0 then
-      local n = floorToInt(moonegg.pin(x))
+      local n = floorToInt(moonegg.pin(x) + 0.0)
       if moonegg.int_tonumber(n) == x then return just(n) end
     end
     return nothing
@@ -71,7 +71,7 @@ return {
   end end end end,
 
   quot = function(x) return function(y)
-    if moonegg.int_lt(0, y) then return truncatedQuotient(x, moonegg.pin(y)) end
+    if moonegg.int_lt(0, y) then return moonegg.int_wrap(truncatedQuotient(x, moonegg.pin(y))) end
     if y == 0 then return 0 end
     return moonegg.int_wrap(moonegg.int_sub(0, truncatedQuotient(x, moonegg.pin(moonegg.int_sub(0, y)))))
   end end,

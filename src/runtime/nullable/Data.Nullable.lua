@@ -1,12 +1,10 @@
--- A sentinel, because an array cannot hold nil. A project's FFI may still pass nil for it.
-local null = {}
-
 return {
-  null = null,
-  notNull = function(x) return moonegg.coerce(moonegg.stored(x)) end,
+  null = moonegg.null,
+  notNull = function(x) return moonegg.coerce(x) end,
 
+  -- Lua code may hand back what it found in an array.
   nullable = function(x, absent, present)
-    if x == nil or x == null then return absent end
+    if x == moonegg.placeholder or x == nil then return absent end
     return present(moonegg.coerce(x))
   end,
 }

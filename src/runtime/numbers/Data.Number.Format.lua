@@ -9,7 +9,7 @@ local rep, sub = string.rep, string.sub
 -- The first `count` digits. A tie goes up, where C's `printf` would make it even.
 -- @opaque @total
 local function roundDigits(digits, point, count)
-  if sub(digits, count + 1, count + 1) < "5" then return sub(digits, 1, count), point end
+  if not string.find(digits, "^[5-9]", count + 1) then return sub(digits, 1, count), point end
   local rounded, roundedPoint = increment(sub(digits, 1, count), point)
   return sub(rounded, 1, count), roundedPoint
 end
@@ -41,7 +41,7 @@ end
 -- @opaque @total
 local function render(style, count, x)
   if x - x ~= 0 then return toString(x) end
-  return (x < 0 and "-" or "") .. style(math.abs(x), count)
+  return (x < 0 and "-" or "") .. style(math.abs(x + 0.0), count)
 end
 
 return {

@@ -1,3 +1,4 @@
+local fromDigits = moonegg.import("decimal").fromDigits
 local skipLeading = moonegg.import("space").skipLeading
 
 -- @cheap
@@ -53,12 +54,8 @@ end
 -- @opaque @total
 local function parseFloat(text)
   local sign, whole, fraction, rest = match(text, "^([+-]?)(%d*)%.?(%d*)()", skipLeading(text))
-  local digits = whole .. fraction
-  if digits == "" then return 0.0 / 0.0 end
-  -- LuaJIT refuses an enormous exponent; beyond this bound the result is 0 or infinite anyway.
-  local bound = #digits + 400
-  local exponent = math.max(-bound, math.min(bound, tonumber(match(text, "^[eE]([+-]?%d+)", rest) or 0)))
-  local magnitude = tonumber(whole .. "." .. fraction .. string.format("e%d", exponent))
+  if whole == "" and fraction == "" then return 0.0 / 0.0 end
+  local magnitude = fromDigits(whole, fraction, tonumber(match(text, "^[eE]([+-]?%d+)", rest) or 0))
   return sign == "-" and -magnitude or magnitude
 end
 
@@ -68,7 +65,7 @@ return {
   isNaN = function(x) return x ~= x end,
   isFinite = function(x) return -1.0 / 0.0 < x and x < 1.0 / 0.0 end,
 
-  abs = function(x) return (abs(x)) end,
+  abs = function(x) return (abs(moonegg.number(x))) end,
   acos = function(x) return (acos(x)) end,
   asin = function(x) return (asin(x)) end,
   atan = function(x) return (atan(x)) end,
@@ -77,14 +74,14 @@ return {
   exp = function(x) return (exp(x)) end,
   log = function(x) return (log(x)) end,
   pow = function(x) return function(y) return power(x, y) end end,
-  remainder = function(x) return function(y) return (fmod(x, y)) end end,
+  remainder = function(x) return function(y) return (fmod(moonegg.number(x), y)) end end,
   sin = function(x) return (sin(x)) end,
   sqrt = function(x) return (sqrt(x)) end,
   tan = function(x) return (tan(x)) end,
 
   floor = floor,
   round = round,
-  ceil = function(x) return -floor(-x) end,
+  ceil = function(x) return -floor(-moonegg.number(x)) end,
 
   trunc = function(x)
     if x < 0.0 then return -floor(-x) end
@@ -109,7 +106,7 @@ return {
     if x < y then return x end
     if x > y then return y end
     if x == y and x ~= 0.0 then return x end
-    return -(-x - y)
+    return -(-moonegg.number(x) - y)
   end end,
 
   fromStringImpl = function(text, isFinite, just, nothing)

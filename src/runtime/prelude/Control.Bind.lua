@@ -2,7 +2,7 @@ return {
   arrayBind = function(xs) return function(f)
     local result, count = {}, 0
     for i = 1, #xs do
-      local ys = f(xs[i])
+      local ys = f(moonegg.loaded(xs[i]))
       local length = #ys
       -- Where `f` gives literals of one element or none, these tests leave no array to build.
       if length == 1 then

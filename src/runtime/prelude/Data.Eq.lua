@@ -11,7 +11,7 @@ return {
     local length = #xs
     if length ~= #ys then return false end
     for i = 1, length do
-      if not equal(xs[i])(ys[i]) then return false end
+      if not equal(moonegg.loaded(xs[i]))(moonegg.loaded(ys[i])) then return false end
     end
     return true
   end end end,

@@ -18,6 +18,7 @@ return {
   numDiv = function(x) return function(y) return x / y end end,
 
   intDegree = function(x)
+    if moonegg.int_lt(2147483647, x) then return 2147483647 end
     if moonegg.int_le(0, x) then return x end
     if x == -2147483648 then return 2147483647 end
     return moonegg.int_sub(0, x)

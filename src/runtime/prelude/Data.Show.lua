@@ -21,12 +21,12 @@ end
 
 -- @opaque @total
 local function showChar(c)
-  return "'" .. (find(c, "^[%c'\\]") and escape(c, "") or c) .. "'"
+  return "'" .. (find(c, "^[^ -&(-[%]^-~\128-\255]") and escape(c, "") or c) .. "'"
 end
 
 -- @opaque @total
 local function showString(s)
-  return '"' .. gsub(s, '([%c"\\])(%d?)', escape) .. '"'
+  return '"' .. gsub(s, '([^ !#-[%]^-~\128-\255])(%d?)', escape) .. '"'
 end
 
 -- @opaque @total
@@ -43,7 +43,7 @@ return {
 
   showArrayImpl = function(show) return function(xs)
     local shown = {}
-    for i = 1, #xs do shown[i] = show(xs[i]) end
+    for i = 1, #xs do shown[i] = show(moonegg.loaded(xs[i])) end
     return "[" .. join(shown, ",") .. "]"
   end end,
 

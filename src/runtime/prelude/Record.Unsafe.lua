@@ -4,6 +4,6 @@ return {
   unsafeDelete = function(label) return function(record) return moonegg.record_delete(record, label) end end,
 
   unsafeSet = function(label) return function(x) return function(record)
-    return moonegg.record_set(record, label, moonegg.stored(x))
+    return moonegg.record_set(record, label, x)
   end end end,
 }

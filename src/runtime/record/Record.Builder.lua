@@ -3,11 +3,11 @@ return {
   copyRecord = function(record) return record end,
 
   unsafeInsert = function(label) return function(x) return function(record)
-    return moonegg.record_set(record, label, moonegg.stored(x))
+    return moonegg.record_set(record, label, x)
   end end end,
 
   unsafeModify = function(label) return function(f) return function(record)
-    return moonegg.record_set(record, label, moonegg.stored(f(moonegg.record_get(record, label))))
+    return moonegg.record_set(record, label, f(moonegg.record_get(record, label)))
   end end end,
 
   unsafeDelete = function(label) return function(record) return moonegg.record_delete(record, label) end end,

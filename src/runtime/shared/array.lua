@@ -1,9 +1,11 @@
--- Array functions that several modules need. No element of an array is nil.
+-- Array functions that several modules need. No element of an array is nil: see `stored` and `loaded`.
+
+local isLuajit = moonegg.import("globals").isLuajit
 
 local unpack = table.unpack or unpack
 
 -- Up to this many elements, `unpack` fills a table of the right size at once. LuaJIT cannot compile it.
-local unpackLimit = jit and 0 or 2000
+local unpackLimit = isLuajit and 0 or 2000
 
 -- The elements from `first` to `last`, counted from 1.
 -- @opaque @total @copies
@@ -59,7 +61,7 @@ local function mergeSort(compare, toInt, target, scratch, first, last)
   local left, right = first, middle
   local x, y = scratch[left], scratch[right]
   for i = first, last do
-    if moonegg.int_lt(0, toInt(compare(x)(y))) then
+    if moonegg.int_lt(0, toInt(compare(moonegg.loaded(x))(moonegg.loaded(y)))) then
       target[i] = y
       right = right + 1
       if right > last then
@@ -92,12 +94,13 @@ local function pair(a) return function(b) return { moonegg.stored(a), moonegg.st
 
 local function join(xs) return function(ys) return concat(xs, ys) end end
 
--- Traverses `xs[first..last]`, which is not empty. Halving keeps the applicative's own nesting shallow.
+-- Traverses `xs[first..last]`, which is not empty. Halving keeps the applicative's own nesting shallow. The
+-- halves are the JavaScript backend's, since the grouping shows in a sum of Numbers.
 local function traverse(apply, map, f, xs, first, last)
-  if first == last then return map(singleton)(f(xs[first])) end
-  if first + 1 == last then return apply(map(pair)(f(xs[first])))(f(xs[last])) end
-  local middle = midpoint(first, last)
-  if moonegg.int_floormod(moonegg.int_sub(middle, first), 2) == 1 then middle = middle + 1 end
+  if first == last then return map(singleton)(f(moonegg.loaded(xs[first]))) end
+  if first + 1 == last then return apply(map(pair)(f(moonegg.loaded(xs[first]))))(f(moonegg.loaded(xs[last]))) end
+  local quarter = moonegg.int_floordiv(moonegg.int_add(moonegg.int_sub(last, first), 1), 4)
+  local middle = moonegg.int_add(first, quarter == 0 and 2 or moonegg.int_mul(quarter, 2))
   local left = traverse(apply, map, f, xs, first, middle - 1)
   return apply(map(join)(left))(traverse(apply, map, f, xs, middle, last))
 end

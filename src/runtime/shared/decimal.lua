@@ -1,11 +1,26 @@
 -- Numbers as JavaScript writes them. A positive number is described by its `digits` and the position of its
 -- decimal `point`: 12.5 is "125" and 2, and 0.05 is "5" and -1.
+--
+-- `string.format` writes the decimal point of the C locale, and `tonumber` may read no other.
 
-local format, match, rep, sub = string.format, string.match, string.rep, string.sub
+local find, format, match, rep, sub = string.find, string.format, string.match, string.rep, string.sub
+
+-- The float that is nearest to `whole.fraction` times ten to the `exponent`.
+-- @opaque @total
+local function fromDigits(whole, fraction, exponent)
+  -- LuaJIT refuses an enormous exponent; beyond this bound the result is 0 or infinite anyway.
+  local bound = #whole + #fraction + 400
+  return tonumber(whole .. fraction .. format("e%d", math.max(-bound, math.min(bound, exponent)) - #fraction))
+end
+
+-- @opaque @total
+local function withPoint(text)
+  return find(text, ".", 1, true) and text or (string.gsub(text, "%D+", "."))
+end
 
 -- @opaque @total
 local function parts(scientific)
-  local head, tail, exponent = match(scientific, "^(%d)%.?(%d*)e(.*)")
+  local head, tail, exponent = match(scientific, "^(%d)[^%de]*(%d*)e(.*)")
   return head .. tail, tonumber(exponent) + 1
 end
 
@@ -38,9 +53,9 @@ local function shortestDigits(x)
   for count = 16, 17 do
     local below, rest = sub(exact, 1, count), sub(exact, count + 1)
     local above, abovePoint = increment(below, point)
-    local belowFits = tonumber("0." .. below .. "e" .. point) == x
-    local aboveFits = tonumber("0." .. above .. "e" .. abovePoint) == x
-    local belowIsCloser = rest < "5" or match(rest, "^50*$") and match(below, "[02468]$")
+    local belowFits = fromDigits("", below, point) == x
+    local aboveFits = fromDigits("", above, abovePoint) == x
+    local belowIsCloser = match(rest, "^[0-4]") or match(rest, "^50*$") and match(below, "[02468]$")
     if belowFits and (belowIsCloser or not aboveFits) then return below, point end
     if aboveFits then return above, abovePoint end
   end
@@ -61,19 +76,19 @@ end
 -- @opaque @total
 local function toString(x)
   if x ~= x then return "NaN" end
-  if x < 0 then return "-" .. toString(-x) end
+  if x < 0 then return "-" .. toString(0.0 - x) end
   if x == math.huge then return "Infinity" end
   if x < 2 ^ 31 and x % 1 == 0 then return format("%d", x) end
   if x >= 1e-4 and x < 1e15 then
     local text = format("%.15g", x)
-    if tonumber(text) == x then return text end
+    if tonumber(text) == x then return withPoint(text) end
     -- With so many binary places it is neither a tie nor a power of two, where the nearest digits may not do.
     if x * 2 ^ 22 % 1 ~= 0 then
       text = format("%.16g", x)
-      return tonumber(text) == x and text or format("%.17g", x)
+      return withPoint(tonumber(text) == x and text or format("%.17g", x))
     end
   end
-  local digits, point = shortestDigits(x)
+  local digits, point = shortestDigits(x + 0.0)
   if point > 21 or point < -5 then return exponential(digits, point) end
   return positional(digits, point)
 end
@@ -81,6 +96,7 @@ end
 return {
   exactDigits = exactDigits,
   exponential = exponential,
+  fromDigits = fromDigits,
   increment = increment,
   positional = positional,
   toString = toString,

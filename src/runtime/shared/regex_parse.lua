@@ -4,6 +4,7 @@
 -- The other kinds of node are `set`, `start`, `finish`, `boundary`, `look` and `reference`.
 -- A fault is raised as `{ reason = text }`.
 
+local lower = moonegg.import("ascii").lower
 local escapeSets = moonegg.import("regex_set").escapeSets
 local foldedWord = moonegg.import("regex_set").foldedWord
 local lineBreaks = moonegg.import("regex_set").lineBreaks
@@ -12,7 +13,7 @@ local range = moonegg.import("regex_set").range
 local decode = moonegg.import("utf8").decode
 local decodeUnit = moonegg.import("utf8").decodeUnit
 
-local byte, find, lower, match = string.byte, string.find, string.lower, string.match
+local byte, find, match = string.byte, string.find, string.match
 
 local controlEscapes = { t = 9, n = 10, v = 11, f = 12, r = 13 }
 
@@ -52,7 +53,7 @@ local function surveyGroups(parser)
       inClass = token == "["
     elseif token == "(" and not inClass and (not sees(parser, "%?") or sees(parser, "%?<[^=!]")) then
       parser.groupCount = parser.groupCount + 1
-      local name = accept(parser, "%?<([%w_$\128-\255]+)>")
+      local name = accept(parser, "%?<([0-9A-Za-z_$\128-\255]+)>")
       if name then
         parser.names = parser.names or {}
         if parser.names[name] then refuse("Duplicate capture group name") end
@@ -94,7 +95,7 @@ local function characterEscape(parser, inClass)
   local control = accept(parser, "([tnvfr])")
   if control then return controlEscapes[control] end
   if inClass and accept(parser, "b") then return 8 end
-  local letter = accept(parser, inClass and not strict and "c([%w_])" or "c(%a)")
+  local letter = accept(parser, inClass and not strict and "c([0-9A-Za-z_])" or "c([A-Za-z])")
   if letter then return byte(letter) % 32 end
   local hex = accept(parser, "x(%x%x)")
   if hex then return tonumber(hex, 16) end
@@ -178,7 +179,7 @@ local function parenthesised(parser, inner)
     node.assertion = node.backward or parser.flags.unicode
   elseif not accept(parser, "%?:") then
     if accept(parser, "%?<") then
-      if not accept(parser, "[%a_$\128-\255][%w_$\128-\255]*>") then refuse("Invalid capture group name") end
+      if not accept(parser, "[A-Za-z_$\128-\255][0-9A-Za-z_$\128-\255]*>") then refuse("Invalid capture group name") end
     elseif sees(parser, "%?") then
       refuse("Invalid group")
     end

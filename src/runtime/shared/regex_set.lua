@@ -68,8 +68,8 @@ end
 -- The set that `\p{text}` names, or nil.
 -- @opaque @total
 local function propertySet(text)
-  if string.find(text, "^[%w_]+$") then return categorySet(text) or binarySet(text) end
-  local property, name = string.match(text, "^([%a_]+)=([%w_]+)$")
+  if string.find(text, "^[0-9A-Za-z_]+$") then return categorySet(text) or binarySet(text) end
+  local property, name = string.match(text, "^([A-Za-z_]+)=([0-9A-Za-z_]+)$")
   if property == "General_Category" or property == "gc" then return categorySet(name) end
   if not property then return nil end
   local runs, extensions = entry(scripts, name)

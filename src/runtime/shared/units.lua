@@ -139,7 +139,7 @@ end
 
 -- @opaque @total
 local function slice(s, from, to)
-  if from >= 0 and to >= 0 and to <= hotPlain and s == hotText then return sub(s, from + 1, to) end
+  if from >= 0 and from <= to and to <= hotPlain and s == hotText then return sub(s, from + 1, to) end
   if from <= 0 then
     if to >= #s then return s end
     -- A short prefix is checked on its own, which leaves the string in `hotText` where it is.

@@ -3,6 +3,8 @@
 -- A position counts bytes from 1. The boundary between the two UTF-16 units of a four-byte character is the
 -- position of its third byte, so every unit has a position of its own.
 
+local isLuajit = moonegg.import("globals").isLuajit
+
 local byte, char, find, floor, gsub, sub = string.byte, string.char, string.find, math.floor, string.gsub, string.sub
 
 -- @opaque @cheap
@@ -106,7 +108,7 @@ end
 -- How many leading bytes are ASCII. LuaJIT compiles a loop, but not a pattern.
 -- @opaque @total
 local function asciiPrefix(s)
-  if jit then
+  if isLuajit then
     for position = 1, #s do
       if byte(s, position) >= 0x80 then return position - 1 end
     end

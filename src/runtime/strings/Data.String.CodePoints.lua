@@ -15,6 +15,7 @@ end
 -- @opaque @total
 local function skip(s, count)
   if count <= 0 then return 1 end
+  if count >= #s then return #s + 1 end
   local position, size = asciiPrefix(sub(s, 1, count)) + 1, #s
   for _ = position, count do
     if position > size then break end

@@ -1,3 +1,5 @@
+local lower = moonegg.import("ascii").lower
+local upper = moonegg.import("ascii").upper
 local collate = moonegg.import("collate").collate
 local trim = moonegg.import("space").trim
 local substitute = moonegg.import("substitute").substitute
@@ -82,17 +84,18 @@ local function isFinalSigma(s, position)
   return class ~= "c"
 end
 
+-- On ASCII, the C library is right unless its locale is Turkish.
 -- @opaque @total
 local function toLower(s)
-  if asciiPrefix(s) == #s then return string.lower(s) end
+  if asciiPrefix(s) == #s and string.lower("I") == "i" then return string.lower(s) end
   local marked = string.gsub(s, "()\206\163", function(position) return isFinalSigma(s, position) and "\207\130" end)
-  return mapWide(string.lower(marked), lowerCases())
+  return mapWide(lower(marked), lowerCases())
 end
 
 -- @opaque @total
 local function toUpper(s)
-  if asciiPrefix(s) == #s then return string.upper(s) end
-  return mapWide(string.upper(s), upperCases())
+  if asciiPrefix(s) == #s and string.upper("i") == "I" then return string.upper(s) end
+  return mapWide(upper(s), upperCases())
 end
 
 return {

@@ -1,0 +1,114 @@
+//! Settles what a program pays for meeting other Lua code, now that it is known which values can cross.
+//!
+//! ```lisp
+//! (lambda (x) (array (nonnil (mul (float x) 2.0)) (nonnil x)))   ; before
+//! (lambda (x) (array (mul x 2.0) (nonnil x)))                    ; after
+//! ```
+//!
+//! A table or a closure that can reach that code must not be shared. A `nonnil` around it, which it would have for
+//! no other reason, marks it so.
+
+mod classes;
+mod flow;
+mod zeros;
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use self::classes::Traits;
+use self::flow::Flow;
+use super::Target;
+use crate::ir::{Binding, Literal, Nil, Prim, Program, Term, Text, Value};
+
+pub struct Settled<'p> {
+    pub program: Cow<'p, Program>,
+    /// The labels that may hold `null` in a record of which the program asks what labels it has.
+    pub null_labels: FxHashSet<Text>,
+}
+
+pub fn settle(program: &Program, target: Target) -> Settled<'_> {
+    let is_open = program.meets_other_lua();
+    // Without other Lua, the only guards are those of the rules' right sides.
+    if !is_open && !program.bindings.values().filter_map(Binding::term).any(has_guard) {
+        return Settled { program: Cow::Borrowed(program), null_labels: FxHashSet::default() };
+    }
+    let mut program = program.clone();
+    let flow = if is_open { Flow::of(&program) } else { Flow::default() };
+    let nil = program.nil;
+    let terms: Vec<&mut Term> = program.bindings.values_mut().filter_map(Binding::term_mut).collect();
+    terms.into_par_iter().for_each(|term| {
+        adapt(term, &flow, nil, target);
+        if let Term::Values(values) = term {
+            values.iter_mut().for_each(|value| _ = unmark(value));
+        }
+        if is_open && target != Target::Lua54 {
+            zeros::make_positive(term);
+        }
+    });
+    Settled { program: Cow::Owned(program), null_labels: flow.null_labels }
+}
+
+fn has_guard(term: &Term) -> bool {
+    let mut found = false;
+    term.walk_values(&mut |value| found |= matches!(value, Value::Prim(prim, _) if prim.is_guard()));
+    found
+}
+
+fn is_allocation(value: &Value) -> bool {
+    match value {
+        Value::Prim(Prim::Construct(_), fields) => !fields.is_empty(),
+        _ => matches!(value, Value::Lambda(_) | Value::Prim(Prim::Record(_) | Prim::Array, _)),
+    }
+}
+
+/// Takes the mark off a table or a closure that has to be fresh each time, and says whether there was one.
+pub fn unmark(value: &mut Value) -> bool {
+    let Value::Prim(Prim::NonNil, operands) = value else { return false };
+    let is_marked = is_allocation(&operands[0]);
+    if is_marked {
+        *value = operands.remove(0);
+    }
+    is_marked
+}
+
+pub fn mark(value: &mut Value) {
+    *value = Value::Prim(Prim::NonNil, vec![std::mem::replace(value, Value::Literal(Literal::Nil))]);
+}
+
+/// Drops the guards that nothing can set off, and marks the allocations that cross.
+fn adapt(term: &mut Term, flow: &Flow, nil: Nil, target: Target) {
+    term.walk_values_mut(&mut |value| {
+        let traits = flow.at(value);
+        if is_allocation(value) && traits.has(Traits::CROSSING) {
+            return mark(value);
+        }
+        let Value::Prim(prim, operands) = value else { return };
+        if !prim.is_guard() {
+            return;
+        }
+        let is_idle = match (*prim, &mut operands[0]) {
+            (Prim::Float, _) => target == Target::Luajit || !traits.has(Traits::INTEGER),
+            (_, Value::Literal(literal)) => {
+                *literal = nil.guard(*prim, *literal);
+                true
+            }
+            (_, Value::Prim(Prim::NonNil, inner)) if is_allocation(&inner[0]) => true,
+            // An element moves from one array to another as it is, and one that was never stored stays as it is.
+            (Prim::NonNil, Value::Prim(Prim::Loaded, inner)) => {
+                operands[0] = inner.remove(0);
+                false
+            }
+            (Prim::Loaded, Value::Prim(Prim::NonNil, inner)) => {
+                operands[0] = inner.remove(0);
+                true
+            }
+            (Prim::Loaded, _) if nil == Nil::Unit => true,
+            _ => !traits.has(Traits::NIL),
+        };
+        if is_idle {
+            *value = operands.remove(0);
+        }
+    });
+}

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::Exposure;
+use super::hooks::Hooks;
 use super::missing::{Missing, Need};
 use super::modules::{Modules, Unit};
 use super::order::ModuleRanks;
@@ -19,6 +20,7 @@ use crate::ir::{Entry, IntModel, Text};
 pub struct Linked {
     pub bindings: Bindings,
     pub exposure: Exposure,
+    pub hooks: Hooks,
     pub ints: IntModel,
     pub project_modules: Vec<Text>,
     pub warnings: Vec<Warning>,
@@ -68,9 +70,10 @@ pub fn link(
         }
     }
     selection.follow_imports()?;
+    let hooks = Hooks::select(&mut selection, entry)?;
     exposure.to_writes |= selection.writes_arguments();
     let warnings = mismatches(&supplied, declared, entry);
-    Ok(Linked { bindings: selection.into_bindings()?, exposure, ints, project_modules, warnings })
+    Ok(Linked { bindings: selection.into_bindings()?, exposure, hooks, ints, project_modules, warnings })
 }
 
 /// Whatever has no Lua is reported together.

@@ -18,6 +18,7 @@ mod calls;
 mod entry;
 mod error;
 mod ffi;
+mod hooks;
 mod missing;
 mod modules;
 mod order;
@@ -80,7 +81,7 @@ pub fn link_for_interpreter(request: &Request) -> Result<Program, Error> {
 
 fn link_modules(mut modules: Modules) -> Result<(Program, Vec<Warning>), Error> {
     let request = modules.request;
-    let Resolved { entry, mut roots, tables } = entry::resolve(&request.entries, &modules)?;
+    let Resolved { mut entry, mut roots, tables } = entry::resolve(&request.entries, &modules)?;
     let is_module = matches!(entry, Entry::Module(_));
     let exported: Vec<Text> = roots.iter().filter(|_| is_module).map(|root| root.module).collect();
     roots.extend(request.also.iter().filter_map(|&global| modules.find(global)));
@@ -99,8 +100,10 @@ fn link_modules(mut modules: Modules) -> Result<(Program, Vec<Warning>), Error> 
     rayon::spawn(move || drop(units));
 
     let mut bindings = ffi.bindings;
+    ffi.hooks.mark_empty_records(&mut declared);
     arrays::adapt(&mut declared, &mut bindings, exposure, nil);
     bindings.extend(order::for_initialisation(declared));
+    ffi.hooks.start_event_loop(&mut entry, &mut bindings);
     let bindings = bindings.into_iter().collect();
     Ok((Program { bindings, entry, ints: ffi.ints, project_ffi: ffi.project_modules, nil }, warnings))
 }

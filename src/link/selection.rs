@@ -100,6 +100,14 @@ impl<'a> Selection<'a> {
         self.need(file, mentions)
     }
 
+    /// Selects an export of a shared file, but only if something else of that file is needed.
+    pub fn export_if_open(&mut self, global: Global) -> Result<Option<Global>, Error> {
+        let Some(export) = SharedExport::of(global) else { return Ok(None) };
+        let Some(&file) = self.shared.get(export.module) else { return Ok(None) };
+        self.export(file, export.name, global, Vec::new())?;
+        Ok(Some(global))
+    }
+
     /// Selects `pending`, which `file` mentions, and whatever they mention in turn.
     fn need(&mut self, file: FileId, mut pending: Vec<Global>) -> Result<(), Error> {
         while let Some(global) = pending.pop() {

@@ -1,6 +1,8 @@
 //! Loading and running chunks on the Lua 5.1 that is linked into the compiler.
 
 use std::ffi::OsString;
+use std::thread;
+use std::time::{Duration, UNIX_EPOCH};
 
 use mlua::{Function, Lua, LuaString, Variadic};
 
@@ -38,7 +40,7 @@ pub fn check(chunk: &Chunk) -> Result<(), Error> {
 /// Runs Lua source as the `lua` command would, on this process's streams. `os.exit` ends the process with its
 /// status. An uncaught error is [`Error::Raised`].
 pub fn run(source: &[u8], arguments: &[OsString]) -> Result<(), Error> {
-    let lua = standalone();
+    let lua = standalone()?;
     let arguments = arguments.iter().map(|argument| lua.create_string(argument.as_encoded_bytes()));
     let arguments = arguments.collect::<mlua::Result<Variadic<LuaString>>>()?;
     let driver = lua.load(include_str!("embedded/run.lua"));
@@ -50,17 +52,26 @@ pub fn run(source: &[u8], arguments: &[OsString]) -> Result<(), Error> {
 
 /// Runs Lua source and collects what it writes to stdout.
 pub fn capture(source: &[u8]) -> Result<Captured, Error> {
-    let lua = standalone();
+    let lua = standalone()?;
     let driver = lua.load(include_str!("embedded/capture.lua"));
     let (stdout, failure) =
         driver.call::<(LuaString, Option<LuaString>)>((load(&lua, source)?, CHUNK_NAME))?;
     Ok(Captured { stdout: stdout.as_bytes().to_vec(), failure: failure.map(|text| text.to_string_lossy()) })
 }
 
-fn standalone() -> Lua {
+/// Lua as the `lua` command has it, and the clock that the runtime looks for in `moonegg_host`.
+fn standalone() -> mlua::Result<Lua> {
     // SAFETY: the program gets `debug` and C modules, as under the `lua` command. It is the user's own code,
-    // and no Rust callback or userdata is exposed to it.
-    unsafe { Lua::unsafe_new() }
+    // and the two callbacks that it can reach hold no state.
+    let lua = unsafe { Lua::unsafe_new() };
+    let now =
+        lua.create_function(|_, ()| Ok(UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() * 1e3))?;
+    let sleep = lua.create_function(|_, milliseconds: f64| {
+        thread::sleep(Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default());
+        Ok(())
+    })?;
+    lua.globals().set("moonegg_host", lua.create_table_from([("now", now), ("sleep", sleep)])?)?;
+    Ok(lua)
 }
 
 fn load(lua: &Lua, source: &[u8]) -> Result<Function, Error> {

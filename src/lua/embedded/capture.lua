@@ -15,12 +15,19 @@ function _G.print(...)
   file:write("\n")
 end
 
+local driver = debug.getinfo(1, "f").func
+
+-- The program may catch the error, so the hook raises it again until it arrives here.
 function os.exit(status)
   exit.status = status or 0
+  debug.sethook(function()
+    if debug.getinfo(2, "f").func ~= driver then error(exit) end
+  end, "", 1)
   error(exit)
 end
 
 local ok, failure = pcall(program)
+debug.sethook()
 file:seek("set")
 local text = file:read("*a")
 file:close()

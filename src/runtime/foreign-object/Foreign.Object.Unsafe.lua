@@ -1,1 +1,1 @@
-return { unsafeIndex = function(object) return function(key) return object[key] end end }
+return { unsafeIndex = function(object) return function(key) return moonegg.loaded(object[key]) end end }

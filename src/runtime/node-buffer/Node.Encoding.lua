@@ -1,0 +1,3 @@
+local encode = moonegg.import("encodings").encode
+
+return { byteLengthImpl = function(text, encoding) return #encode(encoding, text) end }

@@ -1,0 +1,3 @@
+local random = moonegg.import("generator").random
+
+return { random = function() return random() end }

@@ -1,0 +1,3 @@
+local exit = moonegg.import("process").exit
+
+return { exit = function(status) return function() return exit(status) end end }

@@ -99,7 +99,7 @@ impl Group {
     }
 
     pub fn singleton(setting: Setting, ctor: Ctor) -> Group {
-        let tag = (!ctor.is_product()).then(|| Expr::string(setting.facts.tag(ctor)));
+        let tag = (!ctor.is_product()).then(|| Expr::Literal(setting.tags.of_ctor(ctor)));
         let value = Expr::Apply(Operator::List, tag.into_iter().collect());
         Group::single(Some(Symbol::Singleton(ctor)), Source::Code(vec![Stmt::Return(vec![value])]))
     }
@@ -111,6 +111,7 @@ impl Group {
     fn of_term(setting: Setting, name: Global, symbol: Option<Symbol>, mut term: Term, turn: usize) -> Group {
         let mut supply = VarSupply::after(&term);
         let mut parts = Parts::of(name);
+        setting.tags.halve_wide_cases(&mut term, &mut supply);
         prepare::prepare(name, &mut term, &mut supply);
         hoist::hoist(setting.facts, name, turn, &mut term, supply.count(), &mut parts);
         limits::restructure(setting.facts, setting.limits, &mut term, &mut parts, &mut supply);

@@ -3,12 +3,7 @@
 use rayon::prelude::*;
 
 use super::ast::{CallKind, Symbol};
-use crate::ir::{
-    Binding, Body, Ctor, Entry, Global, Literal, Op, Piece, Prim, Program, Term, Text, TextSource, Value,
-};
-
-/// Separates the module from the type in a constructor's full tag.
-const TAG_MARK: &str = "∷";
+use crate::ir::{Binding, Body, Entry, Global, Literal, Op, Piece, Prim, Program, Term, TextSource, Value};
 
 pub struct Facts<'a> {
     pub program: &'a Program,
@@ -46,12 +41,11 @@ impl Found {
     }
 
     fn in_text(text: &[u8]) -> Found {
-        let leads = text.iter().enumerate().filter(|(_, byte)| **byte >= 0xE2);
+        let leads = text.iter().enumerate().filter(|(_, byte)| **byte >= 0xED);
         leads.fold(Found::default(), |found, (at, _)| match &text[at..] {
             [0xF0..=0xFF, ..] => found.with(Found::ASTRAL),
             [0xEE..=0xFF, ..] => found.with(Found::HIGH_BASIC),
             [0xED, 0xA0..=0xFF, ..] => found.with(Found::SURROGATE),
-            rest if rest.starts_with(TAG_MARK.as_bytes()) => found.with(Found::OUTSIDE_CODE),
             _ => found,
         })
     }
@@ -120,15 +114,6 @@ impl<'a> Facts<'a> {
             return Symbol::Singleton(*ctor);
         }
         Symbol::Global(global)
-    }
-
-    /// Only code from outside needs the full tag.
-    pub fn tag(&self, ctor: Ctor) -> Text {
-        if self.found.has(Found::OUTSIDE_CODE) {
-            Text::new(format!("{}{TAG_MARK}{}.{}", ctor.data.module, ctor.data.name, ctor.name()))
-        } else {
-            ctor.name()
-        }
     }
 
     pub fn call_kind(&self, callee: &Value) -> CallKind {

@@ -31,6 +31,7 @@ mod parts;
 mod placement;
 mod prepare;
 mod print;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod tidy;
@@ -48,6 +49,7 @@ use self::facts::Facts;
 use self::limits::Limits;
 use self::lower::Setting;
 use self::placement::Placement;
+use self::tags::Tags;
 use crate::ir::{Body, Entry, Global, Labels, Prim, Program, Term, Value};
 
 /// The VMs that the output has to run on.
@@ -126,9 +128,9 @@ pub enum Error {
 pub fn emit(program: &Program, options: &Options) -> Result<Chunk, Error> {
     let settled = boundary::settle(program, options.target);
     let facts = Facts::of(&settled.program);
-    let null_labels = &settled.null_labels;
+    let (tags, null_labels) = (Tags::of(&settled), &settled.null_labels);
     let setting =
-        Setting { facts: &facts, null_labels, target: options.target, limits: Limits::new(options)? };
+        Setting { facts: &facts, tags, null_labels, target: options.target, limits: Limits::new(options)? };
     let mut groups = lower_bindings(setting);
     groups.push(Group::entry(setting, entry_term(&program.entry)));
     groups.splice(..0, support(setting, &groups)?);

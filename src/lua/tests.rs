@@ -204,3 +204,46 @@ fn capture_reports_the_exit_status() {
     let captured = capture(b"io.write('a') print(1, nil) os.exit(3)").unwrap();
     assert_eq!(captured, Captured { stdout: b"a1\tnil\n".to_vec(), failure: Some("exit status 3".into()) });
 }
+
+#[test]
+fn nothing_is_wrapped_between_bit_operations() {
+    let mixed = "(bit.xor (int.wrap (int.add a b)) (bit.shl a 13))";
+    assert_eq!(body(mixed), "return bit_xor(a + b, a * 8192)");
+    assert_eq!(body_for(Target::Lua54, mixed).matches("4294967295").count(), 1);
+}
+
+#[test]
+fn only_a_type_that_crosses_has_its_full_tags() {
+    let lua = text(
+        r#"(data M Side (Left 1) (Right 1))
+           (define M.pick (lambda (side) (case side ((M.Left x) (new M.Just x)) ((M.Right x) (new M.Nothing)))))
+           (define M.f (lambda (x) (call M.pick (new M.Left x))))
+           (module ("f" M.f))"#,
+    );
+    assert!(lua.contains("\"M∷Maybe.Just\"") && lua.contains("\"Left\"") && !lua.contains("Side"), "{lua}");
+}
+
+#[test]
+fn a_wide_case_finds_each_arm_by_halving() {
+    let each = |part: fn(usize) -> String| (0..20).map(part).collect::<String>();
+    let arms = each(|index| if index % 7 == 3 { String::new() } else { format!("((M.C{index} x) {index})") });
+    let source = format!(
+        r#"(data M Wide {})
+           (define M.f (lambda (w) (case w {arms} (else (let (a (concat "n" "o")) (b (concat a "n")) (concat b "e"))))))
+           (define M.main (lambda () (let {} unit)))"#,
+        each(|index| format!("(C{index} 1)")),
+        each(|index| format!(r#"(() (lua.call (host "print") (call M.f (new M.C{index} 0))))"#)),
+    );
+    assert_eq!(
+        stdout(&source),
+        each(|index| if index % 7 == 3 { "none\n".into() } else { format!("{index}\n") })
+    );
+    assert!(text(&format!("{source} (application M.main)")).contains("tag < 9"));
+}
+
+#[test]
+fn indentation_is_capped() {
+    let nested = (0..30).fold("a".to_owned(), |inner, _| format!("(lambda () (let (() (call f)) {inner}))"));
+    let lua = text(&format!("(define M.f (lambda (f a) {nested}))"));
+    assert_eq!(lua.lines().map(|line| line.len() - line.trim_start().len()).max(), Some(12));
+}

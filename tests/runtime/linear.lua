@@ -58,6 +58,14 @@ function scans.threeStringsAndShortWords(text)
   end
 end
 
+function scans.manyStringsInTurn(text)
+  local rows = {}
+  for row = 1, 40 do rows[row] = (100 + row) .. text:sub(1, math.floor(#text / 8)):match(".* ") end
+  for offset = 0, length(rows[1]) - 1 do
+    for row = 1, 40 do assert(offset < length(rows[row]) and charAt(offset)(rows[row])) end
+  end
+end
+
 function scans.byWords(text)
   local start, nextSpace = 0, Units._indexOfStartingAt(identity)(false)(" ")
   repeat

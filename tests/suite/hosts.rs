@@ -4,8 +4,13 @@
 
 use std::fs;
 
+use moonegg::ir::read;
+use moonegg::lua;
+use moonegg::optimize::{Settings, optimize};
 use tempfile::NamedTempFile;
 
+use crate::generated::for_all;
+use crate::generator::boundary::{Crossing, crossings};
 use crate::support::{Project, Vm, assert_holds, has_locale, repository};
 
 /// The corpus programs whose names start with one of `prefixes`.
@@ -48,24 +53,35 @@ fn no_result_follows_the_locale() {
     corpus.check_programs_in(&programs(&corpus, &kinds), &[], &[Vm::Lua51, Vm::Lua54], host);
 }
 
-/// Compiles IR as a module, with and without the optimizer, and asserts that `script` passes on every VM
-/// with it in the local `m`. Gives the optimized Lua.
-#[track_caller]
-fn client_passes(ir: &str, script: &str) -> String {
-    let file = NamedTempFile::new().unwrap();
-    let mut lua = String::new();
-    for optimizes in [false, true] {
-        let mut program = moonegg::ir::read::program(ir).unwrap();
-        if optimizes {
-            program = moonegg::optimize::optimize(program, &Default::default()).unwrap().program;
-        }
-        lua = String::from_utf8(moonegg::lua::emit(&program, &Default::default()).unwrap().bytes).unwrap();
-        fs::write(&file, format!("local m = (function()\n{lua}end)()\n{script}")).unwrap();
-        for ran in Vm::ALL.iter().filter_map(|vm| vm.run(file.path())) {
-            ran.result().unwrap_or_else(|error| panic!("{error}\n{lua}"));
-        }
+/// Compiles IR as a module, and runs `client` on every VM with it in the local `m`. Gives the module's Lua.
+fn run_client(ir: &str, client: &str, settings: Option<&Settings>) -> Result<String, String> {
+    let mut program = read::program(ir).unwrap();
+    if let Some(settings) = settings {
+        program = optimize(program, settings).unwrap().program;
     }
-    lua
+    let lua = String::from_utf8(lua::emit(&program, &Default::default()).unwrap().bytes).unwrap();
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, format!("local m = (function()\n{lua}end)()\n{client}")).unwrap();
+    for ran in Vm::ALL.iter().filter_map(|vm| vm.run(file.path())) {
+        ran.result().map_err(|error| format!("{error}\n{lua}"))?;
+    }
+    Ok(lua)
+}
+
+/// The same, without the optimizer and then with it.
+#[track_caller]
+fn client_passes(ir: &str, client: &str) -> String {
+    let passed =
+        run_client(ir, client, None).and_then(|_| run_client(ir, client, Some(&Settings::default())));
+    passed.unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[test]
+fn generated_routes_give_a_lua_client_what_it_is_due() {
+    for_all(150, crossings(), |Crossing { module, client }| {
+        run_client(&module, &client, None)?;
+        run_client(&module, &client, Some(&Settings::default())).map(drop)
+    });
 }
 
 #[test]

@@ -46,6 +46,11 @@ fn nil_survives_in_arrays_as_unit_and_as_null() {
 }
 
 #[test]
+fn offsets_are_right_in_any_order() {
+    passes_on_every_vm("units");
+}
+
+#[test]
 fn scanning_a_string_by_index_is_linear() {
     passes_on_every_vm("linear");
 }

@@ -16,6 +16,7 @@ pub enum Part {
     Field(usize, u32),
     /// Whatever a computed key selects. In a class that has it, so do labels and fields.
     Element,
+    Key,
     Arguments,
     Results,
     /// One of the arguments or results.
@@ -37,6 +38,8 @@ impl Traits {
     pub const SURVEYED: Traits = Traits(8);
     /// Other Lua code may see it.
     pub const CROSSING: Traits = Traits(16);
+    /// It matters which table or closure it is.
+    pub const DISTINCT: Traits = Traits(32);
 
     pub fn has(self, other: Traits) -> bool {
         self.0 & other.0 == other.0
@@ -86,6 +89,10 @@ impl Classes {
     /// The parts that have been asked for so far.
     pub fn parts(&mut self, class: Class) -> Vec<(Part, Class)> {
         self.descriptions[self.sets.find_mut(class) as usize].parts.iter().map(|(&a, &b)| (a, b)).collect()
+    }
+
+    pub fn has_part(&mut self, class: Class, part: Part) -> bool {
+        self.descriptions[self.sets.find_mut(class) as usize].parts.contains_key(&part)
     }
 
     pub fn part(&mut self, whole: Class, part: Part) -> Class {

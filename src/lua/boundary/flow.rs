@@ -4,20 +4,24 @@
 //! Those two come from Lua code that is not lifted, which may do anything to what it is given, and from a project's
 //! lifted code, whose literals and operators are by now indistinguishable from the runtime's.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::classes::{Class, Classes, Part, Traits};
 use crate::ir::{
-    Binding, Body, Elements, Entry, Global, Label, Literal, Nil, Op, Prim, Program, Purity, Term, Text,
-    Value, Var,
+    Binding, Body, DataType, Elements, Entry, Global, Label, Literal, Nil, Op, Prim, Program, Purity, Term,
+    Text, Value, Var,
 };
+use crate::lua::tags;
 
 #[derive(Default)]
 pub struct Flow {
     /// By address: what the operand of each guard may be, and each allocation.
     sites: FxHashMap<usize, Traits>,
     pub null_labels: FxHashSet<Text>,
+    pub public_types: BTreeSet<&'static DataType>,
 }
 
 impl Flow {
@@ -70,6 +74,9 @@ struct Scan<'p> {
     lengths: Vec<(Class, usize)>,
     /// Each label that is stored, with its record and its value.
     fields: Vec<(Text, Class, Class)>,
+    /// Each value that is built or tested as a constructor.
+    tagged: Vec<(&'static DataType, Class)>,
+    spells_tags: bool,
 }
 
 impl<'p> Scan<'p> {
@@ -79,7 +86,8 @@ impl<'p> Scan<'p> {
         let has_lifted = !program.project_ffi.is_empty();
         Scan {
             program,
-            outside: classes.add(Traits::OPAQUE | Traits::NIL | Traits::INTEGER | Traits::CROSSING),
+            outside: classes
+                .add(Traits::OPAQUE | Traits::NIL | Traits::INTEGER | Traits::CROSSING | Traits::DISTINCT),
             runtime: classes.add(built_in),
             built_in,
             lifted: if has_lifted { (Traits::NIL, Traits::INTEGER) } else { Default::default() },
@@ -92,11 +100,13 @@ impl<'p> Scan<'p> {
             sites: FxHashMap::default(),
             lengths: Vec::new(),
             fields: Vec::new(),
+            tagged: Vec::new(),
+            spells_tags: false,
         }
     }
 
     fn finish(self) -> Flow {
-        let Scan { mut classes, sites, lengths, fields, program, lifted, .. } = self;
+        let Scan { mut classes, sites, lengths, fields, tagged, spells_tags, program, lifted, .. } = self;
         if lifted.0.has(Traits::NIL) {
             for (list, length) in lengths {
                 for (part, class) in classes.parts(list) {
@@ -113,7 +123,12 @@ impl<'p> Scan<'p> {
         });
         let null_labels = null_fields.map(|field| field.0).collect();
         let sites = sites.into_iter().map(|(site, class)| (site, classes.traits(class))).collect();
-        Flow { sites, null_labels }
+        // Lifted code makes a constructor as it does an array.
+        let public = tagged.into_iter().filter(|&(_, class)| {
+            classes.traits(class).has(Traits::CROSSING)
+                || spells_tags && classes.has_part(class, Part::Element)
+        });
+        Flow { sites, null_labels, public_types: public.map(|each| each.0).collect() }
     }
 
     fn merge(&mut self, a: Class, b: Class) {
@@ -123,6 +138,10 @@ impl<'p> Scan<'p> {
     fn merge_all(&mut self, class: Class, others: &[Class]) -> Class {
         others.iter().for_each(|&other| self.merge(class, other));
         class
+    }
+
+    fn has_lifted_ffi(&self) -> bool {
+        !self.program.project_ffi.is_empty()
     }
 
     fn is_from_project(&self, name: Global) -> bool {
@@ -195,6 +214,7 @@ impl<'p> Scan<'p> {
                 return self.term(rest, receiver);
             }
             Term::Case(_, arms, _) => {
+                self.tagged.extend(arms.first().map(|arm| (arm.ctor.data, operands[0])));
                 for arm in arms {
                     for (index, field) in (0..).zip(self.vars(&arm.fields)) {
                         self.classes.store(operands[0], Part::Field(arm.ctor.index as usize, index), field);
@@ -227,12 +247,16 @@ impl<'p> Scan<'p> {
                 arguments.iter().for_each(|&array| self.classes.store(array, Part::Element, element));
                 return self.give(receiver, &[copy]);
             }
+            Some(promises) if promises.range.is_some() && promises.purity != Purity::Unknown => {
+                let int = self.classes.add(self.lifted.1);
+                return self.give(receiver, &[int]);
+            }
             // One without effects keeps nothing, so its calls stay apart.
             Some(promises) if promises.purity != Purity::Unknown => {
                 let traits = if promises.purity == Purity::Cheap { Traits::OPAQUE } else { self.built_in };
                 let class = self.classes.add(traits);
                 self.merge_all(class, arguments);
-                if promises.range.is_some() { self.classes.add(Traits::OPAQUE) } else { class }
+                class
             }
             _ => {
                 let list = self.classes.part(function, Part::Arguments);
@@ -259,6 +283,9 @@ impl<'p> Scan<'p> {
             Op::Write if part == Part::Element && values[2] == Value::Literal(Literal::Nil) => return None,
             Op::Write => {
                 self.classes.store(operands[0], part, operands[2]);
+                if self.has_lifted_ffi() {
+                    self.classes.store(operands[0], Part::Key, operands[1]);
+                }
                 return None;
             }
             Op::Load(name) | Op::Force(name) => self.global(name),
@@ -302,7 +329,10 @@ impl<'p> Scan<'p> {
             Value::Literal(Literal::Nil) => self.classes.add(self.lifted.0),
             Value::Literal(Literal::Int(_)) => self.classes.add(self.lifted.1),
             Value::Literal(literal) if *literal == Literal::placeholder() => self.classes.add(Traits::NIL),
-            Value::Literal(_) => self.classes.add(Traits::NONE),
+            Value::Literal(literal) => {
+                self.spells_tags |= tags::is_public(*literal);
+                self.build([])
+            }
             Value::Lambda(lambda) => {
                 let params = self.vars(&lambda.params);
                 let [list, results] = [(); 2].map(|()| self.classes.add(Traits::NONE));
@@ -340,7 +370,21 @@ impl<'p> Scan<'p> {
         let each = operands.iter().copied();
         match prim {
             Prim::Construct(ctor) => {
-                self.build((0..).map(|index| Part::Field(ctor.index as usize, index)).zip(each))
+                let class = self.build((0..).map(|index| Part::Field(ctor.index as usize, index)).zip(each));
+                self.tagged.push((ctor.data, class));
+                class
+            }
+            Prim::Is(ctor) => {
+                self.tagged.push((ctor.data, operands[0]));
+                self.build([])
+            }
+            // A project's lifted code may compare tables and closures.
+            Prim::Eq
+                if self.has_lifted_ffi()
+                    && !values.iter().any(|value| matches!(value, Value::Literal(_))) =>
+            {
+                each.for_each(|class| self.classes.mark(class, Traits::DISTINCT));
+                self.build([])
             }
             Prim::Field(ctor, index) => {
                 self.classes.part(operands[0], Part::Field(ctor.index as usize, index))

@@ -13,6 +13,7 @@ mod flow;
 mod zeros;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -20,19 +21,27 @@ use rustc_hash::FxHashSet;
 use self::classes::Traits;
 use self::flow::Flow;
 use super::Target;
-use crate::ir::{Binding, Literal, Nil, Prim, Program, Term, Text, Value};
+use crate::ir::{Binding, DataType, Literal, Nil, Prim, Program, Term, Text, Value};
 
 pub struct Settled<'p> {
     pub program: Cow<'p, Program>,
     /// The labels that may hold `null` in a record of which the program asks what labels it has.
     pub null_labels: FxHashSet<Text>,
+    /// The data types whose constructors other Lua code may see or make.
+    pub public_types: BTreeSet<&'static DataType>,
+}
+
+impl<'p> Settled<'p> {
+    fn new(program: Cow<'p, Program>, flow: Flow) -> Self {
+        Settled { program, null_labels: flow.null_labels, public_types: flow.public_types }
+    }
 }
 
 pub fn settle(program: &Program, target: Target) -> Settled<'_> {
     let is_open = program.meets_other_lua();
     // Without other Lua, the only guards are those of the rules' right sides.
     if !is_open && !program.bindings.values().filter_map(Binding::term).any(has_guard) {
-        return Settled { program: Cow::Borrowed(program), null_labels: FxHashSet::default() };
+        return Settled::new(Cow::Borrowed(program), Flow::default());
     }
     let mut program = program.clone();
     let flow = if is_open { Flow::of(&program) } else { Flow::default() };
@@ -47,7 +56,7 @@ pub fn settle(program: &Program, target: Target) -> Settled<'_> {
             zeros::make_positive(term);
         }
     });
-    Settled { program: Cow::Owned(program), null_labels: flow.null_labels }
+    Settled::new(Cow::Owned(program), flow)
 }
 
 fn has_guard(term: &Term) -> bool {
@@ -81,7 +90,7 @@ pub fn mark(value: &mut Value) {
 fn adapt(term: &mut Term, flow: &Flow, nil: Nil, target: Target) {
     term.walk_values_mut(&mut |value| {
         let traits = flow.at(value);
-        if is_allocation(value) && traits.has(Traits::CROSSING) {
+        if is_allocation(value) && traits.has(Traits::DISTINCT) {
             return mark(value);
         }
         let Value::Prim(prim, operands) = value else { return };

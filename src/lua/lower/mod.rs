@@ -14,6 +14,7 @@
 //! Every intermediate result gets a local here, and every jump that does not fall through is a `Goto`.
 //! [`tidy`] then removes what it can of both.
 
+mod bits;
 mod code;
 mod control;
 mod loops;
@@ -32,13 +33,15 @@ use super::ast::{Block, Exit, Expr, Function, Local, Locals, Stmt};
 use super::facts::Facts;
 use super::limits::extent::{Frame, REGISTERS};
 use super::limits::{self, Limits};
+use super::tags::Tags;
 use super::tidy;
-use crate::ir::{Ctor, Label, Lambda, Term, Text, Var};
+use crate::ir::{Ctor, Label, Lambda, Literal, Term, Text, Var};
 
 /// What holds for all bindings.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     pub facts: &'a Facts<'a>,
+    pub tags: Tags<'a>,
     /// If there are any, records keep a note of their `null` fields.
     pub null_labels: &'a FxHashSet<Text>,
     pub target: Target,
@@ -56,7 +59,7 @@ pub struct Lowerer<'a> {
     reads: Vec<(Var, Home)>,
     labels: FxHashMap<Label, Destination>,
     exits: Vec<ExitState>,
-    tags: FxHashMap<Ctor, Text>,
+    tags: FxHashMap<Ctor, Literal>,
     /// By local.
     owners: Vec<Owner>,
     /// The functions around this point: when each was entered, and how many locals it captures.

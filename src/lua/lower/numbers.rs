@@ -1,16 +1,17 @@
-//! Arithmetic and bit operations, in each target's best form. On Lua 5.4 an Int stays an integer.
+//! Arithmetic, in each target's best form. On Lua 5.4 an Int stays an integer.
 
 use super::Lowerer;
 use super::code::Code;
 use super::usage::LEAST_INT;
+use super::values::FORMULA;
 use crate::ir::{Literal, Number, Prim, Text, Value};
 use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
 use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
 
-const SIGN: i64 = 1 << 31;
-const RANGE: i64 = 1 << 32;
+pub const SIGN: i64 = 1 << 31;
+pub const RANGE: i64 = 1 << 32;
 /// An Int times a smaller factor is exact, and small enough for `IntWrap`.
 const SMALL_FACTOR: i64 = 1 << 19;
 
@@ -40,7 +41,7 @@ impl Lowerer<'_> {
             Prim::Le => Binary::Le,
             Prim::Neg => return self.apply(Operator::Negate, operands, around, out),
             Prim::IntWrap => {
-                let [value] = self.operands(operands, around, out);
+                let value = self.summand(&operands[0], around.plus(FORMULA), out);
                 return self.wrap(value, self.usage.least(&operands[0]), out);
             }
             // `%d` prints Lua 5.1's -0 as 0.
@@ -57,16 +58,15 @@ impl Lowerer<'_> {
                 let [value] = self.operands(operands, around, out);
                 return value.binary(Binary::Add, Expr::Literal(Literal::Number(Number::new(0.0))));
             }
-            _ => {
+            Prim::IntFloorDiv | Prim::IntMulWrap => {
                 let [left, right] = self.operands(operands, around, out);
-                return match (prim, target) {
-                    (Prim::IntFloorDiv, _) => floor(left.binary(Binary::Div, right)),
-                    (Prim::IntMulWrap, _) => self.wrap_product(left, right, out),
-                    (_, Target::Portable) => portable_bits(prim, left, right),
-                    (_, Target::Luajit) => luajit_bits(prim, left, right),
-                    (_, Target::Lua54) => lua54_bits(prim, left, right),
+                return if prim == Prim::IntFloorDiv {
+                    floor(left.binary(Binary::Div, right))
+                } else {
+                    self.wrap_product(left, right, out)
                 };
             }
+            _ => return self.bits(prim, operands, around, out),
         };
         self.apply(Operator::Binary(binary), operands, around, out)
     }
@@ -135,7 +135,7 @@ fn offset(value: Expr, amount: i64) -> Expr {
     value.binary(if amount < 0 { Binary::Sub } else { Binary::Add }, Expr::int(amount.abs()))
 }
 
-fn int(expr: &Expr) -> Option<i64> {
+pub fn int(expr: &Expr) -> Option<i64> {
     if let Expr::Literal(Literal::Int(n)) = expr { Some(*n) } else { None }
 }
 
@@ -146,78 +146,22 @@ fn has_product(expr: &Expr) -> bool {
     }
 }
 
-fn pure<const N: usize>(helper: Helper, arguments: [Expr; N]) -> Expr {
+pub fn pure<const N: usize>(helper: Helper, arguments: [Expr; N]) -> Expr {
     Expr::helper(helper).call(CallKind::Pure, arguments)
 }
 
-fn floor(value: Expr) -> Expr {
+pub fn floor(value: Expr) -> Expr {
     pure(Helper::Floor, [value])
 }
 
-fn modulo(value: Expr, divisor: i64) -> Expr {
+pub fn modulo(value: Expr, divisor: i64) -> Expr {
     value.binary(Binary::Mod, Expr::int(divisor))
 }
 
-fn modular(value: Expr) -> Expr {
+pub fn modular(value: Expr) -> Expr {
     plus(modulo(plus(value, SIGN), RANGE), -SIGN)
 }
 
-fn masked(value: Expr) -> Expr {
+pub fn masked(value: Expr) -> Expr {
     plus(plus(value, SIGN).binary(Binary::BitAnd, Expr::int(RANGE - 1)), -SIGN)
-}
-
-fn portable_bits(prim: Prim, left: Expr, right: Expr) -> Expr {
-    let commutes = matches!(prim, Prim::BitAnd | Prim::BitOr | Prim::BitXor);
-    let (left, right) = if commutes && int(&left).is_some() { (right, left) } else { (left, right) };
-    let power = |count: i64| Expr::int(1 << (count & 31));
-    match (prim, int(&right)) {
-        (Prim::BitAnd, Some(mask @ 0..SIGN)) if mask & (mask + 1) == 0 => modulo(left, mask + 1),
-        (Prim::BitOr | Prim::BitXor | Prim::BitShl | Prim::BitShr, Some(0)) => modular(left),
-        (Prim::BitXor, Some(-1)) => modular(Expr::int(-1).binary(Binary::Sub, left)),
-        (Prim::BitZshr, Some(0)) => modulo(left, RANGE),
-        (Prim::BitShl, Some(count)) => {
-            let kept = RANGE >> (count & 31);
-            plus(modulo(plus(left, kept / 2), kept).binary(Binary::Mul, power(count)), -SIGN)
-        }
-        (Prim::BitShr, Some(count)) => floor(modular(left).binary(Binary::Div, power(count))),
-        (Prim::BitZshr, Some(count)) => floor(modulo(left, RANGE).binary(Binary::Div, power(count))),
-        (Prim::BitAnd, _) => pure(Helper::BitAnd, [left, right]),
-        (Prim::BitOr, _) => pure(Helper::BitOr, [left, right]),
-        (Prim::BitXor, _) => pure(Helper::BitXor, [left, right]),
-        (Prim::BitShl, _) => pure(Helper::BitShl, [left, right]),
-        (Prim::BitShr, _) => pure(Helper::BitShr, [left, right]),
-        _ => pure(Helper::BitZshr, [left, right]),
-    }
-}
-
-fn luajit_bits(prim: Prim, left: Expr, right: Expr) -> Expr {
-    let name = match prim {
-        Prim::BitAnd => "band",
-        Prim::BitOr => "bor",
-        Prim::BitXor => "bxor",
-        Prim::BitShl => "lshift",
-        Prim::BitShr => "arshift",
-        _ => "rshift",
-    };
-    let may_look_negative = prim == Prim::BitZshr && int(&right).is_none_or(|count| count & 31 == 0);
-    let result = pure(Helper::Bit(name), [left, right]);
-    if may_look_negative { modulo(result, RANGE) } else { result }
-}
-
-fn lua54_bits(prim: Prim, left: Expr, right: Expr) -> Expr {
-    let count = |right: Expr| match int(&right) {
-        Some(count) => Expr::int(count & 31),
-        None => right.binary(Binary::BitAnd, Expr::int(31)),
-    };
-    match prim {
-        Prim::BitAnd if [&left, &right].into_iter().filter_map(int).any(|mask| (0..SIGN).contains(&mask)) => {
-            left.binary(Binary::BitAnd, right)
-        }
-        Prim::BitAnd => masked(left.binary(Binary::BitAnd, right)),
-        Prim::BitOr => masked(left.binary(Binary::BitOr, right)),
-        Prim::BitXor => masked(left.binary(Binary::BitXor, right)),
-        Prim::BitShl => masked(left.binary(Binary::Shl, count(right))),
-        Prim::BitShr => masked(left).binary(Binary::FloorDiv, Expr::int(1).binary(Binary::Shl, count(right))),
-        _ => left.binary(Binary::BitAnd, Expr::int(RANGE - 1)).binary(Binary::Shr, count(right)),
-    }
 }

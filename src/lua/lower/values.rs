@@ -85,7 +85,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn tag(&mut self, ctor: Ctor) -> Expr {
-        Expr::string(*self.tags.entry(ctor).or_insert_with(|| self.setting.facts.tag(ctor)))
+        Expr::Literal(*self.tags.entry(ctor).or_insert_with(|| self.setting.tags.of_ctor(ctor)))
     }
 
     pub(super) fn apply(

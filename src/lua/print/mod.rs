@@ -18,6 +18,9 @@ use crate::ir::{Global, Piece, RawLua};
 /// Lines are broken or left unjoined past this column.
 const WIDTH: usize = 100;
 
+/// Deeper code is indented no further, so that the text grows no faster than the program.
+const DEEPEST_INDENT: usize = 6;
+
 /// Beside this many top-level locals, foreign code of more than `SHORT_FOREIGN` bytes might not find enough
 /// locals or registers in the main chunk.
 const CROWDED: usize = 80;
@@ -123,7 +126,7 @@ impl<'a> Printer<'a> {
     fn line(&mut self) {
         self.out.push(b'\n');
         self.line_start = self.out.len();
-        self.out.resize(self.out.len() + 2 * self.indent, b' ');
+        self.out.resize(self.out.len() + 2 * self.indent.min(DEEPEST_INDENT), b' ');
     }
 
     fn column(&self) -> usize {

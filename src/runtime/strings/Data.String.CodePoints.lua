@@ -3,7 +3,10 @@ local decode = moonegg.import("utf8").decode
 local encode = moonegg.import("utf8").encode
 local joinPairs = moonegg.import("utf8").joinPairs
 
-local byte, sub = string.byte, string.sub
+-- @total
+local byte = string.byte
+
+local sub = string.sub
 
 -- @opaque @cheap @range 0 1114111
 local function firstCodePoint(s)
@@ -84,7 +87,8 @@ return {
   _countPrefix = function(_) return function(_) return function(matches) return function(s)
     local count, position, size = 0, 1, #s
     while moonegg.int_le(position, size) do
-      local code, after = decode(s, position)
+      local code, after = byte(s, position), moonegg.int_add(position, 1)
+      if moonegg.int_le(128, code) then code, after = decode(s, position) end
       if not matches(code) then break end
       count, position = moonegg.int_add(count, 1), after
     end

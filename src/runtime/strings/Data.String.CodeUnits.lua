@@ -26,7 +26,7 @@ end
 local function indexOf(pattern, start, s)
   if start < 0 or start > 0 and not charAt(s, start - 1) then return -1 end
   if pattern == "" then return start end
-  if hasLoneSurrogate(pattern) then pattern, s = splitPairs(pattern), splitPairs(s) end
+  if #pattern > 2 and hasLoneSurrogate(pattern) then pattern, s = splitPairs(pattern), splitPairs(s) end
   local position = find(s, pattern, positionOf(s, start), true)
   return position and offsetOf(s, position) or -1
 end
@@ -34,7 +34,7 @@ end
 -- The offset of the last match at or before `start`, or -1.
 -- @opaque @total @range -1 2147483647
 local function lastIndexOf(pattern, start, s)
-  if hasLoneSurrogate(pattern) then pattern, s = splitPairs(pattern), splitPairs(s) end
+  if #pattern > 2 and hasLoneSurrogate(pattern) then pattern, s = splitPairs(pattern), splitPairs(s) end
   local lead, extent = byte(pattern), #pattern - 1
   for position = positionOf(s, start), 1, -1 do
     if not lead or byte(s, position) == lead and sub(s, position, position + extent) == pattern then

@@ -1,3 +1,4 @@
+local isLuajit = moonegg.import("globals").isLuajit
 local lower = moonegg.import("ascii").lower
 local upper = moonegg.import("ascii").upper
 local collate = moonegg.import("collate").collate
@@ -28,7 +29,7 @@ local function piecesAround(separator, s, limit)
     pieces[#pieces + 1] = ""
     return pieces
   end
-  local halves = hasLoneSurrogate(separator)
+  local halves = #separator > 2 and hasLoneSurrogate(separator)
   if halves then separator, s = splitPairs(separator), splitPairs(s) end
   local pieces, count, position = {}, 1, 1
   while count <= limit do
@@ -87,6 +88,7 @@ end
 -- On ASCII, the C library is right unless its locale is Turkish.
 -- @opaque @total
 local function toLower(s)
+  if not isLuajit and find(s, "^[^A-Z\128-\255]*$") then return s end
   if asciiPrefix(s) == #s and string.lower("I") == "i" then return string.lower(s) end
   local marked = string.gsub(s, "()\206\163", function(position) return isFinalSigma(s, position) and "\207\130" end)
   return mapWide(lower(marked), lowerCases())

@@ -3,6 +3,7 @@
 //! Programs are written as text, and read. They recurse only on a small counter, so nearly all of them end.
 
 mod bindings;
+pub mod boundary;
 mod cells;
 mod choices;
 mod control;

@@ -1,0 +1,96 @@
+//! The tag in a constructor's first slot, and the dispatch on it.
+//!
+//! Only a type that other Lua code can see needs its public tags, such as `"Data.Maybe∷Maybe.Just"`. Any other has
+//! the bare names or, if it has many constructors, their numbers, among which a `case` finds its arm by halving.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::boundary::Settled;
+use crate::ir::{Arm, Ctor, DataType, Label, Literal, Prim, Term, Text, Value, Var, VarSupply};
+
+/// Separates the module from the type in a public tag.
+const MARK: &str = "∷";
+
+/// With fewer arms, testing them in turn takes no more steps than halving does.
+const WIDE: usize = 8;
+
+pub fn is_public(tag: Literal) -> bool {
+    matches!(tag, Literal::String(text) if memchr::memmem::find(text.as_bytes(), MARK.as_bytes()).is_some())
+}
+
+#[derive(Clone, Copy)]
+pub struct Tags<'a> {
+    public_types: &'a BTreeSet<&'static DataType>,
+}
+
+impl<'a> Tags<'a> {
+    pub fn of(settled: &'a Settled) -> Self {
+        Tags { public_types: &settled.public_types }
+    }
+
+    fn are_numbers(self, data: &'static DataType) -> bool {
+        data.ctors.len() >= WIDE && !self.public_types.contains(data)
+    }
+
+    pub fn of_ctor(self, ctor: Ctor) -> Literal {
+        if self.are_numbers(ctor.data) {
+            Literal::Int(ctor.index.into())
+        } else if self.public_types.contains(ctor.data) {
+            Literal::String(Text::new(format!(
+                "{}{MARK}{}.{}",
+                ctor.data.module,
+                ctor.data.name,
+                ctor.name()
+            )))
+        } else {
+            Literal::String(ctor.name())
+        }
+    }
+
+    pub fn halve_wide_cases(self, term: &mut Term, supply: &mut VarSupply) {
+        term.walk_mut(&mut |term| {
+            let Term::Case(value, arms, default) = term else { return };
+            if arms.len() < WIDE || !self.are_numbers(arms[0].ctor.data) {
+                return;
+            }
+            arms.sort_by_key(|arm| arm.ctor.index);
+            let dispatch = Dispatch {
+                subject: supply.var(None),
+                tag: supply.var(Some(Text::new("tag"))),
+                default: default.is_some().then(|| supply.label()),
+            };
+            let count = arms[0].ctor.data.ctors.len() as u32;
+            let mut tree = dispatch.among(std::mem::take(arms), 0..count);
+            if let Some((label, default)) = dispatch.default.zip(default.take()) {
+                tree = Term::Join(label, Vec::new(), default, Box::new(tree));
+            }
+            let slot = vec![Value::Var(dispatch.subject), Value::Literal(Literal::Int(1))];
+            let tree = Term::bind(vec![dispatch.tag], Term::value(Value::Prim(Prim::RecordGet, slot)), tree);
+            let value = std::mem::replace(value, Value::Literal(Literal::Nil));
+            *term = Term::bind(vec![dispatch.subject], Term::value(value), tree);
+        });
+    }
+}
+
+struct Dispatch {
+    subject: Var,
+    tag: Var,
+    default: Option<Label>,
+}
+
+impl Dispatch {
+    /// Chooses among sorted arms, when the tag is known to lie in `tags`.
+    fn among(&self, mut arms: Vec<Arm>, tags: Range<u32>) -> Term {
+        let default = self.default.filter(|_| arms.len() < tags.len());
+        if arms.len() == 1 {
+            let default = default.map(|label| Box::new(Term::Jump(label, Vec::new())));
+            return Term::Case(Value::Var(self.subject), arms, default);
+        }
+        let upper = arms.split_off(arms.len() / 2);
+        let middle = upper[0].ctor.index;
+        let is_lower = vec![Value::Var(self.tag), Value::Literal(Literal::Int(middle.into()))];
+        let (lower, upper) = (self.among(arms, tags.start..middle), self.among(upper, middle..tags.end));
+        Term::branch(Value::Prim(Prim::IntLt, is_lower), lower, upper)
+    }
+}

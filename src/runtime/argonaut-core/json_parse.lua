@@ -15,7 +15,13 @@ local byte, concat, find, match, sub = string.byte, table.concat, string.find, s
 
 local null = moonegg.placeholder
 
-local unescaped = { ['"'] = '"', ["\\"] = "\\", ["/"] = "/", b = "\b", f = "\f", n = "\n", r = "\r", t = "\t" }
+-- By the byte after the backslash.
+local unescaped = {
+  [34] = '"', [92] = "\\", [47] = "/", [98] = "\b", [102] = "\f", [110] = "\n", [114] = "\r", [116] = "\t",
+}
+
+-- Characters by their four hexadecimal digits. There are at most 22^4 spellings, and text uses few.
+local spelt = {}
 
 -- The first byte at or after a position that is not white space, and its position.
 -- @opaque
@@ -33,19 +39,23 @@ local function readEscapedString(text, at)
   local parts, count = {}, 0
   while true do
     local plain, stop = match(text, "^([]-\255 !#-[]*)()", at)
-    local c = byte(text, stop)
+    local c, letter = byte(text, stop, stop + 1)
     parts[count + 1] = plain
     if c == 34 then return joinPairs(concat(parts)), stop + 1 end
     if c ~= 92 then return nil, stop, c and "Bad control character in string literal" or "Unterminated string" end
-    local letter = sub(text, stop + 1, stop + 1)
     local character = unescaped[letter]
     at = stop + 2
     if not character then
-      if letter ~= "u" then return nil, stop + 1, letter ~= "" and "Bad escaped character" or nil end
-      local digits = match(sub(text, at, at + 3), "^[0-9A-Fa-f]*")
-      at = at + #digits
-      if #digits < 4 then return nil, at, "Bad Unicode escape" end
-      character = encode(tonumber(digits, 16))
+      if letter ~= 117 then return nil, stop + 1, letter and "Bad escaped character" end
+      local digits = sub(text, at, at + 3)
+      character = spelt[digits]
+      if not character then
+        local length = #match(digits, "^[0-9A-Fa-f]*")
+        if length < 4 then return nil, at + length, "Bad Unicode escape" end
+        character = encode(tonumber(digits, 16))
+        spelt[digits] = character
+      end
+      at = at + 4
     end
     count = count + 2
     parts[count] = character

@@ -4,8 +4,9 @@
 -- leaves the key in it and other Lua writes to the table directly, so it is checked whenever it is read.
 
 local copyRange = moonegg.import("array").copyRange
+local isLuajit = moonegg.import("globals").isLuajit
 
-local byte, find, next, sort = string.byte, string.find, next, table.sort
+local byte, find, sort = string.byte, string.find, table.sort
 
 local orders = setmetatable({}, { __mode = "k" })
 
@@ -19,7 +20,7 @@ local function precedes(a, b) return moonegg.string_lt(a, b) end
 -- @opaque @total
 local function sortedKeys(object, listed)
   local keys, count = {}, 0
-  for key in next, object do
+  for key in pairs(object) do
     if not listed[key] and type(key) == "string" then
       count = count + 1
       keys[count] = key
@@ -77,7 +78,7 @@ end
 -- @opaque @total @range 0 2147483647
 local function size(object)
   local count = 0
-  for _ in next, object do count = count + 1 end
+  for _ in pairs(object) do count = count + 1 end
   return count
 end
 
@@ -111,19 +112,25 @@ local function newObject()
   return object
 end
 
--- An empty table, which is to get the keys of `original`.
+-- An empty table, which is to get the keys of `original`. Growing it would cost PUC Lua more than filling it, and a
+-- constructor makes room for its fields, rounded up to a power of two, even if they are nil.
 -- @opaque @total
 local function newLike(original)
-  local object, keys = {}, orders[original] or sorted
+  local keys = orders[original] or sorted
+  local count = isLuajit and 0 or #keys
+  -- luacheck: ignore 314
+  local object = count == 0 and {}
+    or count < 4 and { _ = nil, _ = nil, _ = nil }
+    or count < 8 and { _ = nil, _ = nil, _ = nil, _ = nil, _ = nil }
+    or { _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil }
   keys.shared, orders[object] = true, keys
   return object
 end
 
 -- @opaque @total
 local function copy(original)
-  local object, keys = {}, orders[original] or sorted
-  keys.shared, orders[object] = true, keys
-  for key, value in next, original do object[key] = value end
+  local object = newLike(original)
+  for key, value in pairs(original) do object[key] = value end
   return object
 end
 

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::boundary::Settled;
+use crate::corefn::is_module_name;
 use crate::ir::{Arm, Ctor, DataType, Label, Literal, Prim, Term, Text, Value, Var, VarSupply};
 
 /// Separates the module from the type in a public tag.
@@ -15,8 +16,11 @@ const MARK: &str = "∷";
 /// With fewer arms, testing them in turn takes no more steps than halving does.
 const WIDE: usize = 8;
 
+/// Whether it looks like a public tag, or the start of one.
 pub fn is_public(tag: Literal) -> bool {
-    matches!(tag, Literal::String(text) if memchr::memmem::find(text.as_bytes(), MARK.as_bytes()).is_some())
+    let Literal::String(text) = tag else { return false };
+    let parts = str::from_utf8(text.as_bytes()).ok().and_then(|text| text.split_once(MARK));
+    parts.is_some_and(|(module, _)| is_module_name(module))
 }
 
 #[derive(Clone, Copy)]

@@ -80,9 +80,6 @@ fn corpus_at_the_extreme_budgets() {
 
 #[test]
 fn every_module_of_the_corpus_and_its_libraries_loads() {
-    // These packages have foreign imports that the built-in runtime does not cover.
-    const WITHOUT_RUNTIME: [&str; 4] = ["Effect.Aff", "Data.Argonaut", "Data.Date", "Foreign"];
-
     let Some(corpus) = Project::corpus() else { return };
     let mut modules = corpus.modules();
     // It exports both `go'` and `goPrime` on purpose, so it can only be an application.
@@ -92,11 +89,8 @@ fn every_module_of_the_corpus_and_its_libraries_loads() {
     );
     check_all(&modules, |module| match corpus.try_build(module, &["--lint-ir"]) {
         Ok(build) => Vm::MAIN.iter().try_for_each(|&vm| build.prints(vm, "")).and(build.keeps_its_budgets()),
-        Err(error) => {
-            let lacking = error.split_once(" has foreign imports, but no Lua file").map(|(before, _)| before);
-            let lacking = lacking.and_then(|before| before.rsplit(' ').next()).unwrap_or_default();
-            let is_excused = WITHOUT_RUNTIME.iter().any(|prefix| lacking.starts_with(prefix));
-            if is_excused && !lacking.starts_with("Foreign.Object") { Ok(()) } else { Err(error) }
-        }
+        // docs/runtime.md lists the imports that are left out.
+        Err(error) if module == "Node.Process" && error.contains("leaves out") => Ok(()),
+        Err(error) => Err(error),
     });
 }

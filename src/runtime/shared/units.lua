@@ -19,6 +19,7 @@ local byte, floor, sub = string.byte, math.floor, string.sub
 -- The collector may take all but the newest layouts. They are smaller than their strings, so making them again does
 -- not set it off again.
 local STRIDE = 32
+-- @opaque
 local layouts = setmetatable({}, { __mode = "v" })
 local newest, made = {}, 0 -- luacheck: ignore 241
 

@@ -1,6 +1,9 @@
 //! S-expressions with comments and positions: the syntax of IR files and rule files.
 //!
 //! `(get "x" point) ; a field` is a list of an atom, a string and an atom.
+//!
+//! What is written goes through `symbolic_expressions`, in [`print`](super::print). Its reader cannot serve here:
+//! it has no comments or positions, reads one form only, and cannot tell the string `"x"` from the atom `x`.
 
 use std::fmt::{self, Write};
 use std::ops::Range;

@@ -2,9 +2,11 @@
 //!
 //! The text does not depend on the ids of variables, and that of a binding does not depend on any other binding.
 
+mod layout;
 mod term;
 
 use rayon::prelude::*;
+use symbolic_expressions::Sexp;
 
 use super::sexp::{self, Quoted};
 use super::words::{self, ELEMENTS, MODES, OPS, PURITIES, TEXT_SOURCES};
@@ -12,18 +14,19 @@ use super::{
     Accessor, Binding, Body, DataType, Directive, Entry, Global, IntModel, Literal, Mode, Nil, Op, Piece,
     Prim, Program, RawLua, Term, Text, Value,
 };
+use layout::{BREAK, list, text, token};
 use term::TermPrinter;
 
 pub fn program(program: &Program) -> String {
     let mut sections = Vec::new();
-    sections.extend(program.project_ffi.iter().map(|module| format!("(project-ffi {module})")));
+    sections.extend(program.project_ffi.iter().map(|module| text(&list("project-ffi", [name(*module)]))));
     if program.nil == Nil::Null {
-        sections.push("(nil null)".to_owned());
+        sections.push(text(&list("nil", [token("null")])));
     }
     if program.ints == IntModel::Native {
-        sections.push("(ints native)".to_owned());
+        sections.push(text(&list("ints", [token("native")])));
     }
-    let types: Vec<String> = program.data_types().into_iter().map(data_type).collect();
+    let types: Vec<String> = program.data_types().into_iter().map(|data| text(&data_type(data))).collect();
     if !types.is_empty() {
         sections.push(types.join("\n"));
     }
@@ -32,13 +35,13 @@ pub fn program(program: &Program) -> String {
             .into_par_iter()
             .filter_map(|index| program.bindings.get_index(index).map(|(&name, body)| binding(name, body))),
     );
-    sections.push(match &program.entry {
-        Entry::Application(main) => format!("(application {})", global(*main)),
+    sections.push(text(&match &program.entry {
+        Entry::Application(main) => list("application", [global(*main)]),
         Entry::Module(exports) => {
-            let export = |&(key, name): &(Text, Global)| format!("\n  ({} {})", quoted(key), global(name));
-            format!("(module{})", exports.iter().map(export).collect::<String>())
+            let export = |&(key, name): &(Text, Global)| [BREAK, Sexp::List(vec![quoted(key), global(name)])];
+            list("module", exports.iter().flat_map(export))
         }
-    });
+    }));
     sections.join("\n\n") + "\n"
 }
 
@@ -53,16 +56,15 @@ pub fn binding(name: Global, binding: &Binding) -> String {
         Body::Slot => "slot",
     };
     match &binding.body {
-        Body::Term(term) | Body::Lazy(term) => lines.push(TermPrinter::print(term, 1)),
+        Body::Term(term) | Body::Lazy(term) => lines.push(TermPrinter::default().term(term)),
         Body::Lua(raw) | Body::Statements(raw) => raw_lua(raw, &mut lines),
         Body::Slot => {}
     }
-    lines.insert(0, format!("({kind} {}", global(name)));
-    lines.join("\n  ") + ")"
+    text(&list(kind, [global(name)].into_iter().chain(lines.into_iter().flat_map(|line| [BREAK, line]))))
 }
 
 pub fn term(term: &Term) -> String {
-    TermPrinter::print(term, 0)
+    text(&TermPrinter::default().term(term))
 }
 
 pub fn value(value: &Value) -> String {
@@ -81,82 +83,98 @@ pub fn literal(literal: Literal) -> String {
             double if double.is_nan() => "+nan.0".to_owned(),
             double => format!("{double:?}"),
         },
-        Literal::String(text) => quoted(text),
+        Literal::String(text) => Quoted(text.as_bytes()).to_string(),
     }
 }
 
 /// What stands before a primitive's operands: `int.add`, `get "x"`, `new Data.Maybe.Just`.
 pub fn prim_name(prim: Prim) -> String {
-    match prim {
-        Prim::Construct(ctor) => format!("new {}", name(ctor.qualified_name())),
-        Prim::Is(ctor) => format!("is {}", name(ctor.qualified_name())),
-        Prim::Field(ctor, index) => format!("field {} {index}", name(ctor.qualified_name())),
-        Prim::Record(_) => "record".to_owned(),
-        Prim::Get(label) => format!("get {}", quoted(label)),
-        Prim::Set(_) => "set".to_owned(),
-        Prim::Delete(label) => format!("delete {}", quoted(label)),
-        Prim::Array => "array".to_owned(),
-        _ => Prim::SCALAR.iter().find(|entry| entry.0 == prim).map_or("", |entry| entry.1).to_owned(),
-    }
+    spaced(&prim_head(prim))
 }
 
 /// What stands before an operation's operands: `read`, `host "print"`.
 pub fn op_name(op: Op) -> String {
-    match op {
-        Op::NewTable(_) => "new-table".to_owned(),
-        Op::Host(name) => format!("host {}", quoted(name)),
-        Op::Load(slot) => format!("load {}", global(slot)),
-        Op::Store(slot) => format!("store {}", global(slot)),
-        Op::Force(lazy) => format!("force {}", global(lazy)),
-        _ => words::name_of(OPS, op).unwrap_or_default().to_owned(),
+    spaced(&op_head(op))
+}
+
+fn spaced(items: &[Sexp]) -> String {
+    items.iter().map(text).collect::<Vec<_>>().join(" ")
+}
+
+fn prim_head(prim: Prim) -> Vec<Sexp> {
+    match prim {
+        Prim::Construct(ctor) => vec![token("new"), name(ctor.qualified_name())],
+        Prim::Is(ctor) => vec![token("is"), name(ctor.qualified_name())],
+        Prim::Field(ctor, index) => vec![token("field"), name(ctor.qualified_name()), number(index)],
+        Prim::Record(_) => vec![token("record")],
+        Prim::Get(label) => vec![token("get"), quoted(label)],
+        Prim::Set(_) => vec![token("set")],
+        Prim::Delete(label) => vec![token("delete"), quoted(label)],
+        Prim::Array => vec![token("array")],
+        _ => Prim::SCALAR.iter().filter(|entry| entry.0 == prim).map(|entry| token(entry.1)).collect(),
     }
 }
 
-fn data_type(data: &DataType) -> String {
-    let ctors: String =
-        data.ctors.iter().map(|ctor| format!(" ({} {})", name(ctor.name), ctor.arity)).collect();
-    format!("(data {} {}{ctors})", name(data.module), name(data.name))
+fn op_head(op: Op) -> Vec<Sexp> {
+    match op {
+        Op::NewTable(_) => vec![token("new-table")],
+        Op::Host(name) => vec![token("host"), quoted(name)],
+        Op::Load(slot) => vec![token("load"), global(slot)],
+        Op::Store(slot) => vec![token("store"), global(slot)],
+        Op::Force(lazy) => vec![token("force"), global(lazy)],
+        _ => words::name_of(OPS, op).into_iter().map(token).collect(),
+    }
 }
 
-fn attributes(binding: &Binding) -> Vec<String> {
+fn data_type(data: &DataType) -> Sexp {
+    let ctors = data.ctors.iter().map(|ctor| Sexp::List(vec![name(ctor.name), number(ctor.arity)]));
+    list("data", [name(data.module), name(data.name)].into_iter().chain(ctors))
+}
+
+fn attributes(binding: &Binding) -> Vec<Sexp> {
     let promises = binding.promises;
-    let mut lines: Vec<String> = binding.directives.iter().map(directive).collect();
-    lines.extend(words::name_of(PURITIES, promises.purity).map(|purity| format!("(purity {purity})")));
-    lines.extend(words::name_of(ELEMENTS, promises.elements).map(|source| format!("(elements {source})")));
-    lines.extend(promises.range.map(|(low, high)| format!("(range {low} {high})")));
-    lines.extend(words::name_of(TEXT_SOURCES, promises.text).map(|text| format!("(text {text})")));
+    let promise = |head, word: Option<&str>| word.map(|word| list(head, [token(word)]));
+    let mut lines: Vec<Sexp> = binding.directives.iter().map(directive).collect();
+    lines.extend(promise("purity", words::name_of(PURITIES, promises.purity)));
+    lines.extend(promise("elements", words::name_of(ELEMENTS, promises.elements)));
+    lines.extend(promises.range.map(|(low, high)| list("range", [low, high].map(number))));
+    lines.extend(promise("text", words::name_of(TEXT_SOURCES, promises.text)));
     lines
 }
 
-fn directive(directive: &Directive) -> String {
-    let mode = match directive.mode {
-        Mode::Arity(count) => format!("(arity {count})"),
-        mode => words::name_of(MODES, mode).unwrap_or_default().to_owned(),
+fn directive(directive: &Directive) -> Sexp {
+    let part = match directive.accessor {
+        Accessor::Whole => None,
+        Accessor::Field(label) => Some(list("field", [quoted(label)])),
+        Accessor::ResultField(label) => Some(list("result-field", [quoted(label)])),
     };
-    match directive.accessor {
-        Accessor::Whole => format!("(inline {mode})"),
-        Accessor::Field(label) => format!("(inline (field {}) {mode})", quoted(label)),
-        Accessor::ResultField(label) => format!("(inline (result-field {}) {mode})", quoted(label)),
-    }
+    let mode = match directive.mode {
+        Mode::Arity(count) => Some(list("arity", [number(count)])),
+        mode => words::name_of(MODES, mode).map(token),
+    };
+    list("inline", part.into_iter().chain(mode))
 }
 
-fn raw_lua(raw: &RawLua, lines: &mut Vec<String>) {
+fn raw_lua(raw: &RawLua, lines: &mut Vec<Sexp>) {
     if !raw.names.is_empty() {
-        let names: Vec<String> = raw.names.iter().copied().map(quoted).collect();
-        lines.push(format!("(names {})", names.join(" ")));
+        lines.push(list("names", raw.names.iter().copied().map(quoted)));
     }
     if raw.needs_newer_lua {
-        lines.push("(needs-newer-lua)".to_owned());
+        lines.push(list("needs-newer-lua", []));
     }
     let piece = |piece: &Piece| match piece {
-        Piece::Source(source) => format!(" {}", Quoted(source)),
-        Piece::Global(name) => format!(" {}", global(*name)),
+        Piece::Source(source) => token(Quoted(source).to_string()),
+        Piece::Global(name) => global(*name),
     };
-    lines.push(format!("(source{})", raw.pieces.iter().map(piece).collect::<String>()));
+    lines.push(list("source", raw.pieces.iter().map(piece)));
 }
 
-fn quoted(text: Text) -> String {
-    Quoted(text.as_bytes()).to_string()
+fn number(number: impl ToString) -> Sexp {
+    token(number.to_string())
+}
+
+fn quoted(text: Text) -> Sexp {
+    token(Quoted(text.as_bytes()).to_string())
 }
 
 fn as_atom(text: Text) -> Option<&'static str> {
@@ -165,11 +183,11 @@ fn as_atom(text: Text) -> Option<&'static str> {
         .filter(|atom| !atom.is_empty() && atom.chars().all(sexp::is_atom_char))
 }
 
-fn name(text: Text) -> String {
-    as_atom(text).map_or_else(|| quoted(text), str::to_owned)
+fn name(text: Text) -> Sexp {
+    as_atom(text).map_or_else(|| quoted(text), token)
 }
 
-fn global(global: Global) -> String {
+fn global(global: Global) -> Sexp {
     let atom = as_atom(global.0).filter(|atom| words::is_global(atom));
-    atom.map_or_else(|| format!("(global {})", quoted(global.0)), str::to_owned)
+    atom.map_or_else(|| list("global", [quoted(global.0)]), token)
 }

@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::flags::InputFlags;
 use super::{rule_files, status, terminal};
-use crate::link::{self, Request};
 use crate::optimize::{PatternRule, Rule, RuleSet};
 use crate::rules_check::{self, Verdict};
 use crate::{Options, threads};
@@ -21,13 +20,17 @@ pub enum Command {
         #[arg(long, value_name = "PATH")]
         rules: Vec<PathBuf>,
     },
-    /// Test pattern rules on generated values, and exit 1 if one is unsound
+    /// Test pattern rules on generated values, and exit 1 if one is unsound or could not be exercised
     ///
     /// The functions that a rule names are taken from the project's CoreFn.
     Check {
         /// Rule files, or folders of them [default: the shipped rules]
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
+
+        /// Do not fail for a rule that could not be exercised
+        #[arg(long)]
+        allow_unexercised: bool,
 
         #[command(flatten)]
         input: InputFlags,
@@ -37,7 +40,9 @@ pub enum Command {
 pub fn main(command: Command) -> Result<ExitCode> {
     match command {
         Command::List { rules } => list(&rule_files::load(&rules)?),
-        Command::Check { paths, input } => threads::with_deep_stack(|| check(&paths, &input)),
+        Command::Check { paths, allow_unexercised, input } => {
+            threads::with_deep_stack(|| check(&paths, allow_unexercised, &input))
+        }
     }
 }
 
@@ -52,7 +57,7 @@ fn list(rules: &RuleSet) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn check(paths: &[PathBuf], input: &InputFlags) -> Result<ExitCode> {
+fn check(paths: &[PathBuf], allow_unexercised: bool, input: &InputFlags) -> Result<ExitCode> {
     let options = input.applied_to(Options { optimizer: None, ..Options::default() });
     let all = rule_files::load(paths)?;
     let chosen = &all.rules()[if paths.is_empty() { 0 } else { RuleSet::default().rules().len() }..];
@@ -72,9 +77,8 @@ fn check(paths: &[PathBuf], input: &InputFlags) -> Result<ExitCode> {
     }
     terminal::print(format!("\n{passed} passed, {unsound} unsound, {untested} not exercised\n"))?;
     if untested > 0 {
-        terminal::print(
-            "A rule that was not exercised may still be unsound. It does not count against the exit status.\n",
-        )?;
+        let remedy = if allow_unexercised { "" } else { " `--allow-unexercised` lets it pass." };
+        terminal::print(format!("A rule that was not exercised may still be unsound.{remedy}\n"))?;
     }
     if paths.is_empty() {
         let native = chosen.len() - verdicts.len();
@@ -82,15 +86,12 @@ fn check(paths: &[PathBuf], input: &InputFlags) -> Result<ExitCode> {
             "The {native} native rules are not patterns, and this command does not test them.\n"
         ))?;
     }
-    Ok(status(unsound == 0))
+    Ok(status(unsound == 0 && (untested == 0 || allow_unexercised)))
 }
 
 /// Tests a rule in a program of the functions that it names.
 fn verdict(rule: &PatternRule, options: &Options) -> Verdict {
-    let named = rules_check::named_by(rule);
-    let entry = named.iter().find_map(|global| global.to_string().parse().ok());
-    let request = entry.map(|entry| Request { also: named, ..options.link_request(entry) });
-    match request.as_ref().map(link::link_for_interpreter).transpose() {
+    match rules_check::link(rule, options) {
         Ok(program) => rules_check::check(rule, program.as_ref()),
         Err(error) => {
             Verdict::NotExercised(format!("it needs the CoreFn of the functions that it names, but {error}"))

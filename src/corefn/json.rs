@@ -3,6 +3,8 @@
 //! A node's tag comes after its contents, so serde's tagged enums would buffer every subtree once per level.
 //! Each node is instead read in one pass, as a struct of all the fields that any variant has.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny};
 use serde_json::value::RawValue;
@@ -28,6 +30,8 @@ pub struct Module<'a> {
     pub comments: Vec<Comment>,
     pub imports: Vec<Import>,
     pub exports: Vec<Str>,
+    #[serde(default)]
+    pub re_exports: BTreeMap<String, Vec<Str>>,
     pub foreign: Vec<Str>,
     #[serde(borrow)]
     pub decls: Vec<Group<&'a RawValue>>,

@@ -49,6 +49,8 @@ pub struct Module {
     pub comments: Vec<String>,
     pub imports: Vec<Text>,
     pub exports: Vec<Text>,
+    /// What it exports of other modules, each under the module that it was imported from.
+    pub re_exports: Vec<Name>,
     pub foreign: Vec<Text>,
     /// In source order, with recursive groups flattened.
     pub declarations: Vec<Declaration>,
@@ -97,6 +99,11 @@ impl Module {
             comments: module.comments.into_iter().map(json::Comment::into_text).collect(),
             imports: module.imports.into_iter().map(|import| import.module_name.0).collect(),
             exports: module.exports.into_iter().map(|name| name.0).collect(),
+            re_exports: (module.re_exports.iter())
+                .flat_map(|(from, items)| {
+                    items.iter().map(move |item| Name { module: Text::new(from), item: item.0 })
+                })
+                .collect(),
             foreign: module.foreign.into_iter().map(|name| name.0).collect(),
             declarations: declarations.collect(),
             file: file.into(),

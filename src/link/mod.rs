@@ -21,6 +21,7 @@ mod ffi;
 mod hooks;
 mod missing;
 mod modules;
+mod names;
 mod order;
 mod reach;
 mod selection;
@@ -44,6 +45,7 @@ pub use entry::{EntryName, InvalidEntry};
 pub use error::Error;
 pub use missing::{Missing, Need};
 use modules::Modules;
+pub use names::{declaration_of, exports_of};
 pub use warning::Warning;
 
 #[derive(Clone, Debug)]

@@ -6,21 +6,23 @@ use std::process::ExitCode;
 use miette::{Result, miette};
 
 use super::flags::CompileFlags;
+use super::harness::{Harness, Run};
 use super::terminal::{self, diff, heading};
-use super::vm::CaptureFlags;
 use super::{files, progress, status};
 use crate::Options;
 use crate::golden::Listing;
 use crate::link::EntryName;
 
+const STDOUT: &str = "stdout";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show how each entry differs from its goldens, and exit 1 if any does
     Check(Args),
-    /// Write each entry's IR and Lua, and its stdout if none is kept yet
+    /// Write each entry's IR and Lua, and the stdout of a new entry
     Accept {
-        /// Overwrite the kept stdout too
-        #[arg(long)]
+        /// Overwrite the kept stdout too, or start to keep it
+        #[arg(long, conflicts_with = "code_only")]
         stdout: bool,
 
         #[command(flatten)]
@@ -40,7 +42,7 @@ pub struct Args {
     dir: Option<PathBuf>,
 
     #[command(flatten)]
-    capture: CaptureFlags,
+    harness: Harness,
 
     #[command(flatten)]
     flags: CompileFlags,
@@ -55,7 +57,8 @@ struct Golden {
 
 struct Goldens {
     code: Vec<(Listing, Golden)>,
-    stdout: Golden,
+    /// There is none if only the code is kept.
+    stdout: Option<(Golden, Run)>,
 }
 
 pub fn main(command: Command) -> Result<ExitCode> {
@@ -70,7 +73,7 @@ fn check(args: &Args) -> Result<ExitCode> {
     let mut summary = Vec::new();
     let mut all_same = true;
     for entry in args.entries()? {
-        let goldens = args.build(entry, &options)?;
+        let goldens = args.build(entry, &options, false)?;
         let mut code = Verdict::Same;
         let mut sizes = (0, 0);
         for (listing, golden) in &goldens.code {
@@ -79,7 +82,7 @@ fn check(args: &Args) -> Result<ExitCode> {
                 sizes = (golden.kept.as_ref().map_or(0, Vec::len), golden.built.len());
             }
         }
-        let stdout = goldens.stdout.show_stdout()?;
+        let stdout = goldens.stdout.map_or(Ok(Verdict::NotRun), |(golden, _)| golden.show_stdout())?;
         all_same &= code.max(stdout) == Verdict::Same;
         let growth = format!("{:+}", sizes.1 as i64 - sizes.0 as i64);
         let [code, stdout] = [code, stdout].map(|verdict| verdict.name().to_owned());
@@ -98,8 +101,13 @@ fn accept(args: &Args, overwrite_stdout: bool) -> Result<ExitCode> {
     let options = args.flags.options()?;
     let mut all_kept = true;
     for entry in args.entries()? {
-        let Goldens { code, stdout } = args.build(entry, &options)?;
+        let Goldens { code, stdout } = args.build(entry, &options, overwrite_stdout)?;
+        // A failure that is kept already was allowed then.
+        if let Some((_, run)) = stdout.as_ref().filter(|(golden, _)| !golden.is_kept()) {
+            args.harness.require_success(&entry.to_string(), run)?;
+        }
         code.iter().try_for_each(|(_, golden)| golden.write())?;
+        let Some((stdout, _)) = stdout else { continue };
         if stdout.kept.is_none() || overwrite_stdout {
             stdout.write()?;
         } else if stdout.show_stdout()? == Verdict::Changed {
@@ -131,23 +139,30 @@ impl Args {
         kept.iter().map(|path| entry(path).ok_or_else(|| not_an_entry(path))).collect()
     }
 
-    fn build(&self, entry: EntryName, options: &Options) -> Result<Goldens> {
+    /// An entry that has code and no stdout among the goldens is run only if the command asks for that.
+    fn build(&self, entry: EntryName, options: &Options, wants_stdout: bool) -> Result<Goldens> {
+        let path = |extension| self.dir().join(format!("{entry}.{extension}"));
         let golden = |extension, built: Vec<u8>| -> Result<Golden> {
-            let path = self.dir().join(format!("{entry}.{extension}"));
+            let path = path(extension);
             Ok(Golden { kept: path.exists().then(|| files::read(&path)).transpose()?, path, built })
         };
         let compiled = progress::compile(&[entry], options)?;
         let code = Listing::ALL
             .into_iter()
             .map(|listing| Ok((listing, golden(listing.extension(), listing.render(&compiled).into())?)));
-        let vm = self.capture.vm.choose(options.lua.target)?;
-        let stdout = vm.capture(&compiled.chunk.bytes, &[], self.capture.timeout)?;
-        Ok(Goldens { code: code.collect::<Result<_>>()?, stdout: golden("stdout", stdout)? })
+        let mut goldens = Goldens { code: code.collect::<Result<_>>()?, stdout: None };
+        let was_code_only = path(Listing::Ir.extension()).exists() && !path(STDOUT).exists();
+        if !self.harness.code_only && (!was_code_only || wants_stdout || self.harness.asks_for_a_run()) {
+            let run = self.harness.run(&compiled.chunk.bytes, options.lua.target, "")?;
+            goldens.stdout = Some((golden(STDOUT, run.output.clone())?, run));
+        }
+        Ok(goldens)
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
+    NotRun,
     Same,
     Changed,
     Missing,
@@ -156,6 +171,7 @@ enum Verdict {
 impl Verdict {
     fn name(self) -> &'static str {
         match self {
+            Verdict::NotRun => "not run",
             Verdict::Same => "same",
             Verdict::Changed => "CHANGED",
             Verdict::Missing => "no golden",
@@ -164,8 +180,18 @@ impl Verdict {
 }
 
 impl Golden {
+    /// Git may have changed the line endings of the file.
+    fn is_kept(&self) -> bool {
+        fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+            text.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line))
+        }
+        let has_own_returns = self.built.contains(&b'\r');
+        (self.kept.as_ref())
+            .is_some_and(|kept| *kept == self.built || !has_own_returns && lines(kept).eq(lines(&self.built)))
+    }
+
     fn write(&self) -> Result<()> {
-        if self.kept.as_ref() == Some(&self.built) {
+        if self.is_kept() {
             return Ok(());
         }
         files::overwrite(&self.path, &self.built)?;
@@ -195,7 +221,7 @@ impl Golden {
     fn show_stdout(&self) -> Result<Verdict> {
         match &self.kept {
             None => Ok(Verdict::Missing),
-            Some(kept) if *kept == self.built => Ok(Verdict::Same),
+            Some(_) if self.is_kept() => Ok(Verdict::Same),
             Some(kept) => {
                 let title = heading(&format!("{}: the program's output changed", self.path.display()));
                 let lines = diff(&String::from_utf8_lossy(kept), &String::from_utf8_lossy(&self.built));

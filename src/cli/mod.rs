@@ -6,6 +6,7 @@ mod explain;
 mod files;
 mod flags;
 mod golden;
+mod harness;
 mod last_build;
 mod lua;
 mod opt;

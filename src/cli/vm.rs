@@ -1,7 +1,7 @@
 //! Choosing a Lua VM, and running a program on it. The embedded one runs as `moonegg lua`, so all are processes.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
@@ -25,15 +25,11 @@ pub struct VmFlag {
     lua: Option<String>,
 }
 
-/// For the commands that run programs unattended.
-#[derive(clap::Args)]
-pub struct CaptureFlags {
-    #[command(flatten)]
-    pub vm: VmFlag,
-
-    /// Stop a program that runs for longer
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
-    pub timeout: u64,
+/// How a program ran unattended.
+pub struct Captured {
+    pub stdout: Vec<u8>,
+    /// How it ended, unless that was well.
+    pub failure: Option<String>,
 }
 
 pub struct Vm {
@@ -115,8 +111,8 @@ impl Vm {
         Ok(exit_code(status.map_err(|error| self.cannot_start(error))?))
     }
 
-    /// What `source` writes to stdout. If it fails, a last line in brackets says how.
-    pub fn capture(&self, source: &[u8], arguments: &[&Path], timeout_seconds: u64) -> Result<Vec<u8>> {
+    /// Runs `source` with no input, and collects its stdout.
+    pub fn capture(&self, source: &[u8], arguments: &[&OsStr], timeout_seconds: u64) -> Result<Captured> {
         let script = script(source)?;
         let child = self.command(&script).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
         let mut child = child.map_err(|error| self.cannot_start(error))?;
@@ -128,14 +124,16 @@ impl Vm {
         });
         let Ok(stdout) = receiver.recv_timeout(Duration::from_secs(timeout_seconds)) else {
             child.kill().and_then(|()| child.wait()).into_diagnostic()?;
-            return Ok(format!("[stopped after {timeout_seconds} seconds]\n").into());
+            return Ok(Captured {
+                stdout: Vec::new(),
+                failure: Some(format!("stopped after {timeout_seconds} seconds")),
+            });
         };
-        let mut stdout = stdout.into_diagnostic()?;
         let status = child.wait().into_diagnostic()?;
-        if !status.success() {
-            stdout.extend(format!("[{status}]\n").bytes());
-        }
-        Ok(stdout)
+        Ok(Captured {
+            stdout: stdout.into_diagnostic()?,
+            failure: (!status.success()).then(|| status.to_string()),
+        })
     }
 }
 

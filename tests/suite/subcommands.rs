@@ -21,8 +21,10 @@ fn rules_list_shows_shipped_and_added_rules() {
 #[test]
 fn rules_check_refutes_with_a_counterexample_and_says_what_it_could_not_test() {
     let project = Project::examples();
+    project.write("absent.rules", r#"(rule absent mine "" (Absent.f ?x) => ?x)"#);
+    assert_eq!(project.moonegg(&["rules", "check", "absent.rules"]).code, Some(1));
     assert_holds(
-        &project.moonegg(&["rules", "check"]).succeeds(),
+        &project.moonegg(&["rules", "check", "--allow-unexercised"]).succeeds(),
         &["0 unsound", "could not exercise", "may still be unsound", "native rules"],
     );
     project.write("my.rules", MISCHIEF);
@@ -143,7 +145,9 @@ fn golden_tells_a_change_of_code_from_a_change_of_stdout() {
 fn golden_stops_a_program_that_does_not_end() {
     let project = Project::examples();
     project.edit("src/Base/IO.lua", "print(line) end", "while true do os.time() end end");
-    project.moonegg(&["golden", "accept", "Example.Hello.main", "--timeout", "1"]).succeeds();
+    let accept = ["golden", "accept", "Example.Hello.main", "--timeout", "1"];
+    project.moonegg(&accept).fails_with(&["stopped after 1"]);
+    project.moonegg(&[&accept[..], &["--allow-failure"]].concat()).succeeds();
     assert_holds(&read(project.path("golden/Example.Hello.main.stdout")), &["stopped after"]);
 }
 

@@ -35,6 +35,8 @@ enum Ablation {
 pub struct Configuration {
     pub name: String,
     pub options: Options,
+    /// The budget, if this is one step of `--sweep-growth`.
+    pub swept: Option<usize>,
 }
 
 /// Checks that a configuration holds nothing but flags that decide the code.
@@ -65,7 +67,9 @@ impl Variations {
                 .collect();
             variations.extend(names.iter().map(|name| format!("--no-rule {name}")));
         }
-        variations.extend(self.sweep_growth.iter().map(|percent| format!("--growth {percent}")));
+        let mut variations: Vec<_> = variations.into_iter().map(|name| (name, None)).collect();
+        variations
+            .extend(self.sweep_growth.iter().map(|&percent| (format!("--growth {percent}"), Some(percent))));
         if variations.is_empty() {
             bail!(
                 help = "add `--config FLAGS`, `--ablate` or `--sweep-growth`",
@@ -73,9 +77,14 @@ impl Variations {
             );
         }
 
-        let mut configurations = vec![Configuration { name: "baseline".into(), options: baseline }];
-        for name in variations {
-            configurations.push(Configuration { options: with_flags(command_line, &name)?.options()?, name });
+        let mut configurations =
+            vec![Configuration { name: "baseline".into(), options: baseline, swept: None }];
+        for (name, swept) in variations {
+            configurations.push(Configuration {
+                options: with_flags(command_line, &name)?.options()?,
+                name,
+                swept,
+            });
         }
         Ok(configurations)
     }
@@ -84,7 +93,7 @@ impl Variations {
 /// The flags of the command line, as if `further` had been typed at its end.
 fn with_flags(command_line: &[OsString], further: &str) -> Result<CompileFlags> {
     let words = words(further);
-    let typed = command_line.iter().filter(|&word| word != "--").cloned();
+    let typed = command_line.iter().take_while(|&word| word != "--").cloned();
     let parsed = OnlyFlags::try_parse_from(&words)
         .and_then(|_| Cli::try_parse_from(typed.chain(words.into_iter().map(OsString::from))));
     match parsed {

@@ -1,20 +1,15 @@
 //! Builds one entry under each configuration, and times the builds in turns.
 
-use std::path::Path;
 use std::str::FromStr;
 
 use indicatif::ProgressBar;
 use miette::{Result, WrapErr};
 use serde::Serialize;
-use tempfile::NamedTempFile;
 
 use super::Args;
 use super::configurations::Configuration;
-use crate::cli::{files, vm};
 use crate::golden::Listing;
 use crate::link::EntryName;
-
-const DRIVER: &[u8] = include_bytes!("driver.lua");
 
 /// What is built and run.
 #[derive(Clone)]
@@ -54,10 +49,14 @@ pub struct Measurement {
     pub bytes: usize,
     pub enodes: usize,
     pub compile_ms: f64,
-    /// The least CPU time of its runs. There is none if the program did not reach its end.
+    /// The least CPU time of its runs. There is none if it was not run, or an error or the timeout ended it.
     pub run_ms: Option<f64>,
     /// Whether its stdout or its exit status differs from the baseline's.
     pub output_changed: bool,
+    /// How the program failed, if it did.
+    pub failure: Option<String>,
+    #[serde(skip)]
+    pub swept: Option<usize>,
     #[serde(skip)]
     pub lua: String,
 }
@@ -69,12 +68,12 @@ pub fn compare(
     bar: &ProgressBar,
 ) -> Result<Comparison> {
     let mut measurements: Vec<Measurement> = Vec::new();
-    let mut scripts = Vec::new();
-    for Configuration { name, options } in configurations {
+    let mut programs = Vec::new();
+    for Configuration { name, options, swept } in configurations {
         bar.set_message(format!("building {} ({name})", subject.name));
         let compiled =
             crate::compile(subject.entry, options).wrap_err_with(|| format!("{name} does not build"))?;
-        scripts.push(vm::script(&compiled.chunk.bytes)?);
+        programs.push(compiled.chunk.bytes.clone());
         measurements.push(Measurement {
             configuration: name.clone(),
             bytes: compiled.chunk.bytes.len(),
@@ -82,6 +81,8 @@ pub fn compare(
             compile_ms: compiled.timings.iter().map(|(_, time)| time.as_secs_f64() * 1e3).sum(),
             run_ms: None,
             output_changed: false,
+            failure: None,
+            swept: *swept,
             lua: Listing::Lua.render(&compiled),
         });
         bar.inc(1);
@@ -94,33 +95,28 @@ pub fn compare(
 
     bar.set_message(format!("running {}", subject.name));
     let mut expected = None;
-    for round in 0..args.runs {
+    for round in 0..args.rounds() {
         for (index, twin) in twins.iter().enumerate() {
-            let known = &measurements[twin.unwrap_or(index)];
-            let (mut run_ms, mut output_changed) = (known.run_ms, known.output_changed);
+            let Measurement { mut run_ms, mut output_changed, ref failure, .. } =
+                measurements[twin.unwrap_or(index)];
+            let mut failure = failure.clone();
             if twin.is_none() && (round == 0 || run_ms.is_some()) {
-                let (stdout, time) = run(subject, &scripts[index], &configurations[index], args)?;
-                output_changed |= *expected.get_or_insert_with(|| stdout.clone()) != stdout;
-                run_ms = time.map(|time| run_ms.map_or(time, |best| best.min(time)));
+                let run = args.harness.run(
+                    &programs[index],
+                    configurations[index].options.lua.target,
+                    &subject.call,
+                )?;
+                if index == 0 {
+                    args.harness.require_success(&subject.name, &run)?;
+                }
+                output_changed |= *expected.get_or_insert_with(|| run.output.clone()) != run.output;
+                run_ms = run.cpu_ms.map(|time| run_ms.map_or(time, |best| best.min(time)));
+                failure = run.failure;
             }
-            (measurements[index].run_ms, measurements[index].output_changed) = (run_ms, output_changed);
+            let each = &mut measurements[index];
+            (each.run_ms, each.output_changed, each.failure) = (run_ms, output_changed, failure);
             bar.inc(1);
         }
     }
     Ok(Comparison { entry: subject.name.clone(), measurements })
-}
-
-/// The program's output, and its CPU time in milliseconds.
-fn run(
-    subject: &Subject,
-    script: &NamedTempFile,
-    configuration: &Configuration,
-    args: &Args,
-) -> Result<(Vec<u8>, Option<f64>)> {
-    let vm = args.capture.vm.choose(configuration.options.lua.target)?;
-    let seconds_file = vm::script(b"")?;
-    let arguments = [script.path(), Path::new(&subject.call), seconds_file.path()];
-    let stdout = vm.capture(DRIVER, &arguments, args.capture.timeout)?;
-    let seconds: Option<f64> = files::read_text(seconds_file.path())?.parse().ok();
-    Ok((stdout, seconds.map(|seconds| seconds * 1e3)))
 }

@@ -1,8 +1,10 @@
 //! `moonegg compare`: builds and runs entries under several configurations, and tabulates the differences.
 
+mod axis;
 mod configurations;
 mod measure;
 mod page;
+mod plot;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -11,7 +13,7 @@ use std::process::ExitCode;
 use miette::Result;
 
 use super::flags::CompileFlags;
-use super::vm::CaptureFlags;
+use super::harness::Harness;
 use super::{files, progress, status, terminal};
 use configurations::Variations;
 use measure::{Comparison, Measurement, Subject};
@@ -36,7 +38,7 @@ pub struct Args {
     html: Option<PathBuf>,
 
     #[command(flatten)]
-    capture: CaptureFlags,
+    harness: Harness,
 
     #[command(flatten)]
     variations: Variations,
@@ -45,12 +47,19 @@ pub struct Args {
     flags: CompileFlags,
 }
 
+impl Args {
+    fn rounds(&self) -> u32 {
+        if self.harness.code_only { 0 } else { self.runs }
+    }
+}
+
 const COLUMNS: [&str; 8] =
     ["configuration", "bytes", "size", "e-nodes", "compile ms", "run ms", "time", "output"];
 
 pub fn main(args: &Args, command_line: &[OsString]) -> Result<ExitCode> {
     let configurations = args.variations.configurations(&args.flags, command_line)?;
-    let bar = progress::bar((args.entries.len() * configurations.len()) as u64 * u64::from(1 + args.runs));
+    let bar =
+        progress::bar((args.entries.len() * configurations.len()) as u64 * u64::from(1 + args.rounds()));
     let mut comparisons = Vec::new();
     for subject in &args.entries {
         let comparison = measure::compare(subject, &configurations, args, &bar)?;
@@ -71,7 +80,7 @@ pub fn main(args: &Args, command_line: &[OsString]) -> Result<ExitCode> {
         files::write(path, page::render(&comparisons))?;
     }
     let mut measurements = comparisons.iter().flat_map(|comparison| &comparison.measurements);
-    Ok(status(measurements.all(|measurement| !measurement.output_changed && measurement.run_ms.is_some())))
+    Ok(status(measurements.all(|measurement| !measurement.output_changed)))
 }
 
 /// Size and run time, each over the baseline's.
@@ -87,10 +96,12 @@ fn show(number: Option<f64>) -> String {
 fn rows(comparison: &Comparison) -> Vec<[String; 8]> {
     let row = |measurement: &Measurement| {
         let [size, time] = ratios(measurement, comparison.baseline()).map(show);
-        let output = match (measurement.output_changed, measurement.run_ms) {
-            (true, _) => "CHANGED",
-            (false, None) => "FAILED",
-            (false, Some(_)) => "same",
+        let output = match (measurement.output_changed, &measurement.failure, measurement.run_ms) {
+            (true, Some(_), _) => "FAILED",
+            (true, None, _) => "CHANGED",
+            (false, Some(_), _) => "same failure",
+            (false, None, Some(_)) => "same",
+            (false, None, None) => "not run",
         };
         [
             measurement.configuration.clone(),

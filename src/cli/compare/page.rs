@@ -1,27 +1,28 @@
 //! The HTML page of a comparison. It has no script, and needs no other file.
 
+use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter, Write};
 
-use indexmap::IndexMap;
-use similar::{DiffTag, TextDiff};
+use similar::{DiffOp, DiffTag, TextDiff};
 
 use super::measure::{Comparison, Measurement};
+use super::plot::plot;
 use super::{COLUMNS, SUMMARY_COLUMNS, rows, summary};
 use crate::golden::Listing;
 
 const STYLE: &str = include_str!("page.css");
 
-/// The plot's size, and the room around it for labels, in pixels.
-const PLOT: (f64, f64) = (600.0, 300.0);
-const LEFT: f64 = 64.0;
-const TOP: f64 = 24.0;
+/// Unchanged lines that are shown round a change.
+const CONTEXT: usize = 3;
+/// About how many lines of code are shown for one configuration. A browser chokes on all of a large program.
+const MAX_LINES: usize = 1500;
 
 pub fn render(comparisons: &[Comparison]) -> String {
     fmt::from_fn(|f| page(f, comparisons)).to_string()
 }
 
 /// Text that stays text in HTML.
-struct Escaped<'a>(&'a str);
+pub struct Escaped<'a>(pub &'a str);
 
 impl Display for Escaped<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -69,77 +70,9 @@ fn table<const N: usize>(f: &mut Formatter<'_>, titles: [&str; N], rows: &[[Stri
     writeln!(f, "</table>")
 }
 
-/// A logarithmic axis, because one configuration may be a hundred times slower than the others.
-struct Axis {
-    /// Round values, of which the first and the last enclose all that is plotted.
-    ticks: Vec<f64>,
-}
-
-impl Axis {
-    fn around(values: impl Iterator<Item = f64> + Clone) -> Axis {
-        let round: Vec<f64> =
-            (-3..=10).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10_f64.powi(power))).collect();
-        let least = values.clone().fold(f64::MAX, f64::min);
-        let greatest = values.fold(0.0, f64::max);
-        let first = round.iter().rposition(|&tick| tick < least).unwrap_or(0);
-        let last = round.iter().position(|&tick| tick > greatest).unwrap_or(round.len() - 1);
-        Axis { ticks: round[first..=last.max(1)].to_vec() }
-    }
-
-    fn fraction(&self, value: f64) -> f64 {
-        let (first, last) = (self.ticks[0], self.ticks[self.ticks.len() - 1]);
-        ((value / first).ln() / (last / first).ln()).max(0.0)
-    }
-}
-
-/// Size against run time, as numbered points and a key. Configurations that give the same code share a point.
-fn plot(f: &mut Formatter<'_>, measurements: &[Measurement]) -> fmt::Result {
-    let mut points: IndexMap<&str, (&Measurement, f64, usize)> = IndexMap::new();
-    for measurement in measurements {
-        if let Some(time) = measurement.run_ms {
-            points.entry(&measurement.lua).or_insert((measurement, time, 0)).2 += 1;
-        }
-    }
-    if points.is_empty() {
-        return Ok(());
-    }
-    let sizes = Axis::around(points.values().map(|point| point.0.bytes as f64));
-    let times = Axis::around(points.values().map(|point| point.1));
-    let (right, bottom) = (LEFT + PLOT.0, TOP + PLOT.1);
-    let x = |bytes: f64| LEFT + sizes.fraction(bytes) * PLOT.0;
-    let y = |time: f64| bottom - times.fraction(time) * PLOT.1;
-
-    let (width, height) = (right + LEFT / 2.0, bottom + 40.0);
-    writeln!(f, "<figure><svg viewBox='0 0 {width} {height}' role=img aria-label='Size against run time'>")?;
-    for &bytes in &sizes.ticks {
-        write!(f, "<line x1={0:.1} x2={0:.1} y1={TOP} y2={bottom} />", x(bytes))?;
-        writeln!(f, "<text x={:.1} y={} text-anchor=middle>{bytes}</text>", x(bytes), bottom + 16.0)?;
-    }
-    for &time in &times.ticks {
-        write!(f, "<line y1={0:.1} y2={0:.1} x1={LEFT} x2={right} />", y(time))?;
-        writeln!(f, "<text x={} y={:.1} dy=4 text-anchor=end>{time}</text>", LEFT - 6.0, y(time))?;
-    }
-    writeln!(f, "<text x={right} y={} text-anchor=end>size in bytes</text>", bottom + 34.0)?;
-    writeln!(f, "<text x=0 y=12>run time in ms</text>")?;
-    // In reverse, so that the baseline lies on top.
-    for (index, &(measurement, time, _)) in points.values().enumerate().rev() {
-        let (x, y) = (x(measurement.bytes as f64), y(time));
-        let class = if measurement.output_changed { "point bad" } else { "point" };
-        write!(f, "<g class='{class}' transform='translate({x:.1} {y:.1})'>")?;
-        let name = Escaped(&measurement.configuration);
-        writeln!(f, "<title>{name}</title><circle r=9 /><text dy=4>{}</text></g>", index + 1)?;
-    }
-    writeln!(f, "</svg><ol>")?;
-    for &(measurement, _, count) in points.values() {
-        let others = if count > 1 { format!(", and {} more", count - 1) } else { String::new() };
-        writeln!(f, "<li>{}{others}", Escaped(&measurement.configuration))?;
-    }
-    writeln!(f, "</ol></figure>")
-}
-
-/// The bindings that differ from the baseline's.
+/// The bindings that differ from the baseline's, from the one whose size changed most.
 fn side_by_side(f: &mut Formatter<'_>, baseline: &Measurement, other: &Measurement) -> fmt::Result {
-    let changes = Listing::Lua.changes(&baseline.lua, &other.lua);
+    let mut changes = Listing::Lua.changes(&baseline.lua, &other.lua);
     if changes.is_empty() {
         return Ok(());
     }
@@ -149,26 +82,54 @@ fn side_by_side(f: &mut Formatter<'_>, baseline: &Measurement, other: &Measureme
         "<details><summary>Code under <b>{name}</b> (changed bindings: {})</summary>",
         changes.len()
     )?;
-    for change in &changes {
-        writeln!(f, "<table class=code><tr><th>{0}, baseline<th>{0}, {name}", Escaped(change.binding))?;
-        let (old, new): (Vec<&str>, Vec<&str>) = (change.old.lines().collect(), change.new.lines().collect());
-        for operation in TextDiff::from_slices(&old, &new).ops() {
-            let (tag, left, right) = operation.as_tag_tuple();
-            for line in 0..left.len().max(right.len()) {
-                write!(f, "<tr>")?;
-                for (class, text) in
-                    [("old", old[left.clone()].get(line)), ("new", new[right.clone()].get(line))]
-                {
-                    match text {
-                        Some(text) if tag != DiffTag::Equal => {
-                            write!(f, "<td class={class}>{}", Escaped(text))?
-                        }
-                        _ => write!(f, "<td>{}", Escaped(text.unwrap_or(&"")))?,
-                    }
-                }
+    changes.sort_by_key(|change| Reverse(change.old.len().abs_diff(change.new.len())));
+    let mut room = MAX_LINES;
+    for (index, change) in changes.iter().enumerate() {
+        if room == 0 {
+            writeln!(
+                f,
+                "<p>{} more are left out. <code>moonegg golden</code> shows them all.",
+                changes.len() - index
+            )?;
+            break;
+        }
+        let (binding, before, after) = (Escaped(change.binding), change.old.len(), change.new.len());
+        writeln!(
+            f,
+            "<table class=code><tr><th>{binding}, baseline: {before} bytes<th>{name}: {after} bytes"
+        )?;
+        let rows = paired_lines(&change.old, &change.new);
+        let shown = rows.len().min(room).min(MAX_LINES / 5);
+        for row in &rows[..shown] {
+            write!(f, "<tr>")?;
+            for (class, text) in row {
+                write!(f, "<td{class}>{}", Escaped(text))?;
             }
         }
+        if shown < rows.len() {
+            write!(f, "<tr><td colspan=2>… and {} more lines", rows.len() - shown)?;
+        }
+        room -= shown;
         writeln!(f, "</table>")?;
     }
     writeln!(f, "</details>")
+}
+
+/// The changed lines and those round them, side by side, each with the attribute of its cell.
+fn paired_lines<'a>(old: &'a str, new: &'a str) -> Vec<[(&'static str, &'a str); 2]> {
+    let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
+    let mut rows = Vec::new();
+    for group in TextDiff::from_slices(&old, &new).grouped_ops(CONTEXT) {
+        rows.extend((!rows.is_empty()).then_some([("", "…"); 2]));
+        for (tag, left, right) in group.iter().map(DiffOp::as_tag_tuple) {
+            let cell = |class, text: Option<&&'a str>| match text {
+                Some(&text) if tag != DiffTag::Equal => (class, text),
+                _ => ("", text.copied().unwrap_or_default()),
+            };
+            let (old, new) = (&old[left], &new[right]);
+            let row = |line| [cell(" class=old", old.get(line)), cell(" class=new", new.get(line))];
+            rows.extend((0..old.len().max(new.len())).map(row));
+        }
+    }
+    rows
 }

@@ -85,15 +85,15 @@ fn describe(compiled: &Compiled, stats: &BindingStats, explanation: &Explanation
     if let Some(binding) = compiled.program.bindings.get(&global) {
         text += &(print::binding(global, binding) + "\n");
     }
+    let stop_reasons: Vec<String> = stats.stop_reasons.iter().map(ToString::to_string).collect();
     text += &format!(
-        "\nBudget: {} nodes for an input of {}. The output has {}, which spends {} of the {} allowed for growth.\n\
-         E-graph: {} nodes.\n\n",
+        "\nBudget: {} bytes for a source of {}, with what has vanished into it. The output has {}.\n\
+         E-graphs: {} nodes in all. Round by round: {}.\n\n",
         stats.budget,
         stats.input_size,
         stats.output_size,
-        stats.output_size.saturating_sub(stats.input_size),
-        stats.budget.saturating_sub(stats.input_size),
         stats.enodes,
+        stop_reasons.join(", "),
     );
 
     let fired = explanation.rules.iter().filter(|(_, count)| **count > 0);

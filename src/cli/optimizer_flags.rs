@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use miette::Result;
 
 use super::rule_files;
-use crate::optimize::{Growth, Settings};
+use crate::optimize::{Growth, SaturationLimits, Settings};
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct OptimizerFlags {
@@ -22,11 +22,17 @@ pub struct OptimizerFlags {
     #[arg(long, value_name = "NAME-OR-GROUP")]
     no_rule: Vec<String>,
 
-    #[arg(long, value_name = "PERCENT", help = with_default("How much a binding may grow", Growth::DEFAULT.percent))]
+    #[arg(long, value_name = "PERCENT", help = with_default("How much larger than its source a binding or the program may be", Growth::DEFAULT.percent))]
     growth: Option<usize>,
 
     #[arg(long, value_name = "NODES", help = with_default("The growth that any binding is allowed", Growth::DEFAULT.floor))]
     growth_floor: Option<usize>,
+
+    #[arg(long, value_name = "N", help = with_default("The nodes that saturation may add to an e-graph", SaturationLimits::DEFAULT.nodes))]
+    node_limit: Option<usize>,
+
+    #[arg(long, value_name = "N", help = with_default("The iterations of saturation in an e-graph", SaturationLimits::DEFAULT.iterations))]
+    iteration_limit: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -57,6 +63,10 @@ impl OptimizerFlags {
             percent: self.growth.unwrap_or(Growth::DEFAULT.percent),
             floor: self.growth_floor.unwrap_or(Growth::DEFAULT.floor),
         };
-        Ok(Some(Settings { rules, growth, ..Settings::default() }))
+        let saturation = SaturationLimits {
+            nodes: self.node_limit.unwrap_or(SaturationLimits::DEFAULT.nodes),
+            iterations: self.iteration_limit.unwrap_or(SaturationLimits::DEFAULT.iterations),
+        };
+        Ok(Some(Settings { rules, growth, saturation, ..Settings::default() }))
     }
 }

@@ -60,6 +60,12 @@ impl Program {
         }
         types
     }
+
+    /// The bindings that are needed whether or not anything mentions them.
+    pub fn roots(&self) -> impl Iterator<Item = Global> {
+        let statements = self.bindings.iter().filter(|entry| matches!(entry.1.body, Body::Statements(_)));
+        statements.map(|entry| *entry.0).chain(self.entry.globals())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,4 +1,4 @@
-//! The optimizer: rounds of one e-graph per binding, with whole-program plans between them.
+//! The optimizer: rounds of one e-graph per binding, with whole-program passes between them.
 //!
 //! ```text
 //! (define Main.half (lambda (n) (Control.Bind.bind Data.Maybe.bindMaybe (new Data.Maybe.Just n) Main.split)))
@@ -7,7 +7,8 @@
 //! ```
 //!
 //! The first round dissolves dictionaries and combinators, and leaves calls of workers and specialised copies.
-//! Further rounds take in what the plans expose, until nothing changes. The last one spends the growth budget.
+//! Further rounds take in what the passes and saturation expose, until nothing changes. In each, extraction keeps the
+//! program within its growth budget.
 
 mod analysis;
 mod build;
@@ -22,13 +23,13 @@ mod rules;
 mod settings;
 mod stats;
 
+pub use graph::saturate::StopReason;
 pub use rules::{Condition, PatternRule, Rule, RuleSet, UnknownRule};
-pub use settings::{Growth, Settings};
+pub use settings::{Growth, SaturationLimits, Settings};
 pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats};
 
 use self::driver::Driver;
 use self::graph::facts::Trust;
-use self::passes::order;
 use crate::ir::{Program, lint};
 
 /// The most rounds of each stage between the first and the last.
@@ -61,7 +62,7 @@ enum Stage {
     Source,
     Structure,
     Ranges,
-    Budget,
+    Last,
 }
 
 impl Round {
@@ -74,8 +75,13 @@ impl Round {
         self.number > 1 || self.stage > Stage::Structure
     }
 
+    /// Whether a worker still waits for its recursive calls to reach it.
+    fn may_wait(self) -> bool {
+        self.stage == Stage::Structure && self.number <= 5
+    }
+
     fn is_last(self) -> bool {
-        self.stage == Stage::Budget
+        self.stage == Stage::Last
     }
 }
 
@@ -86,7 +92,7 @@ pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, 
         (Stage::Source, 1),
         (Stage::Structure, STRUCTURE_ROUNDS),
         (Stage::Ranges, RANGE_ROUNDS),
-        (Stage::Budget, 1),
+        (Stage::Last, 1),
     ] {
         for index in 0..rounds {
             if !driver.round(stage, index == 0)? {
@@ -94,10 +100,7 @@ pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, 
             }
         }
     }
-    let (mut program, ledger) = driver.finish();
-    let renamed = names::shorten(&mut program);
-    order::order(&mut program);
-    Ok(Optimized { stats: ledger.finish(&program, &renamed), program })
+    Ok(driver.finish())
 }
 
 /// Inlining dissolves a lifted binding, but not the kind of text that its code can make.

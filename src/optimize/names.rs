@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Global, Program, Text, Value};
+use crate::ir::{Binding, Global, Program, Term, Text, Value};
 
 const HASH_MARK: &str = "$#";
 
@@ -25,8 +25,30 @@ pub fn provisional(origin: Global, hint: Option<Text>, identity: impl Hash) -> G
     Global::new(format!("{stem}{hint}{HASH_MARK}{hash:016x}"))
 }
 
-pub fn stem(name: &str) -> &str {
+fn stem(name: &str) -> &str {
     name.split_once(HASH_MARK).map_or(name, |parts| parts.0)
+}
+
+pub fn is_generated(global: Global) -> bool {
+    printed_length(global) < global.0.as_bytes().len()
+}
+
+/// Replaces the mentions of some generated bindings.
+pub fn rename(term: &mut Term, renamed: &FxHashMap<Global, Global>) {
+    term.walk_values_mut(&mut |value| {
+        if let Value::Global(global) = value
+            && let Some(&new) = renamed.get(global)
+        {
+            *global = new;
+        }
+    });
+}
+
+/// The length of a name without its hash.
+pub fn printed_length(global: Global) -> usize {
+    let name = global.0.as_bytes();
+    let hashed = name.len().checked_sub(HASH_MARK.len() + 16);
+    hashed.filter(|&stem| name[stem..].starts_with(HASH_MARK.as_bytes())).unwrap_or(name.len())
 }
 
 /// The binding of the source that `global` is, or was made from.
@@ -61,17 +83,10 @@ pub fn shorten(program: &mut Program) -> FxHashMap<Global, Global> {
         renamed.extend(members.into_iter().zip(names.map(Global::new).filter(|&name| taken.insert(name))));
     }
 
-    let rename = |global: Global| renamed.get(&global).copied().unwrap_or(global);
     program.bindings = std::mem::take(&mut program.bindings)
         .into_iter()
-        .map(|(name, binding)| (rename(name), binding))
+        .map(|(name, binding)| (renamed.get(&name).copied().unwrap_or(name), binding))
         .collect();
-    for term in program.bindings.values_mut().filter_map(|binding| binding.term_mut()) {
-        term.walk_values_mut(&mut |value| {
-            if let Value::Global(global) = value {
-                *global = rename(*global);
-            }
-        });
-    }
+    program.bindings.values_mut().filter_map(Binding::term_mut).for_each(|term| rename(term, &renamed));
     renamed
 }

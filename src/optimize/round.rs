@@ -1,34 +1,40 @@
 //! One round: an e-graph for each binding that the entry still reaches, and for each instance that they ask for.
+//!
+//! The graphs that have choices stay open until all are built. Only then is it known which general versions die,
+//! and so how much room there is.
 
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::analysis::call_graph::CallGraph;
-use super::build::Effort;
+use super::build::Builder;
+use super::build::fuel::Effort;
 use super::build::library::Library;
-use super::build::roots::{self, Root};
-use super::extract::{self, Extracted};
+use super::extract::accounts::Accounts;
+use super::extract::budget::{Claim, NewInstance, Offer, Prices};
+use super::extract::size::{self, Bytes};
+use super::extract::{Candidate, Extracted};
 use super::graph::saturate::Saturator;
 use super::names;
 use super::rewrite::specialise::Instance;
 use super::rewrite::specialise::workers::Application;
-use crate::ir::{Body, Global};
+use crate::ir::Global;
 
-/// The limits are checked between waves, so this bounds how far past them a round can go.
-const WAVE_COPIES: usize = 16;
-/// A large graph with a small result counts as a node for this many of its e-nodes.
-const ENODES_PER_NODE: usize = 16;
-/// Probes that fail leave no e-nodes, so their steps count too.
-const STEPS_PER_NODE: usize = 64;
+/// The limit on work is checked between waves, so this bounds how far past it a round can go.
+const WAVE_INSTANCES: usize = 24;
+/// A round may work as if on this many times the linked program, and this many bytes besides.
+const WORK_FACTOR: Bytes = 16;
+const WORK_FLOOR: Bytes = 100_000;
+/// A graph counts as a byte for this many of its e-nodes, and another for this many steps.
+const ENODES_PER_BYTE: usize = 2;
+const STEPS_PER_BYTE: usize = 8;
 
 /// What became of one binding or instance.
 pub struct Outcome {
     pub name: Global,
     pub extracted: Extracted,
-    pub enodes: usize,
-    steps: usize,
-    /// By the rule's position in the rule set.
-    pub fired: Vec<u32>,
+    pub size: Bytes,
     pub has_new_instances: bool,
 }
 
@@ -40,113 +46,291 @@ pub struct Outcomes {
     pub workers: Vec<(Application, Global)>,
 }
 
-/// In IR nodes, what is left for specialised copies, and for the whole round. Past `room`, graphs get no more fuel.
-pub struct Limits {
-    pub allowance: usize,
-    pub room: usize,
+struct Job<'l, 'p> {
+    claim: Claim,
+    progress: Progress<'l, 'p>,
 }
 
-impl Limits {
-    fn effort(&self) -> Effort {
-        match (self.room, self.allowance) {
-            (0, _) => Effort::Minimal,
-            (_, 0) => Effort::WithoutCopies,
-            _ => Effort::Full,
-        }
-    }
+enum Progress<'l, 'p> {
+    NotDue,
+    /// A copy that was refused unseen, because the work had run out.
+    Skipped,
+    Choosing(Box<Candidate<'l, 'p>>),
+    Done(Box<Extracted>),
+}
 
-    fn charge(&mut self, outcome: &Outcome, is_copy: bool) {
-        let (size, work) =
-            (outcome.extracted.input_size, outcome.enodes / ENODES_PER_NODE + outcome.steps / STEPS_PER_NODE);
-        self.room = self.room.saturating_sub(size.max(work));
-        self.allowance = self.allowance.saturating_sub(if is_copy { size } else { 0 });
-    }
+/// The instances that a graph calls, with their definitions.
+type Requests = Vec<(Global, Instance)>;
+
+struct Schedule<'a, 'l, 'p> {
+    context: RoundContext<'a, 'l, 'p>,
+    jobs: IndexMap<Global, Job<'l, 'p>, FxBuildHasher>,
+    instances: FxHashMap<Global, Instance>,
+    prices: Prices,
+    /// What is left of the limit on work.
+    room: Bytes,
+}
+
+/// What every job reads.
+#[derive(Clone, Copy)]
+struct RoundContext<'a, 'l, 'p> {
+    library: &'l Library<'p>,
+    graph: &'a CallGraph,
+    accounts: &'a Accounts,
+    saturator: &'a Saturator,
+    due: &'a [bool],
 }
 
 /// Optimizes the reached bindings that are `due`, by their index.
-pub fn run(library: &Library, graph: &CallGraph, due: &[bool], limits: &mut Limits) -> Outcomes {
-    let program = library.program;
-    let saturator = library.round.is_last().then(|| Saturator::new(&library.settings.rules));
-    let statements = program
-        .bindings
-        .iter()
-        .filter(|entry| matches!(entry.1.body, Body::Statements(_)))
-        .map(|entry| *entry.0);
-    let mut wanted: Vec<Global> = statements.chain(program.entry.globals()).collect();
-    let mut instances: FxHashMap<Global, Instance> = FxHashMap::default();
-    let mut outcomes = Outcomes::default();
-
-    // Each wave's graphs are independent, and the next wave is found in a fixed order.
-    while !wanted.is_empty() {
-        let (mut wave, mut copies) = (Vec::new(), 0);
-        while copies < WAVE_COPIES
-            && let Some(name) = wanted.pop()
-        {
-            if outcomes.reached.insert(name) {
-                match library.find(name) {
-                    Some((index, binding, _)) if binding.term().is_none() || !due[index as usize] => {
-                        let mentions = graph.nodes[index as usize].mentions.iter();
-                        wanted.extend(mentions.filter_map(|mention| library.owner(mention.target)))
-                    }
-                    _ => {
-                        let instance = instances.remove(&name);
-                        copies += usize::from(instance.as_ref().is_some_and(|instance| instance.is_copy));
-                        wave.push((name, instance));
-                    }
-                }
-            }
+pub fn run(library: &Library, graph: &CallGraph, due: &[bool], accounts: &mut Accounts) -> Outcomes {
+    let saturator = &Saturator::new(library.settings, &library.patterns);
+    let mut schedule = Schedule {
+        room: work_limit(accounts),
+        context: RoundContext { library, graph, accounts, saturator, due },
+        jobs: IndexMap::default(),
+        instances: FxHashMap::default(),
+        prices: Prices::new(library.terms.floor),
+    };
+    schedule.explore(library.program.roots().collect());
+    // A rule's right side may mention what nothing else did, so extraction can leave more to explore.
+    loop {
+        while schedule.review() {}
+        if !schedule.extract() {
+            break;
         }
-        let effort = limits.effort();
-        let results: Vec<_> = wave
-            .par_iter()
-            .map(|(name, instance)| optimize(library, saturator.as_ref(), *name, instance.as_ref(), effort))
-            .collect();
-        for ((_, instance), (outcome, mentions)) in wave.iter().zip(results) {
-            limits.charge(&outcome, instance.as_ref().is_some_and(|instance| instance.is_copy));
-            for (name, instance) in
-                mentions.into_iter().filter(|mention| !outcomes.reached.contains(&mention.0))
-            {
-                if let Some(instance) = instance {
-                    instances.entry(name).or_insert(instance);
-                }
-                wanted.push(name);
-            }
-            let applications = instance.iter().flat_map(|instance| &instance.stands_for);
-            outcomes.workers.extend(applications.map(|application| (application.clone(), outcome.name)));
-            outcomes.optimized.push(outcome);
+    }
+
+    let live = schedule.live();
+    let Schedule { jobs, instances, .. } = schedule;
+    let jobs: Vec<Job> =
+        jobs.into_values().zip(live).filter_map(|(job, is_live)| is_live.then_some(job)).collect();
+    accounts.settle(library.program, graph, &jobs.iter().map(|job| &job.claim).collect::<Vec<_>>());
+    let mut outcomes = Outcomes::default();
+    for Job { claim: Claim { name, size, mentions, .. }, progress } in jobs {
+        outcomes.reached.insert(name);
+        let applications = instances.get(&name).into_iter().flat_map(|instance| &instance.stands_for);
+        outcomes.workers.extend(applications.map(|application| (application.clone(), name)));
+        if let Progress::Done(extracted) = progress {
+            let has_new_instances = mentions.iter().any(|mention| instances.contains_key(mention));
+            outcomes.optimized.push(Outcome { name, extracted: *extracted, size, has_new_instances });
         }
     }
     outcomes
 }
 
-/// The outcome, and what it mentions: bindings, and instances with their definitions.
-fn optimize(
-    library: &Library,
-    saturator: Option<&Saturator>,
-    name: Global,
-    instance: Option<&Instance>,
-    effort: Effort,
-) -> (Outcome, Vec<(Global, Option<Instance>)>) {
-    let mut built = roots::build(library, instance.map_or(Root::Binding(name), Root::Instance), effort);
-    if let Some(saturator) = saturator {
-        saturator.run(&mut built);
+fn work_limit(accounts: &Accounts) -> Bytes {
+    WORK_FLOOR + WORK_FACTOR * accounts.linked()
+}
+
+impl<'l, 'p> Schedule<'_, 'l, 'p> {
+    /// Builds the graphs of `wanted`, and of all that their choices mention. The graphs of a wave are independent,
+    /// and the next wave is found in a fixed order.
+    fn explore(&mut self, mut wanted: Vec<Global>) {
+        while !wanted.is_empty() {
+            let (mut wave, mut instances) = (IndexSet::<Global, FxBuildHasher>::default(), 0);
+            while instances < WAVE_INSTANCES
+                && let Some(name) = wanted.pop()
+            {
+                if self.jobs.contains_key(&name) || wave.contains(&name) {
+                    continue;
+                }
+                if let Some(claim) = self.context.claim_as_it_is(name) {
+                    wanted.extend(&claim.mentions);
+                    self.jobs.insert(name, Job { claim, progress: Progress::NotDue });
+                } else if self.instances.get(&name).is_some_and(|it| it.fixed > 0)
+                    && self.effort() != Effort::Full
+                    && self.prices.refused.insert(name)
+                {
+                    self.jobs.insert(name, Job { claim: Claim::new(name), progress: Progress::Skipped });
+                } else {
+                    wave.insert(name);
+                    instances += usize::from(self.instances.contains_key(&name));
+                }
+            }
+            let effort = self.effort();
+            let wave: Vec<Global> = wave.into_iter().collect();
+            let (context, instances, prices) = (self.context, &self.instances, &self.prices);
+            let built: Vec<_> = wave
+                .par_iter()
+                .map(|&name| context.build(name, instances.get(&name), prices, effort))
+                .collect();
+            for (job, requests, work) in built {
+                self.room -= work.max(job.claim.size);
+                wanted.extend(&job.claim.mentions);
+                self.request(requests);
+                self.jobs.insert(job.claim.name, job);
+            }
+        }
     }
-    let is_explained = library.round.is_last()
-        && library.settings.explain.is_some_and(|it| it.to_string() == names::source(name));
-    let extracted = extract::extract(&built, library, is_explained);
-    extracted.fired.iter().for_each(|&(rule, count)| built.fired[rule as usize] += count);
-    let mut mentions = Vec::new();
-    extracted.term.for_each_global(&mut |global| mentions.push((global, built.instances.remove(&global))));
-    let has_new_instances = mentions.iter().any(|mention| mention.1.is_some());
-    (
-        Outcome {
-            name,
-            extracted,
-            enodes: built.graph.total_size(),
-            steps: built.steps,
-            fired: built.fired,
-            has_new_instances,
-        },
-        mentions,
-    )
+
+    fn request(&mut self, requests: Requests) {
+        for (name, instance) in requests {
+            self.instances.entry(name).or_insert(instance);
+        }
+    }
+
+    /// The first half of the work may go into copies.
+    fn effort(&self) -> Effort {
+        let RoundContext { library, accounts, .. } = self.context;
+        if self.room <= 0 {
+            Effort::Minimal
+        } else if self.room < work_limit(accounts) / 2 || !library.terms.has_room && !library.round.is_first()
+        {
+            Effort::WithoutCopies
+        } else {
+            Effort::Full
+        }
+    }
+
+    /// By job: the entry reaches it under the choices so far.
+    fn live(&self) -> Vec<bool> {
+        let mut live = vec![false; self.jobs.len()];
+        let mut pending: Vec<Global> = self.context.library.program.roots().collect();
+        while let Some(name) = pending.pop() {
+            let (index, _, job) = self.jobs.get_full(&name).expect("every mention has been explored");
+            if !std::mem::replace(&mut live[index], true) {
+                pending.extend(&job.claim.mentions);
+            }
+        }
+        live
+    }
+
+    /// Raises the prices if the budgets need it, and lets the graphs choose again. Returns whether any did.
+    fn review(&mut self) -> bool {
+        if self.jobs.values().all(|job| job.claim.offers.is_empty()) {
+            return false;
+        }
+        let live = self.live();
+        let claims: Vec<&Claim> =
+            self.jobs.values().zip(&live).filter(|entry| *entry.1).map(|entry| &entry.0.claim).collect();
+        let RoundContext { library, graph, accounts, .. } = self.context;
+        self.prices.review(accounts, &accounts.inheritance(library.program, graph, &claims), &claims);
+        let prices = &self.prices;
+        let revised =
+            self.jobs.values_mut().zip(live).filter(|(job, is_live)| *is_live && prices.rule_out(&job.claim));
+        let revised: Vec<&mut Job> = revised.map(|entry| entry.0).collect();
+        let results: Vec<_> = revised
+            .into_par_iter()
+            .map(|job| {
+                let before = job.work();
+                (job.revise(prices), job.claim.mentions.clone(), job.work() - before)
+            })
+            .collect();
+        let (has_revised, mut wanted) = (!results.is_empty(), Vec::new());
+        for (requests, mentions, work) in results {
+            self.room -= work;
+            self.request(requests);
+            wanted.extend(mentions);
+        }
+        self.explore(wanted);
+        has_revised
+    }
+
+    /// Emits the live graphs that are still open. Returns whether there were any.
+    fn extract(&mut self) -> bool {
+        let (live, context) = (self.live(), self.context);
+        debug_assert!(
+            self.jobs
+                .values()
+                .zip(&live)
+                .all(|(job, &is_live)| !is_live || !matches!(job.progress, Progress::Skipped))
+        );
+        let open = self
+            .jobs
+            .values_mut()
+            .zip(live)
+            .filter(|(job, is_live)| *is_live && matches!(job.progress, Progress::Choosing(_)));
+        let open: Vec<&mut Job> = open.map(|entry| entry.0).collect();
+        let has_any = !open.is_empty();
+        let wanted = open.into_par_iter().flat_map_iter(|job| {
+            context.finish(job);
+            job.claim.mentions.clone()
+        });
+        let wanted = wanted.collect();
+        self.explore(wanted);
+        has_any
+    }
+}
+
+impl<'l, 'p> RoundContext<'_, 'l, 'p> {
+    /// The claim of a binding that gets no graph in this round.
+    fn claim_as_it_is(self, name: Global) -> Option<Claim> {
+        let (index, binding, summary) = self.library.find(name)?;
+        let mentions = self.graph.nodes[index as usize].mentions.iter();
+        (binding.term().is_none() || !self.due[index as usize]).then(|| Claim {
+            size: summary.bytes,
+            mentions: mentions.filter_map(|mention| self.library.owner(mention.target)).collect(),
+            ..Claim::new(name)
+        })
+    }
+
+    /// Also returns the work that it took.
+    fn build(
+        self,
+        name: Global,
+        instance: Option<&Instance>,
+        prices: &Prices,
+        effort: Effort,
+    ) -> (Job<'l, 'p>, Requests, Bytes) {
+        let (builder, root) = match instance {
+            Some(instance) => Builder::of_instance(self.library, name, instance, effort),
+            None => Builder::of_binding(self.library, name, effort),
+        };
+        let claim = Claim {
+            instance: instance.map(|it| NewInstance::new(it, builder.sites.saved)),
+            ..Claim::new(name)
+        };
+        let mut job = Job { claim, progress: Progress::Choosing(Box::new(Candidate::new(builder, root))) };
+        let requests = job.revise(prices);
+        let work = job.work();
+        let has_copies = job.claim.offers.iter().any(|offer| matches!(offer, Offer::Copy { .. }));
+        if job.claim.offers.is_empty() || !has_copies && self.accounts.covers(&job.claim) {
+            self.finish(&mut job);
+        }
+        (job, requests, work)
+    }
+
+    fn finish(self, job: &mut Job) {
+        let Progress::Choosing(candidate) = std::mem::replace(&mut job.progress, Progress::NotDue) else {
+            return;
+        };
+        let claim = &mut job.claim;
+        let is_explained =
+            self.library.settings.explain.is_some_and(|it| it.to_string() == names::source(claim.name));
+        let extracted = candidate.extract(self.saturator, is_explained);
+        claim.size = size::of_term(&extracted.term) + size::of_header(claim.name);
+        claim.offers.clear();
+        claim.mentions.clear();
+        extracted.term.for_each_global(&mut |global| claim.mentions.push(global));
+        job.progress = Progress::Done(Box::new(extracted));
+    }
+}
+
+impl Job<'_, '_> {
+    fn work(&self) -> Bytes {
+        let Progress::Choosing(candidate) = &self.progress else { return 0 };
+        let Builder { graph, fuel, .. } = &candidate.builder;
+        (graph.egraph.total_size() / ENODES_PER_BYTE + fuel.steps / STEPS_PER_BYTE) as Bytes
+    }
+
+    /// Chooses at these prices.
+    fn revise(&mut self, prices: &Prices) -> Requests {
+        let Progress::Choosing(candidate) = &mut self.progress else { return Requests::new() };
+        candidate.choose(prices.of(self.claim.name), &prices.refused);
+        let Candidate { builder, survey, .. } = &mut **candidate;
+        if let Some(instance) = &mut self.claim.instance {
+            instance.is_unsound |= builder.remakes_an_argument(&survey.live);
+        }
+        let Candidate { builder, survey, .. } = &**candidate;
+        self.claim.size = survey.size + size::of_header(self.claim.name);
+        self.claim.exempt = builder.sites.exempt;
+        self.claim.mentions.clone_from(&survey.mentions);
+        self.claim.sources = builder.owner.sources.iter().copied().collect();
+        self.claim.offers = candidate.expanded().map(Offer::of).collect();
+        survey
+            .mentions
+            .iter()
+            .filter_map(|name| Some((*name, builder.instances.get(name)?.clone())))
+            .collect()
+    }
 }

@@ -72,7 +72,7 @@ fn doubling_inlines() {
     }
     stays_small(
         &tower("Lib.twice", "(lambda (f) (PREVIOUS (PREVIOUS f)))"),
-        "(if never (F6 Ffi.log n) 1)",
+        "(if never (F30 Ffi.log n) 1)",
         "",
     );
     stays_small("", "(if never (Lib.twice Lib.twice Lib.twice Lib.twice Lib.twice Ffi.log n) 1)", "");

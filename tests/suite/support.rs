@@ -367,11 +367,12 @@ impl Build {
 
     pub fn keeps_its_budgets(&self) -> Result<(), String> {
         let stats = self.stats();
-        let is_over = |binding: &&Value| {
-            binding["fallback"] != false || binding["output_size"].as_u64() > binding["budget"].as_u64()
-        };
-        let over = stats["bindings"].as_array().expect("a list of bindings").iter().find(is_over);
-        over.map_or(Ok(()), |binding| Err(format!("{}: over budget: {binding}", self.name)))
+        let [size, budget] = ["output_size", "budget"].map(|figure| stats[figure].as_i64());
+        if size <= budget {
+            Ok(())
+        } else {
+            Err(format!("{}: {size:?} is over the budget of {budget:?}", self.name))
+        }
     }
 
     pub fn prints(&self, vm: Vm, expected: &str) -> Result<(), String> {

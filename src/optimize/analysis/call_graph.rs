@@ -4,10 +4,15 @@ use petgraph::algo::TarjanScc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 
-use super::frequency::Frequency;
-use crate::ir::{Binding, Global, Prim, Program, Term, Value, Var};
-use crate::optimize::extract::cost::ITERATIONS;
+use super::frequency::{Frequency, ITERATIONS};
+use crate::ir::{Binding, Body, Global, Prim, Program, Term, Value, Var};
+use crate::optimize::extract::size;
+use crate::optimize::extract::size::{Bytes, Meter};
+use crate::optimize::graph::language::{Mark, Operator};
 use crate::optimize::rules::RuleSet;
+
+/// A function's further parameters are taken to be used.
+const FOLLOWED_PARAMS: usize = 32;
 
 pub struct CallGraph {
     /// In the order of the bindings.
@@ -18,7 +23,9 @@ pub struct CallGraph {
 
 #[derive(Default)]
 pub struct CallNode {
+    /// In IR nodes.
     pub size: usize,
+    pub bytes: Bytes,
     /// One more than the greatest id of its variables.
     pub vars: usize,
     /// It has a wrap or a comparison that ranges might remove.
@@ -26,6 +33,9 @@ pub struct CallNode {
     /// It updates a record whose shape it does not know.
     pub has_updates: bool,
     pub mentions: Vec<Mention>,
+    /// The positions of the parameters that it uses only as arguments of direct calls, each with the functions and
+    /// positions that receive it.
+    pub passed_on: Vec<(usize, Vec<(usize, usize)>)>,
     /// The binding that holds each mention of this one.
     pub users: Vec<u32>,
     /// Something other than a call with the right arguments can reach it.
@@ -41,6 +51,8 @@ pub struct Mention {
     pub kind: MentionKind,
     /// How often it runs for each run of its binding.
     pub frequency: f32,
+    /// It is called whenever the binding runs, and not only in a branch or a lambda.
+    pub is_sure: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +65,10 @@ pub enum MentionKind {
 
 impl CallGraph {
     pub fn new(program: &Program, rules: &RuleSet) -> Self {
-        let scan = |index: usize| CallNode::new(program, &program.bindings[index]);
+        let scan = |index: usize| {
+            let (&name, binding) = program.bindings.get_index(index).expect("the index is a binding's");
+            CallNode::new(program, name, binding)
+        };
         let mut nodes: Vec<CallNode> =
             (0..program.bindings.len()).into_par_iter().with_min_len(32).map(scan).collect();
         let mut graph = DiGraph::<(), ()>::with_capacity(nodes.len(), nodes.len());
@@ -72,7 +87,7 @@ impl CallGraph {
             }
         }
         // A rule can make a new call of any function that it names.
-        for outside in program.entry.globals().into_iter().chain(rules.mentioned_globals()) {
+        for outside in program.entry.globals().into_iter().chain(rules.called_globals()) {
             if let Some(index) = program.bindings.get_index_of(&outside) {
                 (nodes[index].escapes, nodes[index].heat) = (true, 1.0);
             }
@@ -145,11 +160,18 @@ impl CallGraph {
 }
 
 impl CallNode {
-    fn new(program: &Program, binding: &Binding) -> Self {
-        let mut scan = Scan { program, node: CallNode::default() };
+    fn new(program: &Program, name: Global, binding: &Binding) -> Self {
+        let mut scan =
+            Scan { program, node: CallNode::default(), meter: Meter::default(), params: &[], is_sure: true };
         match (binding.function(), binding.term()) {
             (Some(function), _) => {
                 scan.node.size = 2;
+                scan.meter.total = size::of_node(Operator::Values, 1)
+                    + size::of_node(Operator::Lambda(Mark::default()), function.params.len());
+                scan.params = &function.params;
+                scan.node.passed_on = (0..function.params.len().min(FOLLOWED_PARAMS))
+                    .map(|position| (position, Vec::new()))
+                    .collect();
                 scan.bind(&function.params);
                 scan.term(&function.body, MentionKind::TailCall, Frequency::ONCE);
             }
@@ -158,27 +180,37 @@ impl CallNode {
                 binding.for_each_global(&mut |global| scan.mention(global, MentionKind::Value, 1.0))
             }
         }
-        scan.node
+        if let Body::Lua(lua) | Body::Statements(lua) = &binding.body {
+            scan.meter.total = size::of_lua(lua);
+        }
+        CallNode { bytes: scan.meter.total + size::of_header(name), ..scan.node }
     }
 }
 
 struct Scan<'p> {
     program: &'p Program,
     node: CallNode,
+    meter: Meter,
+    params: &'p [Var],
+    is_sure: bool,
 }
 
 impl Scan<'_> {
     fn term(&mut self, term: &Term, kind: MentionKind, frequency: Frequency) {
         self.node.size += 1;
+        self.meter.term(term);
         term.for_each_binder(|var| self.bind(&[var]));
         let mut operands = term.operands();
+        let mut receiver = None;
         match term {
             Term::Call(Value::Global(callee), arguments) => {
-                let function = self.program.bindings.get(callee).and_then(Binding::function);
+                let found = self.program.bindings.get_full(callee);
+                let function = found.and_then(|found| found.2.function());
                 let is_exact = function.is_some_and(|function| function.params.len() == arguments.len());
                 self.mention(*callee, if is_exact { kind } else { MentionKind::Value }, frequency.here);
+                receiver = found.map(|found| found.0).filter(|_| is_exact);
                 self.node.size += 1;
-                operands.next();
+                operands.next().inspect(|callee| self.meter.value(callee));
             }
             Term::Op(op, _) => op
                 .global()
@@ -186,10 +218,14 @@ impl Scan<'_> {
                 .for_each(|global| self.mention(global, MentionKind::Value, frequency.here)),
             _ => {}
         }
-        for operand in operands {
+        for (position, operand) in operands.enumerate() {
+            let receiver =
+                receiver.filter(|_| matches!(operand, Value::Var(_))).map(|callee| (callee, position));
             operand.walk(&mut |value| {
                 self.node.size += 1;
+                self.meter.value(value);
                 match value {
+                    Value::Var(var) => self.use_var(*var, receiver),
                     Value::Global(global) => self.mention(*global, MentionKind::Value, frequency.here),
                     Value::Prim(Prim::IntWrap | Prim::IntMulWrap | Prim::IntLt | Prim::IntLe, _) => {
                         self.node.has_int_tests = true
@@ -197,12 +233,16 @@ impl Scan<'_> {
                     Value::Prim(Prim::Set(_), _) => self.node.has_updates = true,
                     Value::Lambda(lambda) => {
                         self.bind(&lambda.params);
+                        let was_sure = std::mem::take(&mut self.is_sure);
                         self.term(&lambda.body, MentionKind::Call, frequency.in_lambda());
+                        self.is_sure = was_sure;
                     }
                     _ => {}
                 }
             });
         }
+        let was_sure = self.is_sure;
+        self.is_sure &= matches!(term, Term::LetValues(..));
         for (index, child) in term.children().enumerate() {
             let is_first = index == 0 && matches!(term, Term::LetValues(..));
             self.term(
@@ -211,15 +251,31 @@ impl Scan<'_> {
                 frequency.of_child(term, child),
             );
         }
+        self.is_sure = was_sure;
     }
 
     fn bind(&mut self, vars: &[Var]) {
         self.node.vars = vars.iter().map(|var| var.id as usize + 1).fold(self.node.vars, usize::max);
     }
 
+    fn use_var(&mut self, var: Var, receiver: Option<(usize, usize)>) {
+        let passed_on = &mut self.node.passed_on;
+        if let Some(at) = passed_on.iter().position(|entry| self.params[entry.0].id == var.id) {
+            match receiver {
+                Some(receiver) => passed_on[at].1.push(receiver),
+                None => drop(passed_on.swap_remove(at)),
+            }
+        }
+    }
+
     fn mention(&mut self, global: Global, kind: MentionKind, frequency: f32) {
         if let Some(target) = self.program.bindings.get_index_of(&global) {
-            self.node.mentions.push(Mention { target: target as u32, kind, frequency });
+            self.node.mentions.push(Mention {
+                target: target as u32,
+                kind,
+                frequency,
+                is_sure: self.is_sure && kind != MentionKind::Value,
+            });
         }
     }
 }

@@ -1,7 +1,21 @@
 //! How often each point of a function is taken to run.
 
 use crate::ir::Term;
-use crate::optimize::extract::cost::LOOP_RUNS;
+
+/// How many times a recursive function is taken to run for each entry, and a callback for each call that gets it.
+pub const ITERATIONS: f32 = 8.0;
+/// The same for a loop's head, whose first test halves it.
+pub const LOOP_RUNS: f32 = ITERATIONS * 2.0;
+/// Any function but `main` is taken to run this often, since calls through closures are not counted.
+pub const FUNCTION: f32 = 8.0;
+/// Counts that multiply up to more say little about which code is the hotter.
+pub const HOTTEST: f32 = 512.0;
+
+/// The share of runs that take one of so many arms. Some arm is usually the likely one, so the shares add up to
+/// more than one.
+pub fn of_arm(arms: usize) -> f32 {
+    (arms as f32).sqrt().recip()
+}
 
 /// How often a point of a function is taken to run for each call.
 #[derive(Clone, Copy)]

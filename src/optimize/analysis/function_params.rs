@@ -1,5 +1,4 @@
-//! Which functions may be copied for a lambda that they are given. The copies are charged to one allowance for
-//! the whole program, hottest first.
+//! Which parameters a function calls, so that a copy of it for a known function would gain.
 
 use rustc_hash::FxHashMap;
 
@@ -7,16 +6,12 @@ use super::Summary;
 use super::call_graph::CallGraph;
 use crate::ir::{Lambda, Prim, Program, Term, Value};
 
-/// A larger function is copied only if the copy replaces it.
-const COPIED_NODES: usize = 400;
-
 /// The parameters of a function that it calls, itself or through another, as bits.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct FunctionParams {
     called: u64,
     /// It goes on after one of those calls, so the callee is more than a continuation.
     resumes: bool,
-    pub is_permitted: bool,
 }
 
 impl FunctionParams {
@@ -24,12 +19,16 @@ impl FunctionParams {
         self.called != 0
     }
 
+    pub fn gains_from_a_copy(self) -> bool {
+        self.resumes && self.calls_any()
+    }
+
     pub fn calls(self, position: usize) -> bool {
         position < 64 && self.called & (1 << position) != 0
     }
 }
 
-pub fn grant(program: &Program, graph: &CallGraph, mut allowance: usize, summaries: &mut [Summary]) {
+pub fn infer(program: &Program, graph: &CallGraph, summaries: &mut [Summary]) {
     let varying = varying_params(program, graph);
     graph.solve(|index| {
         let Some(function) = program.bindings[index].function() else { return false };
@@ -37,23 +36,6 @@ pub fn grant(program: &Program, graph: &CallGraph, mut allowance: usize, summari
         found.called &= !varying[index];
         std::mem::replace(&mut summaries[index].function_params, found) != found
     });
-
-    let mut candidates: Vec<usize> = (0..summaries.len())
-        .filter(|&index| {
-            summaries[index].function_params.resumes && summaries[index].function_params.calls_any()
-        })
-        .collect();
-    let worth = |&index: &usize| graph.nodes[index].heat / graph.nodes[index].size as f32;
-    candidates.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
-    for index in candidates {
-        let node = &graph.nodes[index];
-        let sites = node.users.iter().filter(|&&user| user as usize != index).count();
-        let growth = node.size * (sites + usize::from(node.escapes)).saturating_sub(1);
-        if growth == 0 || node.size <= COPIED_NODES && growth <= allowance {
-            allowance -= growth;
-            summaries[index].function_params.is_permitted = true;
-        }
-    }
 }
 
 /// The parameters that a recursion passes new values for. A copy for one value would soon need the original.

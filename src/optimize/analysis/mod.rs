@@ -1,12 +1,10 @@
-//! Whole-program steps, between the rounds.
-//!
-//! [`restructure`] changes how functions call each other, and leaves the wrappers that this makes for the next
-//! round's e-graphs to cancel. A [`Plan`] is what those e-graphs may assume of each binding.
+//! What holds of the whole program. A [`Plan`] gathers what the e-graphs of one round may assume of each binding.
 
 pub mod call_graph;
 pub mod contents;
 pub mod directives;
 pub mod effects;
+pub mod fingerprint;
 pub mod frequency;
 pub mod function_params;
 pub mod kinds;
@@ -20,14 +18,18 @@ use self::effects::Effects;
 use self::function_params::FunctionParams;
 use self::range::Range;
 use self::ranges::Ranges;
+use super::extract::size::Bytes;
 use super::passes::arity;
 use super::rewrite::specialise::workers::Workers;
 use super::rules::{Native, RuleSet};
 use super::{Round, Stage};
-use crate::ir::{Effect, IntModel, Mode, Program};
+use crate::ir::{Effect, Entry, IntModel, Mode, Program};
 
 /// The calls of other functions that a busy one makes in one run.
 const BUSY_CALLS: f32 = 4.0;
+
+/// A function that makes more calls than this is not probed.
+const PROBED_CALLS: usize = 200;
 
 pub struct Plan {
     /// In the order of the bindings.
@@ -38,7 +40,17 @@ pub struct Plan {
 
 #[derive(Default)]
 pub struct Summary {
+    /// In IR nodes.
     pub size: usize,
+    pub bytes: Bytes,
+    /// How many mentions of it there are.
+    pub users: usize,
+    /// What one mention of it keeps alive: its part of this binding, and of all that this one mentions.
+    pub share: Bytes,
+    /// How many calls one run of it is sure to make, with those of its callees.
+    pub least_calls: usize,
+    /// How often it is taken to run.
+    pub heat: f32,
     /// The group of bindings that mention each other, if it is in one.
     pub cycle: Option<u32>,
     /// Its own directive, or a derived one.
@@ -68,20 +80,25 @@ impl Summary {
 }
 
 impl Plan {
-    /// `allowance` is what is left of the program's allowance for specialised copies.
     pub fn new(
         program: &Program,
         graph: &CallGraph,
         rules: &RuleSet,
         workers: &Workers,
         round: Round,
-        allowance: usize,
     ) -> Plan {
         let effects = Effects::infer(program, graph, workers, None);
         let summary = |index: usize| {
             let (&name, binding) = program.bindings.get_index(index).expect("the index is a binding's");
             Summary {
                 size: graph.nodes[index].size,
+                bytes: graph.nodes[index].bytes,
+                users: graph.nodes[index].users.len(),
+                heat: if program.entry == Entry::Application(name) && graph.nodes[index].users.is_empty() {
+                    1.0
+                } else {
+                    graph.nodes[index].heat.max(1.0) * frequency::FUNCTION
+                },
                 cycle: graph.nodes[index].cycle,
                 is_tiny: binding
                     .function()
@@ -104,10 +121,32 @@ impl Plan {
             summaries[index].is_forwarder = summaries[index].is_tiny
                 && node.mentions.iter().all(|mention| breaks_cycle(mention.target as usize));
         }
+        for &index in &graph.callees_first {
+            let node = &graph.nodes[index as usize];
+            let held: Bytes =
+                node.mentions.iter().map(|mention| summaries[mention.target as usize].share).sum();
+            let sure_calls = node.mentions.iter().filter(|mention| mention.is_sure);
+            let steps = sure_calls.fold(1, |steps: usize, call| {
+                steps.saturating_add(summaries[call.target as usize].least_calls)
+            });
+            let summary = &mut summaries[index as usize];
+            summary.share = (node.bytes + held) / node.users.len().max(1) as Bytes;
+            summary.least_calls = steps;
+            summary.may_be_constant &= steps <= PROBED_CALLS;
+        }
+        // A recursion's worker may yet take its recursive calls.
+        for (function, worker) in workers.pairs().filter(|_| round.may_wait()) {
+            if let [Some(function), Some(worker)] =
+                [function, worker].map(|name| program.bindings.get_index_of(&name))
+                && graph.nodes[function].cycle.is_some()
+            {
+                summaries[worker].sole_caller = None;
+            }
+        }
         directives::derive(program, round, &mut summaries);
         if !round.is_first() {
             arity::infer(program, graph, &mut summaries);
-            function_params::grant(program, graph, allowance, &mut summaries);
+            function_params::infer(program, graph, &mut summaries);
         }
         let unknown_int = match program.ints {
             IntModel::Native => Range::ANY,

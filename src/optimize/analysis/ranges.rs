@@ -38,6 +38,29 @@ pub fn has_unsigned_ints(program: &Program) -> bool {
     found
 }
 
+/// The range of each of a loop's parameters that is a counter. One that steps without a wrap ends one step beyond
+/// its bound, which may be the first or the last Int.
+pub fn of_counters(term: &Term, unknown: Range) -> SmallVec<[Option<Range>; 4]> {
+    let Term::Loop(label, params, _, body) = term else { return SmallVec::new() };
+    let mut ranges: SmallVec<[Option<Range>; 4]> = SmallVec::from_elem(None, params.len());
+    body.for_each_tail(&mut |tail| {
+        let Term::Jump(target, arguments) = tail else { return };
+        for ((range, &param), argument) in
+            ranges.iter_mut().zip(params).zip(arguments).filter(|_| target == label)
+        {
+            if let Value::Prim(prim @ (Prim::IntAdd | Prim::IntSub), operands) = argument
+                && let [Value::Var(var), Value::Literal(Literal::Int(step))] = operands[..]
+                && var == param
+            {
+                let stepped =
+                    Range::of_prim(*prim, |index| (index == 1).then_some(Range::exactly(step)), unknown);
+                *range = stepped.map(|stepped| stepped.hull(range.unwrap_or(unknown)));
+            }
+        }
+    });
+    ranges
+}
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Abstract {
     /// No value has arrived. A `nil` in a slot that nothing reads counts as none.
@@ -274,6 +297,12 @@ impl<'p> Inference<'p> {
                 }
             }
             Term::Loop(label, params, _, body) => {
+                let start = |(&value, counter): (&Abstract, Option<Range>)| match (value, counter) {
+                    (Abstract::Any, Some(_)) => Abstract::Int(self.unknown),
+                    _ => value,
+                };
+                let operands: Results =
+                    operands.iter().zip(of_counters(term, self.unknown)).map(start).collect();
                 self.send(self.current, params, &operands);
                 let values: Results =
                     params.iter().map(|param| self.params[self.current][&param.id].value).collect();

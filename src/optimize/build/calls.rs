@@ -1,22 +1,22 @@
-//! Decides what becomes of a call: a rule's right side, the callee's body, a total value, a call of an
-//! instance, or both a call and the body for extraction to choose between.
+//! Decides what becomes of a call: a rule's right side, the callee's body, a total value, or a call of an instance.
 
 use egg::Id;
 
 use super::terms::Context;
 use super::{Builder, Flow};
 use crate::optimize::analysis::range::Range;
-use crate::optimize::graph::language::{CodeId, Ids, Operator};
+use crate::optimize::extract::cost;
+use crate::optimize::graph::language::{Choice, CodeId, Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
 use crate::optimize::rewrite::call_rules::Verdict;
+use crate::optimize::rewrite::sites::{Fallback, Moved};
+use crate::optimize::rewrite::specialise::template::Detail;
 
 /// How deeply each kind of work is nested now.
 #[derive(Default)]
 pub struct Nesting {
     pub frames: u32,
     pub rewrites: u32,
-    pub lambdas: u32,
-    pub offers: u32,
 }
 
 /// Beyond this, inlining stops, so that the builder's own stack suffices.
@@ -47,24 +47,44 @@ impl Builder<'_, '_> {
 
     /// Leaves the call in place, as a call of an instance where one helps.
     pub fn call(&mut self, callee: Id, context: Context) -> Flow {
+        self.call_with(Detail::Specialised, callee, context)
+    }
+
+    pub fn call_with(&mut self, detail: Detail, callee: Id, context: Context) -> Flow {
         self.call_in_probe(callee)?;
-        let (operands, rest) = self.call_operands(callee, context.arguments);
-        let context = Context { arguments: rest, ..context };
-        let Some((global, (_, binding, summary))) =
-            self.graph.as_global(operands[0]).and_then(|global| Some((global, self.library.find(global)?)))
-        else {
-            return self.statement(Operator::Call, &operands, &[], context);
+        let Some(worker) = self.worker(detail, callee, context.arguments) else {
+            return self.call_as_written(callee, context);
+        };
+        let (given, rest) = context.arguments.split_at(worker.groups);
+        let results = if rest.is_empty() { context.want.count() } else { Some(1) };
+        let site = self.take_worker(&worker, callee, given, |detail| Fallback::Call { detail, results });
+        let position = self.position;
+        self.call_directly(&worker.operands, Context { arguments: rest, ..context })?;
+        if let Some(site) = site {
+            self.wrap(self.statement_at(position), Operator::Alternative(site, Choice::Expanded));
+        }
+        Ok(())
+    }
+
+    /// One Lua call for each application, from the start of any partial application that has no other use.
+    fn call_as_written(&mut self, callee: Id, context: Context) -> Flow {
+        let callee = if self.is_probing() { callee } else { self.written_form(callee) };
+        let operands: Ids = std::iter::once(callee).chain(context.arguments[0].iter().copied()).collect();
+        self.call_directly(&operands, Context { arguments: &context.arguments[1..], ..context })
+    }
+
+    fn call_directly(&mut self, operands: &[Id], context: Context) -> Flow {
+        let found = self.graph.as_global(operands[0]).and_then(|global| self.library.find(global));
+        let Some((_, binding, summary)) = found else {
+            return self.statement(Operator::Call, operands, &[], context);
         };
         let promised = [binding.promises.range.map(|(low, high)| Range::new(low, high))];
         let ranges = if promised[0].is_some() { &promised[..] } else { &summary.ranges.results };
-        if self.library.round.is_last() && !self.is_probing() {
-            return self.offer(global, &operands, ranges, context);
-        }
-        self.statement(Operator::Call, &operands, ranges, context)
+        self.statement(Operator::Call, operands, ranges, context)
     }
 
     pub fn has_fuel(&self) -> bool {
-        self.fuel > 0 && self.nesting.frames < FRAME_DEPTH
+        !self.fuel.is_spent() && self.nesting.frames < FRAME_DEPTH
     }
 
     /// Instantiates a known function in place, from the start of its partial application. The closures that
@@ -88,6 +108,7 @@ impl Builder<'_, '_> {
         let node = self.graph.node(closure).clone();
         let Operator::Closure(code) = node.op else { unreachable!("only a closure has a body") };
         self.mark_inlined(closure);
+        self.save(cost::CALL + if self.graph.facts(closure).level > 0 { cost::CLOSURE } else { 0.0 });
         let source = self.library.code(code);
         let (is_recursive, does_work) = (source.is_recursive && !source.is_curried(), !source.is_curried());
         if is_recursive {
@@ -105,7 +126,9 @@ impl Builder<'_, '_> {
 
     /// Notes that the closure's body now stands somewhere, so that another use would copy it.
     pub fn mark_inlined(&mut self, closure: Id) {
-        if !self.is_probing() && self.graph.notes(closure).occurrence != Occurrence::Shared {
+        let occurrence = self.graph.notes(closure).occurrence;
+        if !self.is_probing() && occurrence != Occurrence::Shared {
+            self.sites.moved.extend((occurrence == Occurrence::Once).then_some(Moved::Closure(closure)));
             self.graph.notes_mut(closure).occurrence = Occurrence::Inlined;
         }
     }

@@ -3,6 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Global, Lambda, Op, Prim, Term, Text, Value, Var};
+use crate::optimize::extract::size;
+use crate::optimize::extract::size::{Bytes, Meter};
+use crate::optimize::graph::language::{Mark, Operator};
 
 const CARRIED_VARS: usize = 8;
 
@@ -25,6 +28,8 @@ pub struct Code<'p> {
     pub size: usize,
     /// It mentions a binding that can lead back to its own.
     pub is_recursive: bool,
+    /// As it is printed.
+    pub bytes: Bytes,
     /// It hands a lambda to an unknown function of three or more arguments, as continuation-passing code does. Inlining
     /// it would copy those lambdas without removing one.
     pub passes_continuations: bool,
@@ -39,6 +44,15 @@ impl Code<'_> {
     pub fn is_curried(&self) -> bool {
         self.ends_in_lambda && matches!(self.body, Term::Values(_))
     }
+
+    /// The number of applications that it takes before it does anything.
+    pub fn curried_depth(&self) -> usize {
+        let bodies = std::iter::successors(Some(self.body), |body| match body.only_value()? {
+            Value::Lambda(lambda) => Some(&lambda.body),
+            _ => None,
+        });
+        bodies.count()
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -48,6 +62,9 @@ pub struct VarUse {
     pub slot: u32,
     pub name: Option<Text>,
     pub uses: u32,
+    pub is_param: bool,
+    /// It has a use other than being called.
+    pub is_let_out: bool,
     /// The address of the next term after its binder, if no use follows that: the first term of a `LetValues`, or a
     /// branch inside joins.
     last_term: Option<usize>,
@@ -56,8 +73,15 @@ pub struct VarUse {
 impl<'p> Unit<'p> {
     pub fn new(params: &'p [Var], body: &'p Term, in_own_cycle: &dyn Fn(Global) -> bool) -> Self {
         let unit = Unit { codes: Vec::new(), vars: Vec::new(), by_address: FxHashMap::default() };
-        let mut scan =
-            Scan { unit, current: 0, nodes: 0, cyclic_mentions: 0, continuations: 0, in_own_cycle };
+        let mut scan = Scan {
+            unit,
+            current: 0,
+            nodes: 0,
+            cyclic_mentions: 0,
+            continuations: 0,
+            meter: Meter::default(),
+            in_own_cycle,
+        };
         scan.code(params, body);
         scan.unit
     }
@@ -86,6 +110,7 @@ struct Scan<'p, 'a> {
     nodes: usize,
     cyclic_mentions: usize,
     continuations: usize,
+    meter: Meter,
     in_own_cycle: &'a dyn Fn(Global) -> bool,
 }
 
@@ -93,7 +118,8 @@ impl<'p> Scan<'p, '_> {
     fn code(&mut self, params: &'p [Var], body: &'p Term) -> u32 {
         let index = self.unit.codes.len() as u32;
         let outer = std::mem::replace(&mut self.current, index);
-        let (nodes, mentions, continuations) = (self.nodes, self.cyclic_mentions, self.continuations);
+        let (nodes, mentions, bytes) = (self.nodes, self.cyclic_mentions, self.meter.total);
+        let continuations = self.continuations;
         let ends_in_lambda = body.ends_in_lambda();
         let mut returns_several = false;
         body.for_each_tail(&mut |tail| {
@@ -107,11 +133,13 @@ impl<'p> Scan<'p, '_> {
             slots: 0,
             size: 0,
             is_recursive: false,
+            bytes: 0,
             passes_continuations: false,
             ends_in_lambda,
             returns_several,
         });
         self.bind(params);
+        params.iter().for_each(|param| self.unit.vars[param.id as usize].is_param = true);
         self.term(body);
         self.current = outer;
 
@@ -123,6 +151,8 @@ impl<'p> Scan<'p, '_> {
         let code = &mut self.unit.codes[index as usize];
         code.captures = captures;
         code.size = self.nodes - nodes;
+        code.bytes =
+            self.meter.total - bytes + size::of_node(Operator::Lambda(Mark::default()), params.len());
         code.passes_continuations = self.continuations > continuations;
         code.is_recursive = self.cyclic_mentions > mentions;
         index
@@ -155,7 +185,17 @@ impl<'p> Scan<'p, '_> {
     /// Scans `term`, which directly follows the binder of `bound`.
     fn continuation(&mut self, bound: &[Var], term: &'p Term) {
         self.nodes += 1;
-        term.operands().for_each(|value| self.value(value));
+        self.meter.term(term);
+        for (position, value) in term.operands().enumerate() {
+            match (term, value) {
+                (Term::Call(..), Value::Var(callee)) if position == 0 => {
+                    let was_let_out = self.unit.var(*callee).is_let_out;
+                    self.value(value);
+                    self.unit.vars[callee.id as usize].is_let_out = was_let_out;
+                }
+                _ => self.value(value),
+            }
+        }
         match term {
             Term::LetValues(vars, first, rest) => {
                 self.term(first);
@@ -195,10 +235,12 @@ impl<'p> Scan<'p, '_> {
 
     fn value(&mut self, value: &'p Value) {
         self.nodes += 1;
+        self.meter.value(value);
         match value {
             Value::Var(var) => {
                 let usage = &mut self.unit.vars[var.id as usize];
                 usage.uses += 1;
+                usage.is_let_out = true;
                 usage.last_term = None;
                 if usage.code != self.current {
                     self.unit.codes[self.current as usize].captures.push(var.id);

@@ -4,7 +4,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::Builder;
-use crate::optimize::graph::language::{Choice, Ids, Operator, SiteId};
+use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::graph::scope::ScopeId;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -22,8 +22,6 @@ pub enum Draft {
         /// The first class that was made after it.
         since: Id,
     },
-    /// Two forms of one call, in the order of [`Choice`].
-    Either(SiteId, [(Choice, Position); 2]),
 }
 
 /// An open end, and the results that its path has produced.
@@ -55,6 +53,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn write_at(&mut self, position: Position, op: Operator, terms: &[Position], values: &[Id]) {
+        self.count_node(op, values);
         let since = self.graph.next_class();
         *self.draft_mut(position) = Draft::Node { op, terms: terms.into(), values: values.into(), since };
     }
@@ -70,6 +69,27 @@ impl Builder<'_, '_> {
         self.write_at(first, op, &[], operands);
         self.write(Operator::LetValues, &[first, rest], results);
         self.position = rest;
+    }
+
+    /// Moves the term at `position` to a new one, and leaves an open end.
+    pub fn detach(&mut self, position: Position) -> Position {
+        let moved = self.open_end();
+        *self.draft_mut(moved) = std::mem::take(self.draft_mut(position));
+        moved
+    }
+
+    /// Puts the term at `position` under a node of its own.
+    pub fn wrap(&mut self, position: Position, op: Operator) {
+        let inner = self.detach(position);
+        self.write_at(position, op, &[inner], &[]);
+    }
+
+    /// Where the statement that was written at `position` runs: there, or in the `LetValues` that stands there.
+    pub fn statement_at(&self, position: Position) -> Position {
+        match &self.drafts[position.0 as usize] {
+            Draft::Node { op: Operator::LetValues, terms, .. } => terms[0],
+            _ => position,
+        }
     }
 
     pub fn start(&self) -> Start {

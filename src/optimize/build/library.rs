@@ -3,13 +3,17 @@
 use std::sync::OnceLock;
 
 use super::code::{Code, Unit};
-use crate::ir::{Binding, Global, Program};
+use crate::ir::{Binding, Global, Mode, Program};
 use crate::optimize::Round;
-use crate::optimize::analysis::{Plan, Summary};
+use crate::optimize::analysis::{Plan, Summary, frequency};
+use crate::optimize::extract::budget::Terms;
+use crate::optimize::extract::cost;
+use crate::optimize::extract::cost::Price;
 use crate::optimize::graph::language::CodeId;
 use crate::optimize::rewrite::specialise::workers::Workers;
 use crate::optimize::rules::{Native, RuleIndex};
 use crate::optimize::settings::Settings;
+use crate::optimize::stats::Reason;
 
 pub struct Library<'p> {
     pub program: &'p Program,
@@ -17,6 +21,9 @@ pub struct Library<'p> {
     pub settings: &'p Settings,
     pub workers: &'p Workers,
     pub round: Round,
+    pub terms: Terms,
+    /// Other Lua can tell one table or function from another.
+    pub keeps_identity: bool,
     pub patterns: RuleIndex<'p>,
     /// One for each binding, then one for each rule. Each is scanned once, by whichever graph needs it first.
     units: Vec<OnceLock<Unit<'p>>>,
@@ -29,6 +36,7 @@ impl<'p> Library<'p> {
         settings: &'p Settings,
         workers: &'p Workers,
         round: Round,
+        terms: Terms,
     ) -> Self {
         let patterns = RuleIndex::new(&settings.rules, program);
         let count = program.bindings.len() + settings.rules.rules().len();
@@ -38,6 +46,8 @@ impl<'p> Library<'p> {
             settings,
             workers,
             round,
+            terms,
+            keeps_identity: program.meets_other_lua(),
             patterns,
             units: (0..count).map(|_| OnceLock::new()).collect(),
         }
@@ -55,6 +65,22 @@ impl<'p> Library<'p> {
 
     pub fn summary(&self, global: Global) -> Option<&'p Summary> {
         self.find(global).map(|found| found.2)
+    }
+
+    /// Why the function's body cannot pay at a call that runs so often, whatever its arguments are.
+    pub fn obstacle(&self, callee: Global, frequency: f32) -> Option<Reason> {
+        let Some((_, binding, summary)) = self.find(callee) else { return Some(Reason::Opaque) };
+        // Known arguments seldom fold away more than half of a body.
+        let hoped = Price::worth(2.0 * cost::CALL * frequency.min(frequency::HOTTEST), summary.bytes / 2);
+        Some(match summary.mode {
+            Mode::Never => Reason::Never,
+            Mode::Arity(_) => Reason::BelowArity,
+            _ if binding.function().is_none() => Reason::Opaque,
+            _ if summary.cycle.is_some() => Reason::Recursive,
+            _ if summary.is_busy || hoped < self.terms.floor => Reason::NotWorthIt,
+            _ if !self.allows(Native::InlineShared) => Reason::RuleOff,
+            _ => return None,
+        })
     }
 
     /// The binding that a unit is the code of; `None` for a rule's.

@@ -15,58 +15,36 @@ pub mod calls;
 pub mod code;
 pub mod commit;
 pub mod draft;
+pub mod fuel;
+pub mod identity;
 pub mod library;
+pub mod measure;
+pub mod open;
 pub mod operations;
+pub mod owner;
 pub mod probe;
 pub mod roots;
 pub mod terms;
 pub mod values;
 
 use egg::Id;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use self::calls::Nesting;
 use self::draft::{Draft, Exit, Position};
+use self::fuel::{Effort, Fuel};
 use self::library::Library;
+use self::owner::Owner;
 use self::probe::Probes;
 use self::terms::JumpTarget;
 use super::graph::Graph;
-use super::graph::facts::{Analyser, EGraph};
+use super::graph::facts::Analyser;
 use super::rewrite::call_rules::HeldCalls;
+use super::rewrite::sites::Sites;
 use super::rewrite::specialise::Instance;
-use super::rewrite::specialise::lineage::Lineage;
 use super::rules::Native;
-use super::stats::Reason;
-use crate::ir::{Global, Label, Text};
-
-/// A finished e-graph.
-pub struct Built {
-    pub graph: EGraph,
-    /// The class of the binding's term.
-    pub root: Id,
-    /// Source names, by class.
-    pub names: FxHashMap<Id, Text>,
-    /// The callee of each site that holds both a call and its inlined body.
-    pub sites: Vec<Global>,
-    /// The results of calls that a rule has replaced.
-    pub consumed: FxHashSet<Id>,
-    pub instances: FxHashMap<Global, Instance>,
-    /// How many terms were instantiated, in probes too.
-    pub steps: usize,
-    /// Firings, by the rule's position in the rule set.
-    pub fired: Vec<u32>,
-    pub calls_left: Vec<(Global, Reason)>,
-}
-
-/// How much the program's limits still allow.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Effort {
-    Full,
-    /// The allowance for specialised copies is used up.
-    WithoutCopies,
-    /// The program has grown so much that nothing more is inlined or rewritten.
-    Minimal,
-}
+use super::{Round, Stage};
+use crate::ir::{Global, Label};
 
 /// A probe met work that it cannot see through. Nothing else stops an instantiation.
 pub struct Stop;
@@ -76,71 +54,47 @@ pub type Flow<T = ()> = Result<T, Stop>;
 pub struct Builder<'l, 'p> {
     pub library: &'l Library<'p>,
     pub graph: Graph,
-    pub root: Id,
-    pub sites: Vec<Global>,
-    pub consumed: FxHashSet<Id>,
-    pub instances: FxHashMap<Global, Instance>,
-    pub steps: usize,
-    pub fired: Vec<u32>,
-    pub calls_left: Vec<(Global, Reason)>,
+    pub owner: Owner,
     /// The slots of the frames being instantiated.
     pub stack: Vec<Id>,
+    pub targets: FxHashMap<(usize, Label), JumpTarget>,
     pub drafts: Vec<Draft>,
     /// The open end that the next statement fills.
     pub position: Position,
     /// The paths that have produced their results and wait to go on.
     pub exits: Vec<Exit>,
-    pub targets: FxHashMap<(usize, Label), JumpTarget>,
-
-    /// The values whose run-time forms are being made, outermost first.
-    pub opening: Vec<Id>,
+    pub sites: Sites,
     pub probes: Probes,
     pub held: HeldCalls,
-    /// The units whose code has moved into this binding, and so is not being copied.
-    pub absorbed: FxHashSet<u32>,
-    pub absorbed_size: usize,
-    /// The values that this binding is an instance for.
-    pub specialised_on: FxHashSet<Id>,
-    /// The binding, or the one that it is an instance of.
-    pub origin: Global,
-    pub lineage: Lineage,
-    pub effort: Effort,
-    pub fuel: isize,
-    /// The nodes of optional inlined bodies that may still be offered to extraction.
-    pub offers: isize,
+    pub fuel: Fuel,
     pub nesting: Nesting,
+    /// The instances that the graph calls.
+    pub instances: FxHashMap<Global, Instance>,
+    /// Firings, by the rule's position in the rule set.
+    pub fired: Vec<u32>,
 }
 
 impl<'l, 'p> Builder<'l, 'p> {
-    pub fn new(library: &'l Library<'p>, origin: Global, lineage: Lineage, effort: Effort) -> Self {
+    pub fn new(library: &'l Library<'p>, owner: Owner, effort: Effort) -> Self {
+        let Round { trust, stage, .. } = library.round;
+        let analyser =
+            Analyser { unknown_int: library.plan.unknown_int, trust, is_late: stage == Stage::Last };
         Builder {
             library,
-            graph: Graph::new(Analyser { unknown_int: library.plan.unknown_int, trust: library.round.trust }),
-            root: Id::default(),
-            sites: Vec::new(),
-            consumed: FxHashSet::default(),
-            instances: FxHashMap::default(),
-            steps: 0,
-            fired: vec![0; library.settings.rules.rules().len()],
-            calls_left: Vec::new(),
+            graph: Graph::new(analyser),
+            owner,
             stack: Vec::new(),
+            targets: FxHashMap::default(),
             drafts: vec![Draft::default()],
             position: Position::default(),
             exits: Vec::new(),
-            targets: FxHashMap::default(),
-
-            opening: Vec::new(),
+            sites: Sites::default(),
             probes: Probes::default(),
             held: HeldCalls::default(),
-            absorbed: FxHashSet::default(),
-            absorbed_size: 0,
-            specialised_on: FxHashSet::default(),
-            origin,
-            lineage,
-            effort,
-            fuel: 0,
-            offers: 0,
+            fuel: Fuel::new(effort, stage),
             nesting: Nesting::default(),
+            instances: FxHashMap::default(),
+            fired: vec![0; library.settings.rules.rules().len()],
         }
     }
 

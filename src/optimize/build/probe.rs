@@ -22,12 +22,14 @@ pub struct Probes {
     /// What the innermost probe allows: `Cheap` if it is to become a value.
     goal: Option<Purity>,
     steps: isize,
-    pub fuel: isize,
+
     constants: u32,
+    /// The first class that the innermost probe has made.
+    pub first_class: Id,
     /// The recursive code being instantiated, and how much of it began before the probe did.
     pub running: Vec<CodeId>,
     pub running_outside: usize,
-    /// Counts the values made whose time is not constant.
+    /// Counts the values made that must not be made again, because they take more than constant time or have identity.
     pub slow_values: u32,
 
     pub failed: FxHashSet<Node>,
@@ -59,14 +61,12 @@ impl Builder<'_, '_> {
     }
 
     pub fn take_step(&mut self) -> Flow {
-        self.steps += 1;
         if !self.is_probing() {
-            self.fuel -= 1;
+            self.fuel.spend();
             return Ok(());
         }
         self.probes.steps -= 1;
-        self.probes.fuel -= 1;
-        if self.probes.steps > 0 && self.probes.fuel > 0 { Ok(()) } else { Err(Stop) }
+        if self.fuel.spend_in_probe() && self.probes.steps > 0 { Ok(()) } else { Err(Stop) }
     }
 
     /// Stops a probe that does not allow work of this kind.
@@ -108,9 +108,11 @@ impl Builder<'_, '_> {
         }
         let (position, slow_values) = (self.open_end(), self.probes.slow_values);
         self.position = position;
-        self.graph.scopes.push_branch();
+        self.graph.scopes.push_branch(1.0);
         let was_hidden = std::mem::replace(&mut self.graph.scopes.is_hidden, true);
+        let first_class = std::mem::replace(&mut self.probes.first_class, self.graph.next_class());
         let flow = work(self);
+        self.probes.first_class = first_class;
         self.graph.scopes.is_hidden = was_hidden;
         let exits = self.exits_since(start);
         self.probes.goal = outer;

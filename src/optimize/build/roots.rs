@@ -3,9 +3,11 @@
 use egg::Id;
 
 use super::commit::NO_UNIT;
+use super::fuel::Effort;
 use super::library::Library;
+use super::owner::Owner;
 use super::terms::{Context, Want};
-use super::{Builder, Built, Effort, Flow};
+use super::{Builder, Flow};
 use crate::ir::{Global, Mode, Var};
 use crate::optimize::graph::language::{CodeId, Groups, Ids, Operator};
 use crate::optimize::rewrite::let_values::Meeting;
@@ -14,75 +16,54 @@ use crate::optimize::rewrite::specialise::lineage::Lineage;
 use crate::optimize::rewrite::specialise::template::HOLE;
 use crate::optimize::rules::Native;
 
-/// Steps for any binding, and for each node of its input. Source code unfolds into far more than code that
-/// has been through a round.
-const BASE_FUEL: isize = 10_000;
-const FIRST_ROUND_FUEL_PER_NODE: isize = 40;
-const FUEL_PER_NODE: isize = 4;
-const PROBE_FUEL_FACTOR: isize = 8;
-/// The nodes of optional bodies on offer, for each node that the binding may grow by.
-const OFFERS_PER_NODE: usize = 12;
-
-#[derive(Clone, Copy)]
-pub enum Root<'a> {
-    Binding(Global),
-    Instance(&'a Instance),
-}
-
-pub fn build(library: &Library, root: Root, effort: Effort) -> Built {
-    let (origin, lineage) = match root {
-        Root::Binding(global) => (global, Lineage::default()),
-        Root::Instance(instance) => (instance.origin, instance.lineage.clone()),
-    };
-    let mut builder = Builder::new(library, origin, lineage, effort);
-    builder.fuel = if effort == Effort::Minimal { 0 } else { BASE_FUEL };
-    builder.probes.fuel = builder.fuel * PROBE_FUEL_FACTOR;
-    builder.root = match root {
-        Root::Binding(global) => builder.binding(global),
-        Root::Instance(instance) => builder.instance(instance),
-    };
-    let Builder { graph, root, sites, consumed, instances, steps, fired, calls_left, .. } = builder;
-    Built {
-        graph: graph.egraph,
-        names: graph.names,
-        root,
-        sites,
-        consumed,
-        instances,
-        steps,
-        fired,
-        calls_left,
-    }
-}
-
-impl Builder<'_, '_> {
-    /// Grants the fuel and the offers that go with `size` more nodes of input.
-    pub fn refuel(&mut self, size: usize) {
-        if self.effort == Effort::Minimal {
-            return;
-        }
-        let per_node = if self.library.round.is_first() { FIRST_ROUND_FUEL_PER_NODE } else { FUEL_PER_NODE };
-        let offers = (self.library.settings.growth.budget(size) - size)
-            .saturating_mul(OFFERS_PER_NODE)
-            .min(1 << 18) as isize;
-        self.offers += offers;
-        self.fuel += size as isize * per_node + if self.library.round.is_last() { offers } else { 0 };
-        self.probes.fuel += size as isize * per_node * PROBE_FUEL_FACTOR;
-    }
-
-    fn binding(&mut self, global: Global) -> Id {
-        let (unit, _, summary) = self.library.find(global).expect("a root is in the program");
-        self.absorb(unit);
-        if summary.is_tiny && !self.library.round.is_last() {
+impl<'l, 'p> Builder<'l, 'p> {
+    /// The graph of a binding, and the class of its term.
+    pub fn of_binding(library: &'l Library<'p>, global: Global, effort: Effort) -> (Self, Id) {
+        let (unit, _, summary) = library.find(global).expect("a root is in the program");
+        let mut builder =
+            Builder::new(library, Owner::new(global, global, Lineage::default(), summary.heat), effort);
+        builder.absorb(unit);
+        if summary.is_tiny && !library.round.is_last() {
             // Callers are copying it, its one call included.
-            self.absorbed.remove(&unit);
+            builder.owner.hosts.remove(&unit);
         }
-        match self.wrapper(global) {
-            Some(lambda) => self.graph.add(Operator::Values, &[lambda]),
-            None => self.complete(|builder| {
+        let root = match builder.wrapper(global) {
+            Some(lambda) => builder.graph.add(Operator::Values, &[lambda]),
+            None => builder.complete(1.0, |builder| {
                 builder.run_code(CodeId { unit, index: 0 }, Ids::new(), &[], Context::plain(Want::Return))
             }),
+        };
+        (builder, root)
+    }
+
+    pub fn of_instance(
+        library: &'l Library<'p>,
+        name: Global,
+        instance: &Instance,
+        effort: Effort,
+    ) -> (Self, Id) {
+        let owner = Owner::new(name, instance.origin, instance.lineage.clone(), instance.heat);
+        let mut builder = Builder::new(library, owner, effort);
+        for node in &instance.nodes {
+            let (unit, nodes) = match node.op {
+                Operator::Closure(code) => (code.unit, library.code(code).size),
+                Operator::Global(global)
+                    if global == instance.origin
+                        && let Some((unit, _, summary)) = library.find(global) =>
+                {
+                    (unit, summary.size)
+                }
+                _ => continue,
+            };
+            builder.owner.adopt(unit);
+            builder.fuel.grant(nodes);
         }
+        let holes = instance.nodes.iter().filter(|node| node.op == HOLE);
+        let params: Vec<Var> = holes.map(|_| Var { id: 0, name: None }).collect();
+        let lambda =
+            builder.lambda(&params, NO_UNIT, instance.heat, |builder, params| builder.fill(instance, params));
+        let root = builder.graph.add(Operator::Values, &[lambda]);
+        (builder, root)
     }
 
     /// A curried function of the source, as lambdas around the worker that its saturated calls use.
@@ -90,6 +71,7 @@ impl Builder<'_, '_> {
         if !self.library.round.is_first()
             || self.library.patterns.named.contains(&global)
             || !self.library.allows(Native::Uncurry)
+            || self.library.find(global)?.1.function().is_none()
         {
             return None;
         }
@@ -98,7 +80,7 @@ impl Builder<'_, '_> {
             return None;
         }
         let (params, unit) = self.parameters(function)?;
-        Some(self.lambda(&params, unit, |builder, params| {
+        Some(self.lambda(&params, unit, self.owner.heat, |builder, params| {
             match builder
                 .partial_application(function, params)
                 .filter(|&partial| builder.arity(partial).is_some())
@@ -110,24 +92,6 @@ impl Builder<'_, '_> {
                 ),
             }
         }))
-    }
-
-    fn instance(&mut self, instance: &Instance) -> Id {
-        for node in &instance.nodes {
-            let size = match node.op {
-                Operator::Closure(code) => self.library.code(code).size,
-                Operator::Global(global) if global == instance.origin => {
-                    self.library.summary(global).map_or(0, |it| it.size)
-                }
-                _ => continue,
-            };
-            self.absorbed_size += size;
-            self.refuel(size);
-        }
-        let holes = instance.nodes.iter().filter(|node| node.op == HOLE);
-        let params: Vec<Var> = holes.map(|_| Var { id: 0, name: None }).collect();
-        let lambda = self.lambda(&params, NO_UNIT, |builder, params| builder.fill(instance, params));
-        self.graph.add(Operator::Values, &[lambda])
     }
 
     /// Makes the instance's call again, with `params` in its holes, and instantiates the callee.
@@ -153,7 +117,7 @@ impl Builder<'_, '_> {
                 op => self.graph.add(op, &children),
             };
             if node.op != HOLE {
-                self.specialised_on.insert(class);
+                self.owner.specialised_on.insert(class);
             }
             classes.push(class);
         }

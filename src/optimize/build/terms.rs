@@ -8,9 +8,9 @@ use super::code::Unit;
 use super::draft::{Exits, Start};
 use super::{Builder, Flow};
 use crate::ir::{Label, Literal, Term, Value, Var};
+use crate::optimize::analysis::ranges;
 use crate::optimize::graph::language::{CodeId, Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
-use crate::optimize::rewrite::eta;
 use crate::optimize::rewrite::let_values::Meeting;
 use crate::optimize::rules::Native;
 
@@ -21,6 +21,8 @@ pub struct Frame<'l, 'p> {
     /// Where its slots start in the builder's stack.
     base: usize,
     captures: Ids,
+    /// The code is the binding's own, and no copy of a library's.
+    is_own: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +35,10 @@ pub enum Want<'a> {
 
 impl Want<'_> {
     pub const ONE: Want<'static> = Want::Values(&[Var { id: 0, name: None }]);
+
+    pub fn count(self) -> Option<usize> {
+        if let Want::Values(vars) = self { Some(vars.len()) } else { None }
+    }
 }
 
 /// What happens to a term's result: it is called with each group of `arguments` in turn, and then wanted.
@@ -80,8 +86,10 @@ impl<'l, 'p> Builder<'l, 'p> {
         captures: Ids,
         work: impl FnOnce(&mut Self, &Frame<'l, 'p>) -> T,
     ) -> T {
-        let frame = Frame { unit: self.library.unit(code.unit), code, base: self.stack.len(), captures };
+        let (base, is_own) = (self.stack.len(), self.owner.owns(code.unit));
+        let frame = Frame { unit: self.library.unit(code.unit), code, base, captures, is_own };
         self.stack.resize(frame.base + self.library.code(code).slots as usize + 1, Id::default());
+        self.owner.sources.insert(code.unit);
         self.nesting.frames += 1;
         let result = work(self, &frame);
         self.nesting.frames -= 1;
@@ -109,17 +117,23 @@ impl<'l, 'p> Builder<'l, 'p> {
             self.graph.name(value, var.name);
             if usage.uses > 1 {
                 self.keep_calls(&[value]);
+                self.graph.notes_mut(value).is_aliased = true;
                 if self.graph.notes(value).occurrence == Occurrence::Once
                     && self.weight(value) > REPEATABLE_WEIGHT
                 {
                     self.graph.notes_mut(value).occurrence = Occurrence::Many;
+                    self.estimate_as_written(value);
                 }
+                self.graph.notes_mut(value).is_reused |= frame.is_own;
             }
         }
     }
 
     pub fn term(&mut self, term: &'p Term, frame: &Frame<'l, 'p>, context: Context) -> Flow {
         self.take_step()?;
+        if !self.is_probing() {
+            (self.sites.is_own_term, self.sites.current_code) = (frame.is_own, Some(frame.code));
+        }
         match term {
             Term::Values(values) => match values.as_slice() {
                 // A closure that is applied at once keeps nothing for later.
@@ -158,6 +172,12 @@ impl<'l, 'p> Builder<'l, 'p> {
                 let initial = self.values(initial, frame);
                 let mut values: Ids =
                     params.iter().map(|&param| self.inferred_var(param, frame.code.unit)).collect();
+                for (&var, counter) in
+                    values.iter().zip(ranges::of_counters(term, self.library.plan.unknown_int))
+                {
+                    let range = &mut self.graph.egraph[var].data.range;
+                    *range = range.or(counter);
+                }
                 self.assign(params, &values, frame);
                 values.extend(initial);
                 self.write(Operator::Loop(fresh, mark), &[inside], &values);
@@ -214,39 +234,6 @@ impl<'l, 'p> Builder<'l, 'p> {
             self.graph.egraph[var].data.range = Some(range);
         }
         var
-    }
-
-    fn let_values(
-        &mut self,
-        mut vars: &'p [Var],
-        first: &'p Term,
-        mut rest: &'p Term,
-        frame: &Frame<'l, 'p>,
-        context: Context,
-    ) -> Flow {
-        // A result that is only called, at once, becomes arguments for each path of `first`.
-        let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
-        while let Some(arguments) = rest.calls_at_once(vars)
-            && frame.unit.var(vars[0]).uses == 1
-            && self.fire(Native::SinkCall)
-        {
-            groups.push(self.values(arguments, frame));
-            let Term::LetValues(results, _, after) = rest else {
-                groups.extend(context.arguments.iter().cloned());
-                return self.term(first, frame, Context { arguments: &groups, ..context });
-            };
-            (vars, rest) = (results, after);
-        }
-        let start = self.start();
-        self.term(first, frame, Context { arguments: &groups, want: Want::Values(vars) })?;
-        let exits = self.exits_since(start);
-        if matches!(vars, [var] if eta::is_rebuilt(rest, *var)) && self.fire(Native::EtaResult) {
-            return exits.into_iter().try_for_each(|exit| {
-                self.resume(&exit);
-                self.finish(exit.values, context)
-            });
-        }
-        self.go_on(Meeting::of_results(start, exits), vars, rest, frame, context)
     }
 
     /// The current path has produced `values`.

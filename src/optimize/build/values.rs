@@ -3,13 +3,13 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::Builder;
 use super::terms::Frame;
+use super::{Builder, identity};
 use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, Value, fold};
 use crate::optimize::analysis::kinds;
 use crate::optimize::analysis::range::Range;
 use crate::optimize::graph::facts::{Trust, may_raise};
-use crate::optimize::graph::language::{CodeId, Ids, Operator};
+use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
 use crate::optimize::graph::notes::{Occurrence, Unfolding};
 use crate::optimize::rules::Native;
 
@@ -36,6 +36,12 @@ impl<'l, 'p> Builder<'l, 'p> {
             Value::Lambda(lambda) => {
                 let (code, captures) = self.captures(lambda, frame);
                 self.keep_calls(&captures);
+                if self.keeps_identity() && self.is_probing() {
+                    for (&var, &value) in self.library.code(code).captures.iter().zip(&captures) {
+                        let usage = frame.unit.var_by_id(var);
+                        self.note_held(value, usage.is_let_out && !usage.is_param);
+                    }
+                }
                 self.closure(code, &captures)
             }
         }
@@ -58,7 +64,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     /// Makes values that no other path gets to see.
     pub fn in_own_branch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.graph.scopes.current();
-        self.graph.scopes.push_branch();
+        self.graph.scopes.push_branch(1.0);
         let result = work(self);
         self.graph.enter_scope(outer);
         result
@@ -79,7 +85,12 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     pub fn closure(&mut self, code: CodeId, captures: &[Id]) -> Id {
-        let id = self.graph.add(Operator::Closure(code), captures);
+        let op = Operator::Closure(code);
+        let id = if self.keeps_identity() && !self.is_probing() {
+            self.add_allocation(op, captures)
+        } else {
+            self.graph.add(op, captures)
+        };
         if !self.is_probing() {
             self.graph.notes_mut(id).occurrence = Occurrence::Once;
         }
@@ -104,9 +115,22 @@ impl<'l, 'p> Builder<'l, 'p> {
             Operator::Literal(_) => value,
             Operator::Prim(Prim::Construct(ctor)) if ctor.arity() == 0 => value,
             Operator::Global(_) if is_plain => value,
-            Operator::Apply if is_plain && self.is_function(value) => value,
+            Operator::Apply if is_plain && self.is_function(value) => self.behind_name(id, value),
             _ => id,
         }
+    }
+
+    /// The function behind `name`. Calls see its code, and a use that gains nothing from that keeps the name.
+    pub fn behind_name(&mut self, name: Id, function: Id) -> Id {
+        if let Some(named) = self.graph.notes(name).named {
+            return named;
+        }
+        let node = self.graph.node(function).clone();
+        let named = self.graph.add_unique(node.op, &node.children);
+        self.graph.notes_mut(named).unfolding = self.graph.notes(function).unfolding;
+        self.graph.notes_mut(named).name = Some(name);
+        self.graph.notes_mut(name).named = Some(named);
+        named
     }
 
     /// The class of `op`, which stands for the binding `global`.
@@ -195,11 +219,6 @@ impl<'l, 'p> Builder<'l, 'p> {
         weight
     }
 
-    pub fn passes_continuations(&mut self, function: Id) -> bool {
-        let value = self.unfolded(function);
-        matches!(self.graph.node(value).op, Operator::Closure(code) if self.library.code(code).passes_continuations)
-    }
-
     pub fn is_tiny(&mut self, closure: Id, code: CodeId) -> bool {
         let code = self.library.code(code);
         kinds::is_tiny(code.params, code.body) && self.weight(closure) <= TINY_WEIGHT
@@ -211,12 +230,24 @@ impl<'l, 'p> Builder<'l, 'p> {
         if let Some(result) = known.or_else(|| self.ill_typed(prim, operands)) {
             return result;
         }
+        self.rewritten(Operator::Prim(prim), operands, self.graph.next_class(), |builder| {
+            builder.add_prim(prim, operands)
+        })
+    }
+
+    fn add_prim(&mut self, prim: Prim, operands: &[Id]) -> Id {
         let op = Operator::Prim(prim);
-        if let Some(result) = self.rewritten(op, operands, self.graph.next_class()) {
-            return result;
-        }
         let is_guarded = may_raise(&self.graph.egraph, prim, operands);
-        let id = if is_guarded { self.graph.add_guarded(op, operands) } else { self.graph.add(op, operands) };
+        let id = if self.keeps_identity() && identity::makes_table(prim) {
+            let id = self.add_allocation(op, operands);
+            self.graph.notes_mut(id).is_guarded = is_guarded;
+            self.graph.guarded_values += u32::from(is_guarded);
+            id
+        } else if is_guarded {
+            self.graph.add_guarded(Node::new(op, operands))
+        } else {
+            self.graph.add(op, operands)
+        };
         self.probes.slow_values += u32::from(!prim.is_constant_time());
         if self.graph.facts(id).range.is_some() {
             let ranges: SmallVec<[_; 2]> =

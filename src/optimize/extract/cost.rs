@@ -1,26 +1,29 @@
-//! What code costs to run. The unit is one addition in Lua 5.1's interpreter, and the figures are those that
-//! `bench/costs.lua` measures, rounded. LuaJIT's traces make calls cheaper, but allocation no less dear.
+//! The cost function: `frequency × time + λ × size`.
+//!
+//! The unit of time is one addition in Lua 5.1's interpreter, and the figures are those that `bench/costs.lua`
+//! measures, rounded. LuaJIT's traces make calls cheaper, but allocation no less dear.
 
-use crate::ir::{Op, Prim, Term, Value};
-use crate::optimize::graph::language::Operator;
+use egg::Id;
 
-/// How many times a recursive function is taken to run for each entry.
-pub const ITERATIONS: f32 = 8.0;
-/// The same for a loop's head, whose first test halves it.
-pub const LOOP_RUNS: f32 = ITERATIONS * 2.0;
+use super::size;
+use super::size::Bytes;
+use crate::ir::{Op, Prim};
+use crate::optimize::analysis::frequency;
+use crate::optimize::graph::language::{Node, Operator};
 
 /// Entering and leaving a Lua function, and fetching it from an upvalue.
 pub const CALL: f32 = 5.0;
 pub const TABLE: f32 = 25.0;
 /// Twice its measured time, because making one also ends a trace of LuaJIT's.
-const CLOSURE: f32 = 22.0;
-const READ: f32 = 2.0;
+pub const CLOSURE: f32 = 22.0;
+pub const READ: f32 = 2.0;
 
 /// The time of one node with this many operands, without theirs.
 pub fn time(op: Operator, operands: usize) -> f32 {
     let operands = operands as f32;
     match op {
-        Operator::Var(_) | Operator::Literal(_) | Operator::Alternative(..) | Operator::Arm(_) => 0.0,
+        Operator::Var(_) | Operator::Literal(_) | Operator::Arm(_) | Operator::Prim(Prim::Not) => 0.0,
+        Operator::Alternative(..) | Operator::Deferred(_) | Operator::Same => 0.0,
         Operator::LetValues | Operator::Join(_) | Operator::Op(Op::Pin | Op::Coerce) => 0.0,
         Operator::Global(_) | Operator::Forced(_) | Operator::If | Operator::Fail => 1.0,
         Operator::Values | Operator::Jump(_) | Operator::Loop(..) => operands.max(1.0),
@@ -47,24 +50,47 @@ pub fn time(op: Operator, operands: usize) -> f32 {
     }
 }
 
-/// The time of every node of a term, each taken once.
-pub fn total_time(term: &Term) -> f32 {
-    let mut total = 0.0;
-    term.walk(&mut |term| {
-        let op = match term {
-            Term::Values(_) | Term::Jump(..) | Term::Loop(..) => Operator::Values,
-            Term::Call(..) => Operator::Call,
-            Term::Op(op, _) => Operator::Op(*op),
-            Term::LetValues(..) | Term::Join(..) => Operator::LetValues,
-            Term::If(..) | Term::Fail(_) => Operator::If,
-            Term::Case(..) => Operator::Case,
+/// λ: the time that a byte has to save. A larger form is taken if it is worth at least that.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Price(pub f32);
+
+impl Price {
+    /// A byte costs this much even where it fits, because it has to be loaded.
+    pub const FLOOR: Price = Price(0.25);
+
+    /// The least λ for a program of this size. A larger one spreads its time over more code, and takes longer to load.
+    pub fn floor(program: Bytes) -> Price {
+        /// The floor is 1 at this size, and rises with its cube.
+        const SCALE: f32 = 50_000.0;
+        Price::FLOOR.max(Price((program as f32 / SCALE).powi(3)))
+    }
+
+    /// The λ at which `saved` time just pays for `growth`.
+    pub fn worth(saved: f32, growth: Bytes) -> Price {
+        Price(saved / growth.max(1) as f32)
+    }
+
+    /// The least price at which a form of this worth is refused.
+    pub fn above(self) -> Price {
+        Price(self.0.next_up())
+    }
+
+    pub fn max(self, other: Price) -> Price {
+        Price(self.0.max(other.0))
+    }
+
+    /// The cost of one run of a node, without its operands.
+    pub fn of_node(self, node: &Node, is_literal: impl Fn(Id) -> bool) -> f64 {
+        // Of two equal forms, the rules and the Lua back end expect a sum with its constant last.
+        const UNUSUAL: f64 = 0.01;
+        let is_unusual = match (node.op, &node.children[..]) {
+            (Operator::Prim(Prim::IntAdd | Prim::IntMul), &[first, _]) => is_literal(first),
+            (Operator::Prim(Prim::IntSub), &[_, second]) => is_literal(second),
+            _ => false,
         };
-        total += time(op, term.operands().count());
-    });
-    term.walk_values(&mut |value| match value {
-        Value::Prim(prim, operands) => total += time(Operator::Prim(*prim), operands.len()),
-        Value::Lambda(_) => total += CLOSURE,
-        _ => {}
-    });
-    total
+        // All literals count alike, so that folding two into a longer one is no loss.
+        let size = if let Operator::Literal(_) = node.op { 1 } else { size::of_node(node.op, node.width()) };
+        let time = time(node.op, node.width()) * frequency::FUNCTION;
+        f64::from(time) + f64::from(self.0) * size as f64 + if is_unusual { UNUSUAL } else { 0.0 }
+    }
 }

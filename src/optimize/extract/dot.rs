@@ -10,13 +10,13 @@ use crate::ir::print;
 use crate::optimize::graph::language::{Choice, Node, Operator};
 
 pub fn draw(view: &View) -> String {
-    let graph = &view.built.graph;
+    let graph = view.egraph;
     // Only what the root reaches is drawn; the rest is scaffolding that rules have folded away.
     let parts = |class: Id, node: &Node| -> Vec<Id> {
         graph[class].data.opened.map_or_else(|| node.children.to_vec(), |form| vec![graph.find(form)])
     };
     let reach = |nodes_of: &dyn Fn(Id) -> Vec<Id>| {
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![view.root()]);
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![view.root]);
         while let Some(class) = pending.pop() {
             if seen.insert(class) {
                 pending.extend(nodes_of(class));
@@ -55,7 +55,7 @@ pub fn draw(view: &View) -> String {
 fn label(view: &View, class: Id, op: Operator) -> String {
     match op {
         Operator::Var(number) => {
-            view.built.names.get(&class).map_or_else(|| format!("v{number}"), |name| name.to_string())
+            view.names.get(&class).map_or_else(|| format!("v{number}"), |name| name.to_string())
         }
         Operator::Literal(literal) => print::literal(literal),
         Operator::Global(global) | Operator::Forced(global) => global.to_string(),
@@ -67,8 +67,8 @@ fn label(view: &View, class: Id, op: Operator) -> String {
         Operator::Join(label) => format!("join k{}", label.0),
         Operator::Loop(label, _) => format!("loop k{}", label.0),
         Operator::Jump(label) => format!("jump k{}", label.0),
-        Operator::Alternative(_, Choice::Call) => "as a call".into(),
-        Operator::Alternative(_, Choice::Inline) => "inlined".into(),
+        Operator::Alternative(_, Choice::Kept) | Operator::Deferred(_) => "as a call".into(),
+        Operator::Alternative(_, Choice::Expanded) => "expanded".into(),
         other => format!("{other:?}").to_lowercase(),
     }
 }

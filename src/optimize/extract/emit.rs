@@ -16,7 +16,7 @@ use crate::optimize::rules::Native;
 pub fn term(view: &View, library: &Library) -> (Term, Vec<(Native, u32)>) {
     let liveness = Liveness::new(view, library);
     let mut placer = Placer::new(view, &liveness);
-    let root = placer.function(view.root(), Mark::default());
+    let root = placer.function(view.root, Mark::default());
     let mut emitter = Emitter {
         view,
         library,
@@ -45,7 +45,7 @@ struct Emitter<'a, 'g, 'p> {
 
 impl Emitter<'_, '_, '_> {
     fn bind(&mut self, class: Id) -> Var {
-        let var = self.supply.var(self.view.built.names.get(&class).copied());
+        let var = self.supply.var(self.view.names.get(&class).copied());
         self.vars[usize::from(class)] = Some((var, self.function));
         var
     }

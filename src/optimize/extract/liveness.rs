@@ -33,7 +33,7 @@ impl<'a, 'g, 'p> Liveness<'a, 'g, 'p> {
             own_tables: FxHashSet::default(),
             is_provisional: false,
         };
-        liveness.function(view.root());
+        liveness.function(view.root);
         liveness
     }
 
@@ -131,7 +131,7 @@ impl<'a, 'g, 'p> Liveness<'a, 'g, 'p> {
     /// A call that a rule has replaced.
     fn is_consumed(&self, node: &Node) -> bool {
         node.op == Operator::LetValues
-            && node.children.get(2).is_some_and(|var| self.view.built.consumed.contains(var))
+            && node.children.get(2).is_some_and(|var| self.view.consumed.contains(var))
     }
 
     fn has_effect(&mut self, id: Id) -> bool {

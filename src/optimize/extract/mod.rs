@@ -1,77 +1,151 @@
-//! Extraction: the fastest term of an e-graph that fits the growth budget.
+//! Extraction: the term of least `frequency × time + λ × size`, where λ is the least price that meets the budgets.
 //!
-//! The cost of a term is its time plus λ times its size. A value takes its cheapest form whatever λ is. A site
-//! that holds both a call and the callee's body switches to the body once λ falls below the time that this saves
-//! for each node added. So ranking the sites by that ratio and bisecting the ranking finds λ, and splits the sites
-//! that tie.
+//! A graph first chooses at each of its sites, at the floor of λ (`choice`). When the round has all its graphs,
+//! arithmetic on their sizes raises λ where a binding or the program would be too large (`budget`). Then the rules
+//! saturate what is left, each class takes its cheapest member (`cheapest`), and the term is emitted, once.
 
+pub mod accounts;
+pub mod budget;
+pub mod cheapest;
+pub mod choice;
 pub mod cost;
 pub mod dot;
 pub mod emit;
 pub mod liveness;
 pub mod placement;
 pub mod points;
-pub mod sites;
+pub mod size;
 pub mod view;
 
+use egg::Id;
+use rustc_hash::FxHashSet;
+
+use self::cheapest::Members;
+use self::choice::Survey;
+use self::cost::Price;
 use self::view::View;
-use super::build::Built;
-use super::build::library::Library;
-use super::rules::Native;
-use super::stats::{CallLeft, Reason};
-use crate::ir::Term;
+use super::analysis::fingerprint;
+use super::build::Builder;
+use super::graph::language::{Node, Operator, SiteId};
+use super::graph::saturate::{Saturator, StopReason};
+use super::rewrite::sites::Site;
+use super::stats::Reason;
+use crate::ir::{Global, Term, Text};
+
+/// A graph whose choices may still change.
+pub struct Candidate<'l, 'p> {
+    pub builder: Builder<'l, 'p>,
+    root: Id,
+    price: Price,
+    pub survey: Survey,
+}
 
 pub struct Extracted {
     pub term: Term,
-    /// The size with every optional call left in place.
-    pub input_size: usize,
-    pub calls_left: Vec<CallLeft>,
-    pub dot: Option<String>,
-    pub fired: Vec<(Native, u32)>,
+    /// Equal terms have equal fingerprints.
+    pub fingerprint: u64,
+    pub report: Report,
+    /// Firings, by the rule's position in the rule set.
+    pub fired: Vec<u32>,
+    /// A choice was made that the folds have yet to see.
+    pub has_news: bool,
 }
 
-pub fn extract(built: &Built, library: &Library, draws_graph: bool) -> Extracted {
-    let mut view = View::new(built);
-    let mut best = emit::term(&view, library);
-    let input_size = best.0.size();
-    let budget = library.settings.growth.budget(input_size);
-    let ranking = sites::rank(&view, library, budget - input_size);
+/// What `--stats` and `explain` say of one graph.
+#[derive(Default)]
+pub struct Report {
+    pub enodes: usize,
+    pub stop_reason: StopReason,
+    /// The functions that it mentions, each with what stands against inlining it, if this round has found anything.
+    pub calls: Vec<(Global, Option<Reason>)>,
+    pub dot: Option<String>,
+}
 
-    // The first `fitting` sites are known to fit, and the first `too_many` are not.
-    let (mut fitting, mut too_many) = (0, ranking.len() + 1);
-    let mut count = ranking.iter().filter(|site| site.is_likely_to_fit).count().max(1);
-    let mut is_guess = true;
-    while fitting + 1 < too_many {
-        view.inline(ranking[..count].iter().map(|site| site.id));
-        let candidate = emit::term(&view, library);
-        let fits = candidate.0.size() <= budget;
-        if fits {
-            (best, fitting) = (candidate, count);
-        } else {
-            too_many = count;
-        }
-        // The estimate is usually right, so its neighbour is tried before the middle.
-        count = match (std::mem::take(&mut is_guess), fits) {
-            (true, true) => count + 1,
-            (true, false) => count - 1,
-            (false, _) => fitting.midpoint(too_many),
-        };
+impl<'l, 'p> Candidate<'l, 'p> {
+    pub fn new(builder: Builder<'l, 'p>, root: Id) -> Self {
+        Candidate { builder, root, price: Price::FLOOR, survey: Survey::default() }
     }
 
-    let (term, fired) = best;
-    let spare = (budget - term.size()) as isize;
-    let declined = ranking[fitting..].iter().map(|site| {
-        (
-            built.sites[site.id.0 as usize],
-            Reason::OverBudget { by: (site.added_size - spare).max(1) as usize },
-        )
-    });
-    let calls_left = built.calls_left.iter().copied().chain(declined);
-    let calls_left =
-        calls_left.map(|(callee, reason)| CallLeft { callee: callee.to_string(), reason }).collect();
-    let dot = draws_graph.then(|| {
-        view.inline(ranking[..fitting].iter().map(|site| site.id));
-        dot::draw(&view)
-    });
-    Extracted { term, input_size, calls_left, dot, fired }
+    /// The sites whose expanded form is in the term.
+    pub fn expanded(&self) -> impl Iterator<Item = &Site> {
+        self.survey.expanded.iter().map(|&site| &self.builder.sites[site])
+    }
+
+    /// Chooses at this price, without the calls of the copies that are refused.
+    pub fn choose(&mut self, price: Price, refused: &FxHashSet<Global>) {
+        self.price = self.price.max(price);
+        self.survey = choice::choose(&mut self.builder, self.root, self.price, refused);
+    }
+
+    pub fn extract(mut self, saturator: &Saturator, draws_graph: bool) -> Extracted {
+        let mut report =
+            Report { calls: if draws_graph { self.refusals() } else { Vec::new() }, ..Report::default() };
+        let Builder { graph, fired, .. } = &mut self.builder;
+        let mut has_match = false;
+        for &class in &self.survey.live {
+            let facts = &mut graph.egraph[class].data;
+            facts.is_live = true;
+            has_match |= facts.has_match;
+        }
+        // Each rule has met each node as it was made, so without a match the graph is saturated as it stands.
+        let mut names = std::mem::take(&mut graph.names);
+        if has_match {
+            report.stop_reason = saturator.run(&mut graph.egraph, fired);
+            let mut named: Vec<(Id, Text)> = names.into_iter().collect();
+            named.sort_unstable_by_key(|entry| std::cmp::Reverse(entry.0));
+            names = named.into_iter().map(|(class, name)| (graph.egraph.find(class), name)).collect();
+        }
+
+        let (builder, egraph) = (&self.builder, &self.builder.graph.egraph);
+        let chosen = if has_match {
+            cheapest::cheapest(egraph, &builder.sites, self.root, self.price)
+        } else {
+            self.members()
+        };
+        let is_changed = |&class: &Id| {
+            chosen[usize::from(egraph.find(class))]
+                .is_some_and(|member| member.op != egraph.id_to_node(class).op)
+                && egraph.id_to_node(class).op.is_value()
+        };
+        let has_news =
+            !self.survey.expanded.is_empty() || has_match && self.survey.live.iter().any(is_changed);
+        let view = View::new(builder, self.root, chosen, names);
+        let (term, cancelled) = emit::term(&view, builder.library);
+        report.enodes = egraph.total_size();
+        report.dot = draws_graph.then(|| dot::draw(&view));
+        let mut fired = self.builder.fired;
+        cancelled.into_iter().for_each(|(rule, count)| fired[rule as usize] += count);
+        Extracted { fingerprint: fingerprint::of(&term), term, report, fired, has_news }
+    }
+
+    /// Where no rule has added a member, only a site has a choice.
+    fn members(&self) -> Members<'_> {
+        let Builder { graph, sites, .. } = &self.builder;
+        let mut chosen = vec![None; graph.egraph.nodes().len()];
+        for &class in &self.survey.live {
+            chosen[usize::from(class)] = match graph.node(class) {
+                Node { op: Operator::Alternative(site, _), .. } => graph.egraph[class]
+                    .iter()
+                    .find(|node| node.op == Operator::Alternative(*site, sites[*site].choice)),
+                node => Some(node),
+            };
+        }
+        chosen
+    }
+
+    fn refusals(&self) -> Vec<(Global, Option<Reason>)> {
+        let graph = &self.builder.graph;
+        let refusal = |&site: &SiteId| {
+            let site = &self.builder.sites[site];
+            let reason = match site.worth() {
+                Some(worth) if worth < self.builder.library.terms.floor => Reason::NotWorthIt,
+                Some(_) => Reason::OverBudget { growth: site.growth },
+                None => Reason::CopyRefused,
+            };
+            Some((graph.as_global(graph.spine_root(site.callee).0)?, Some(reason)))
+        };
+        let obstacle =
+            |&callee: &Global| (callee, self.builder.library.obstacle(callee, self.builder.owner.heat));
+        self.survey.mentions.iter().map(obstacle).chain(self.survey.kept.iter().filter_map(refusal)).collect()
+    }
 }

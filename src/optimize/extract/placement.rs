@@ -163,7 +163,9 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             Operator::Prim(prim) => facts.level > 0 || facts.has_code || !prim.is_constant_time(),
             _ => true,
         };
-        is_worth_a_name && facts.born < mark.classes && facts.level <= mark.vars && !facts.reads_early
+        (facts.has_identity || is_worth_a_name && !facts.reads_early)
+            && facts.born < mark.classes
+            && facts.level <= mark.vars
     }
 
     /// The innermost loop around `point`, if `value` is better computed before it.
@@ -176,11 +178,15 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
         // The loop's first test runs whenever the loop is entered.
         let may_leave = || {
             point == outside + 1
-                || self.view.built.graph.analysis.trust == Trust::Typed
+                || self.view.egraph.analysis.trust == Trust::Typed
                 || self.is_safe_before(value, mark, &mut { HOISTED_NODES })
         };
         let is_kept_out = facts.born < mark.classes
-            || is_cheap_to_waste && facts.level > 0 && !facts.reads_early && may_leave();
+            || is_cheap_to_waste
+                && !facts.has_identity
+                && facts.level > 0
+                && !facts.reads_early
+                && may_leave();
         (facts.level <= mark.vars && is_kept_out).then_some(outside)
     }
 
@@ -193,7 +199,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
         let Some(left) = spare.checked_sub(1) else { return false };
         *spare = left;
         let is_safe = match op {
-            Operator::Prim(prim) => !may_raise(&self.view.built.graph, prim, self.operands(value)),
+            Operator::Prim(prim) => !may_raise(&self.view.egraph, prim, self.operands(value)),
             _ => matches!(op, Operator::Lambda(_)),
         };
         is_safe && self.operands(value).iter().all(|&operand| self.is_safe_before(operand, mark, spare))

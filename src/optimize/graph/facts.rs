@@ -2,7 +2,7 @@
 
 use egg::{Analysis, DidMerge, Id};
 
-use super::language::{Node, Operator};
+use super::language::{Node, Operator, Region};
 use crate::ir::{Binding, Literal, Op, Prim, Program, Term};
 use crate::optimize::analysis::range::Range;
 
@@ -13,6 +13,8 @@ pub struct Analyser {
     /// Where an Int of which nothing else is known lies.
     pub unknown_int: Range,
     pub trust: Trust,
+    /// This is the last round, after which no value moves into another function.
+    pub is_late: bool,
 }
 
 /// Whether every value of the program has the type that its uses assume.
@@ -36,8 +38,8 @@ impl Trust {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Facts {
-    /// One more than the number of a value's innermost variable, so 0 if it is closed. All members of a class
-    /// agree on it, which makes every choice among them well scoped.
+    /// One more than the number of a value's innermost variable, so 0 if it is closed. It is the least among the
+    /// members, and only those that have it are in scope at every use.
     pub level: u32,
     /// How many classes there were when the value was first made.
     pub born: u32,
@@ -50,6 +52,16 @@ pub struct Facts {
     pub reads_early: bool,
     /// It could raise, and stands in an operand that may be skipped, so it is not computed beforehand for that use.
     pub is_confined: bool,
+    /// Other Lua could tell it from a copy, and from another evaluation.
+    pub has_identity: bool,
+    /// The branch in which it was made.
+    pub region: Region,
+    /// The chosen term needs it, or a rule has made it from one that is needed.
+    pub is_live: bool,
+    /// A rule has matched it, and has not settled the matter by leaving only the better side.
+    pub has_match: bool,
+    /// How often a union has narrowed its range.
+    narrowings: u8,
 }
 
 /// Whether the primitive could raise if a coercion had given an operand the wrong type. A range proves an Int.
@@ -90,14 +102,32 @@ impl Analysis<Node> for Analyser {
     }
 
     fn merge(&mut self, into: &mut Facts, other: Facts) -> DidMerge {
-        debug_assert_eq!(into.level, other.level, "a union must not change the innermost variable");
-        into.born = into.born.min(other.born);
-        into.has_code |= other.has_code;
-        into.reads_early |= other.reads_early;
-        into.is_confined |= other.is_confined;
-        into.opened = into.opened.or(other.opened);
-        into.range = into.range.or(other.range);
-        // Either side's facts are true of the whole class, so no parent needs a second look.
-        DidMerge(false, false)
+        let range = match (into.range, other.range) {
+            // Only an unsound rule empties a range, or narrows one without end.
+            (Some(a), Some(b)) if a.meet(b).is_empty() || into.narrowings == u8::MAX => Some(a),
+            (Some(a), Some(b)) => Some(a.meet(b)),
+            // A range proves an Int, which a coerced value may be only behind the other side's test.
+            _ if self.trust == Trust::Coerced => None,
+            (a, b) => a.or(b),
+        };
+        let merged = Facts {
+            level: into.level.min(other.level),
+            born: into.born.min(other.born),
+            range,
+            has_code: into.has_code | other.has_code,
+            opened: into.opened.or(other.opened),
+            reads_early: into.reads_early | other.reads_early,
+            is_confined: into.is_confined | other.is_confined,
+            has_identity: into.has_identity | other.has_identity,
+            region: into.region,
+            is_live: into.is_live | other.is_live,
+            has_match: into.has_match | other.has_match,
+            narrowings: into.narrowings.saturating_add(u8::from(range != into.range)),
+        };
+        let inherited = |facts: &Facts| (facts.level, facts.range, facts.has_code, facts.reads_early);
+        let changed =
+            DidMerge(inherited(&merged) != inherited(into), inherited(&merged) != inherited(&other));
+        *into = merged;
+        changed
     }
 }

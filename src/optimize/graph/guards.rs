@@ -13,34 +13,33 @@ use rustc_hash::FxHashSet;
 
 use super::Graph;
 use super::facts::Trust;
-use super::language::{Node, Operator, Region};
+use super::language::{Node, Operator};
 
 /// The most nodes of a test that moves out of its branch, into an `and` or an `or`.
 const MERGED_NODES: usize = 64;
 
+/// How many of the branches that have evaluated a node are searched for one that encloses this one.
+const SEARCHED_BRANCHES: usize = 16;
+
 impl Graph {
     /// Adds a node that could raise on operands of the wrong type.
-    pub fn add_guarded(&mut self, op: Operator, children: &[Id]) -> Id {
-        self.guarded_values += 1;
-        let known_classes = self.notes.len();
-        let first = self.add(op, children);
-        if let Some(evaluated) = self.notes(first).scoped.evaluated {
+    pub fn add_guarded(&mut self, node: Node) -> Id {
+        if let Some(evaluated) = self.evaluated(&node) {
             return evaluated;
         }
-        let id = if usize::from(first) < known_classes {
-            self.add_node(Node { region: Region::unique(known_classes), ..Node::new(op, children) })
-        } else {
-            first
-        };
+        self.guarded_values += 1;
+        let id = self.add_node(Node { region: self.scopes.region(), ..node.clone() });
         self.notes_mut(id).is_guarded = true;
-        self.learn(first, |known| known.evaluated = Some(id));
+        self.guarded.entry(node).or_default().push((self.scopes.current(), id));
         id
     }
 
-    /// The class of an earlier node like `id`'s that may be used here.
-    pub fn usable_here(&self, id: Id) -> Option<Id> {
-        let notes = self.notes(id);
-        if notes.is_guarded { notes.scoped.evaluated } else { Some(id) }
+    /// The class in which a guarded node has been evaluated on every path to here.
+    pub fn evaluated(&mut self, node: &Node) -> Option<Id> {
+        let mut latest = self.guarded.get(node)?.iter().rev().take(SEARCHED_BRANCHES);
+        let &(_, id) = latest.find(|(scope, _)| self.scopes.is_inside(*scope))?;
+        self.guarded_values += 1;
+        Some(id)
     }
 
     /// Whether a branch's `value` can become a conditional operand. Nothing in one is named, so each part that was

@@ -3,7 +3,7 @@
 use egg::{Id, Language};
 use smallvec::SmallVec;
 
-use crate::ir::{Ctor, Global, Label, Literal, Op, Prim};
+use crate::ir::{Ctor, Global, Label, Literal, Op, Prim, Term};
 
 pub type Ids = SmallVec<[Id; 4]>;
 /// The argument groups of a curried call.
@@ -16,14 +16,16 @@ pub struct CodeId {
     pub index: u32,
 }
 
-/// A call that may be inlined. Its class holds one `Operator::Alternative` for each choice.
+/// A call that has a faster but larger form. Its class holds both, and extraction chooses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SiteId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Choice {
-    Call,
-    Inline,
+    /// The callee's body, a rule's right side, an opened lambda, or a call of a specialised copy.
+    Expanded,
+    /// The call is kept.
+    Kept,
 }
 
 /// How far a graph had grown at some moment. Older variables are bound outside whatever began then.
@@ -75,6 +77,10 @@ pub enum Operator {
     Fail,
     /// A term. The node does nothing, but it keeps a union that holds at one site away from all others.
     Alternative(SiteId, Choice),
+    /// The callee and the arguments of a site's call, with their lambdas closed. It is opened only if it is chosen.
+    Deferred(SiteId),
+    /// A term that can stand for this one. The converse may not hold, since this one may mention more variables.
+    Same,
 }
 
 /// Tells apart equal nodes that stand behind different tests. Patterns ignore it.
@@ -82,9 +88,14 @@ pub enum Operator {
 pub struct Region(u32);
 
 impl Region {
-    /// The region that belongs to the class with this number alone.
-    pub fn unique(class: usize) -> Region {
-        Region(class as u32 + 1)
+    /// The region that belongs to this class alone.
+    pub fn unique(class: Id) -> Region {
+        Region(2 * usize::from(class) as u32 + 1)
+    }
+
+    /// The region of the branch with this number.
+    pub fn of_scope(scope: u32) -> Region {
+        Region(2 * scope + 2)
     }
 }
 
@@ -104,7 +115,11 @@ impl Node {
     pub fn split(&self) -> (&[Id], &[Id]) {
         let terms = match self.op {
             Operator::LetValues | Operator::If | Operator::Join(_) => 2,
-            Operator::Lambda(_) | Operator::Arm(_) | Operator::Loop(..) | Operator::Alternative(..) => 1,
+            Operator::Lambda(_)
+            | Operator::Arm(_)
+            | Operator::Loop(..)
+            | Operator::Alternative(..)
+            | Operator::Same => 1,
             Operator::Case => self.children.len() - 1,
             _ => 0,
         };
@@ -120,9 +135,32 @@ impl Node {
             _ => 0,
         })
     }
+
+    /// The number of its operands, or else of its binders.
+    pub fn width(&self) -> usize {
+        let (binders, operands) = self.binders_and_operands();
+        binders.len().max(operands.len())
+    }
 }
 
 impl Operator {
+    /// The operator of a term's own node, and the number of its operands, or else of its binders.
+    pub fn of_term(term: &Term) -> (Operator, usize) {
+        let op = match term {
+            Term::Values(_) => Operator::Values,
+            Term::Call(..) => Operator::Call,
+            Term::Op(op, _) => Operator::Op(*op),
+            Term::LetValues(vars, ..) => return (Operator::LetValues, vars.len()),
+            Term::If(..) => Operator::If,
+            Term::Case(..) => Operator::Case,
+            Term::Join(label, params, ..) => return (Operator::Join(*label), params.len()),
+            Term::Loop(label, ..) => Operator::Loop(*label, Mark::default()),
+            Term::Jump(label, _) => Operator::Jump(*label),
+            Term::Fail(_) => Operator::Fail,
+        };
+        (op, term.operands().size_hint().0)
+    }
+
     pub fn is_value(self) -> bool {
         self < Operator::Values
     }

@@ -3,17 +3,19 @@
 pub mod facts;
 pub mod guards;
 pub mod language;
+pub mod matcher;
 pub mod notes;
 pub mod saturate;
 pub mod scope;
 
 use egg::Id;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use self::facts::{Analyser, EGraph, Facts};
-use self::language::{Groups, Ids, Mark, Node, Operator};
+use self::language::{Groups, Ids, Mark, Node, Operator, Region};
 use self::notes::Notes;
-use self::scope::Scopes;
+use self::scope::{ScopeId, Scopes};
 use crate::ir::{Global, Label, Literal, Text};
 
 pub struct Graph {
@@ -23,6 +25,8 @@ pub struct Graph {
     pub names: FxHashMap<Id, Text>,
     /// Counts the values made that could raise on operands of the wrong type.
     pub guarded_values: u32,
+    /// Those values, each with the branches that have evaluated it.
+    guarded: FxHashMap<Node, SmallVec<[(ScopeId, Id); 1]>>,
     notes: Vec<Notes>,
     vars: u32,
     labels: u32,
@@ -35,6 +39,7 @@ impl Graph {
             scopes: Scopes::new(),
             names: FxHashMap::default(),
             guarded_values: 0,
+            guarded: FxHashMap::default(),
             notes: Vec::new(),
             vars: 0,
             labels: 0,
@@ -50,8 +55,14 @@ impl Graph {
         let id = self.egraph.add(node);
         if self.notes.len() <= usize::from(id) {
             self.notes.resize(usize::from(id) + 1, Notes::default());
+            self.egraph[id].data.region = self.scopes.region();
         }
         id
+    }
+
+    /// Adds a node in a class of its own, even if an equal one is there.
+    pub fn add_unique(&mut self, op: Operator, children: &[Id]) -> Id {
+        self.add_node(Node { region: Region::unique(self.next_class()), ..Node::new(op, children) })
     }
 
     /// The node that a class was made from. Unions keep the older id, so this is its simplest known form.

@@ -19,6 +19,20 @@ pub struct Notes {
     /// How much code calling it would copy, once computed.
     pub weight: Option<u32>,
     pub scoped: Known,
+    /// Of a function that was found behind a name: that name, which is a binding or a field of a named value.
+    pub name: Option<Id>,
+    /// Of such a name: the function.
+    pub named: Option<Id>,
+    /// The code written so far holds it, so a further use adds only its name.
+    pub is_counted: bool,
+    /// The last estimate of size that met it.
+    pub estimate: u32,
+    /// How often its body is taken to run, if it is a function that escapes.
+    pub frequency: f32,
+    /// The binding's own code gives it a variable with several uses.
+    pub is_reused: bool,
+    /// Some variable that holds it has several uses.
+    pub is_aliased: bool,
 }
 
 /// What a named value (a global, a total call, a field of either) turned out to be.
@@ -57,4 +71,6 @@ pub enum Opening {
     /// Its own body needs it, so that body must be an instance.
     Circular,
     Done,
+    /// It was circular, and now calls an instance.
+    Broken,
 }

@@ -1,103 +1,125 @@
-//! Runs the rules about values in egg's `Runner`.
+//! Runs the pattern rules in egg's `Runner`, until none adds anything or a limit is reached.
 //!
-//! As a node is made, only the first rule that matches its defining form fires. Here every rule meets every
-//! member of every class, and extraction picks among the results.
+//! ```text
+//! (int.sub (int.add x y) (int.add y x))   =   (int.sub (int.add x y) (int.add x y))   =   0
+//! ```
+//!
+//! Every rule meets every member of every live class, so their order does not matter. What extraction then picks is
+//! the next round's input, where it meets the inliner and the folds.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use egg::{
-    Applier, ENodeOrVar, Id, Language, Pattern, PatternAst, Rewrite, Runner, SimpleScheduler, Subst, Symbol,
+    Applier, BackoffScheduler, ENodeOrVar, Id, PatternAst, Rewrite, Runner, SearchMatches, Searcher, Subst,
+    Symbol,
 };
+use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::facts::{Analyser, EGraph};
-use super::language::{Node, Operator, Region};
-use crate::ir::{Literal, Purity, fold};
+use super::facts::{Analyser, EGraph, Facts, Trust, may_raise};
+use super::language::{Ids, Node, Operator, Region};
+use super::matcher::Matcher;
+use crate::ir::{Literal, Prim, Purity, fold};
 use crate::optimize::analysis::range::Range;
-use crate::optimize::build::Built;
-use crate::optimize::rules::{Condition, Evidence, Native, Replacement, RuleSet};
+use crate::optimize::rules::{Evidence, Native, PatternRule, Replacement, RuleIndex};
+use crate::optimize::settings::{SaturationLimits, Settings};
 
-const ITERATIONS: usize = 2;
-/// The graph may grow by this many nodes for each that it has.
-const GROWTH: usize = 2;
+/// A rule backs off when it has this many matches, and one more for each node of the graph.
+const MATCHES: usize = 1_000;
+const BAN_ITERATIONS: usize = 2;
+
+/// Why a graph stopped growing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StopReason {
+    #[default]
+    Saturated,
+    NodeLimit,
+    IterationLimit,
+}
+
+impl std::fmt::Display for StopReason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            StopReason::Saturated => "saturated",
+            StopReason::NodeLimit => "node limit",
+            StopReason::IterationLimit => "iteration limit",
+        })
+    }
+}
 
 pub struct Saturator {
     rewrites: Vec<Rewrite<Node, Analyser>>,
     /// Each rewrite's position in the rule set.
-    origins: Vec<usize>,
+    positions: Vec<usize>,
+    limits: SaturationLimits,
 }
 
 impl Saturator {
-    pub fn new(rules: &RuleSet) -> Self {
-        let mut saturator = Saturator { rewrites: Vec::new(), origins: Vec::new() };
-        for (position, rule) in rules.patterns() {
-            let (Replacement::Pattern(right), Some(ENodeOrVar::ENode(root))) =
-                (&rule.replacement, rule.search.last())
-            else {
-                continue;
-            };
-            let is_first_order = |part: &ENodeOrVar<Node>| {
-                !matches!(part, ENodeOrVar::ENode(Node { op: Operator::Global(_), .. }))
-            };
-            if !root.op.is_value()
-                || !matches!(right.last(), Some(ENodeOrVar::ENode(node)) if !node.is_leaf())
-                || !right.iter().all(is_first_order)
-            {
-                continue;
-            }
-            let applier = Checked {
-                right: right.clone(),
-                conditions: rule.conditions.clone(),
-                folds: rules.allows(Native::FoldConstant),
-            };
-            if let Ok(rewrite) =
-                Rewrite::new(position.to_string(), Pattern::new(rule.search.clone()), applier)
-            {
-                saturator.rewrites.push(rewrite);
-                saturator.origins.push(position);
-            }
+    pub fn new(settings: &Settings, index: &RuleIndex) -> Self {
+        let rules = settings.rules.rules();
+        let mut positions: Vec<usize> = index.by_operator.values().flatten().map(|entry| entry.0).collect();
+        positions.extend(
+            Fold::ALL
+                .map(Fold::rule)
+                .into_iter()
+                .filter(|&rule| settings.rules.allows(rule))
+                .map(|rule| rule as usize),
+        );
+        positions.sort_by_key(|&position| &rules[position].name);
+        let rewrite = |&position: &usize| {
+            let rule = &rules[position];
+            let rewrite =
+                match (&rule.pattern, Fold::ALL.into_iter().find(|fold| fold.rule() as usize == position)) {
+                    (Some(pattern), _) => {
+                        Rewrite::new(&rule.name, Equation(pattern.clone()), Equation(pattern.clone()))
+                    }
+                    (None, Some(fold)) => Rewrite::new(&rule.name, fold, fold),
+                    (None, None) => unreachable!("the other native rules need the builder"),
+                };
+            rewrite.expect("no applier asks for a variable")
+        };
+        Saturator {
+            rewrites: positions.iter().map(rewrite).collect(),
+            positions,
+            limits: settings.saturation,
         }
-        saturator
     }
 
-    pub fn run(&self, built: &mut Built) {
-        // Only a class with several members can hold a match that was not tried when it was made.
-        let has_choice = |class: &egg::EClass<Node, _>| class.len() > 1 && class.nodes[0].op.is_value();
-        if !built.graph.classes().any(has_choice) {
-            return;
-        }
-        let analyser = built.graph.analysis;
-        let graph = std::mem::replace(&mut built.graph, EGraph::new(analyser));
+    /// `fired` counts by the rules' positions.
+    pub fn run(&self, egraph: &mut EGraph, fired: &mut [u32]) -> StopReason {
+        let (analyser, nodes) = (egraph.analysis, egraph.total_size());
+        let scheduler = BackoffScheduler::default()
+            .with_initial_match_limit(MATCHES + nodes)
+            .with_ban_length(BAN_ITERATIONS);
         let runner = Runner::<Node, Analyser>::new(analyser)
-            .with_node_limit(graph.total_size() * GROWTH)
-            .with_iter_limit(ITERATIONS)
+            .with_node_limit(nodes.saturating_add(self.limits.nodes))
+            .with_iter_limit(self.limits.iterations)
             .with_time_limit(Duration::MAX)
-            .with_scheduler(SimpleScheduler)
-            .with_egraph(graph)
+            .with_scheduler(scheduler)
+            .with_egraph(std::mem::replace(egraph, EGraph::new(analyser)))
             .run(&self.rewrites);
-        for (rewrite, position) in self.rewrites.iter().zip(&self.origins) {
-            let applied =
-                runner.iterations.iter().filter_map(|iteration| iteration.applied.get(&rewrite.name));
-            built.fired[*position] += applied.sum::<usize>() as u32;
+        for (name, &count) in runner.iterations.iter().flat_map(|iteration| &iteration.applied) {
+            let index = self.rewrites.iter().position(|rewrite| rewrite.name == *name);
+            fired[self.positions[index.expect("only these were applied")]] += count as u32;
         }
-        built.graph = runner.egraph;
+        *egraph = runner.egraph;
+        match runner.stop_reason {
+            Some(egg::StopReason::NodeLimit(_)) => StopReason::NodeLimit,
+            Some(egg::StopReason::IterationLimit(_)) => StopReason::IterationLimit,
+            _ => StopReason::Saturated,
+        }
     }
 }
 
-/// A right side that joins the matched class if the conditions hold everywhere and scoping is kept.
-struct Checked {
-    right: PatternAst<Node>,
-    conditions: Vec<Condition>,
-    folds: bool,
-}
-
-fn literal(graph: &EGraph, class: Id) -> Option<Literal> {
-    graph[class]
+fn literal(egraph: &EGraph, class: Id) -> Option<Literal> {
+    egraph[class]
         .iter()
         .find_map(|node| if let Operator::Literal(literal) = node.op { Some(literal) } else { None })
 }
 
-/// What holds of a class everywhere. The `Runner` works only in the last round, and cannot probe.
+/// What holds of a class everywhere. The `Runner` cannot probe.
 impl Evidence for EGraph {
     fn is_literal(&self, class: Id) -> bool {
         literal(self, class).is_some()
@@ -116,48 +138,190 @@ impl Evidence for EGraph {
     }
 
     fn is_last_round(&self) -> bool {
-        true
+        self.analysis.is_late
     }
 }
 
-impl Checked {
-    /// The new nodes stand in `region`, since an equal one elsewhere may be behind another test.
-    fn add(&self, graph: &mut EGraph, at: Id, subst: &Subst, region: Region) -> Id {
-        let node = match &self.right[at] {
-            ENodeOrVar::Var(var) => return subst[*var],
-            ENodeOrVar::ENode(node) if node.is_leaf() => node.clone(),
-            ENodeOrVar::ENode(node) => {
-                Node { region, ..node.clone().map_children(|child| self.add(graph, child, subst, region)) }
+/// The native rules that turn a primitive into a literal.
+#[derive(Clone, Copy)]
+enum Fold {
+    Constants,
+    Ranges,
+}
+
+impl Fold {
+    const ALL: [Fold; 2] = [Fold::Constants, Fold::Ranges];
+
+    fn rule(self) -> Native {
+        match self {
+            Fold::Constants => Native::FoldConstant,
+            Fold::Ranges => Native::FoldRange,
+        }
+    }
+
+    fn result(self, egraph: &EGraph, class: Id) -> Option<Literal> {
+        let of_member = |node: &Node| match (self, node.op, &node.children[..]) {
+            (Fold::Constants, Operator::Prim(prim), operands) => {
+                let literals = operands.iter().map(|&operand| literal(egraph, operand));
+                fold::prim(prim, &literals.collect::<Option<SmallVec<[_; 3]>>>()?)
             }
-        };
-        let literals: Option<SmallVec<[_; 3]>> =
-            node.children.iter().map(|&child| literal(graph, child)).collect();
-        let folded = match (node.op, literals) {
-            (Operator::Prim(prim), Some(literals)) if self.folds => fold::prim(prim, &literals),
+            (Fold::Ranges, Operator::Prim(prim @ (Prim::IntLt | Prim::IntLe | Prim::Eq)), &[a, b]) => {
+                let ranges = [a, b].map(|operand| egraph[operand].data.range);
+                Range::decide(prim, ranges, egraph.analysis.unknown_int).map(Literal::Boolean)
+            }
             _ => None,
         };
-        graph.add(folded.map_or(node, |literal| Node::new(Operator::Literal(literal), &[])))
+        egraph[class].iter().find_map(of_member).filter(|_| literal(egraph, class).is_none())
     }
 }
 
-impl Applier<Node, Analyser> for Checked {
+impl Searcher<Node, Analyser> for Fold {
+    fn search_eclass_with_limit(
+        &self,
+        egraph: &EGraph,
+        eclass: Id,
+        _: usize,
+    ) -> Option<SearchMatches<'_, Node>> {
+        self.result(egraph, eclass).map(|_| SearchMatches {
+            eclass,
+            substs: vec![Subst::default()],
+            ast: None,
+        })
+    }
+
+    fn search_with_limit(&self, egraph: &EGraph, limit: usize) -> Vec<SearchMatches<'_, Node>> {
+        let live = egraph.classes().filter(|class| class.data.is_live && class.nodes[0].op.is_value());
+        live.filter_map(|class| self.search_eclass(egraph, class.id)).take(limit).collect()
+    }
+
+    fn vars(&self) -> Vec<egg::Var> {
+        Vec::new()
+    }
+}
+
+impl Applier<Node, Analyser> for Fold {
     fn apply_one(
         &self,
-        graph: &mut EGraph,
+        egraph: &mut EGraph,
+        class: Id,
+        _: &Subst,
+        _: Option<&PatternAst<Node>>,
+        _: Symbol,
+    ) -> Vec<Id> {
+        let Some(result) = self.result(egraph, class) else { return Vec::new() };
+        let result = egraph.add(Node::new(Operator::Literal(result), &[]));
+        egraph.union(class, result);
+        vec![class]
+    }
+}
+
+/// A pattern rule about a value or a branch. Its right side joins the class if its conditions hold everywhere.
+struct Equation(Arc<PatternRule>);
+
+impl Searcher<Node, Analyser> for Equation {
+    fn search_eclass_with_limit(
+        &self,
+        egraph: &EGraph,
+        eclass: Id,
+        limit: usize,
+    ) -> Option<SearchMatches<'_, Node>> {
+        let pattern = &self.0.search;
+        let substs = Matcher::new(egraph, pattern, limit).class(pattern.root(), eclass, Subst::default());
+        (!substs.is_empty()).then(|| SearchMatches { eclass, substs: substs.into_vec(), ast: None })
+    }
+
+    fn search_with_limit(&self, egraph: &EGraph, mut limit: usize) -> Vec<SearchMatches<'_, Node>> {
+        let Some(ENodeOrVar::ENode(root)) = self.0.search.last() else { return Vec::new() };
+        let live =
+            egraph.classes_for_op(&root.op).into_iter().flatten().filter(|&class| egraph[class].data.is_live);
+        let search = |class| {
+            let found = self.search_eclass_with_limit(egraph, class, limit)?;
+            limit = limit.saturating_sub(found.substs.len());
+            Some(found)
+        };
+        live.filter_map(search).collect()
+    }
+
+    fn vars(&self) -> Vec<egg::Var> {
+        Vec::new()
+    }
+}
+
+impl Applier<Node, Analyser> for Equation {
+    fn apply_one(
+        &self,
+        egraph: &mut EGraph,
         class: Id,
         subst: &Subst,
         _: Option<&PatternAst<Node>>,
         _: Symbol,
     ) -> Vec<Id> {
-        let holds = self.conditions.iter().all(|condition| condition.holds(subst, graph));
-        if !holds || graph[class].data.has_code || graph[class].data.is_confined {
+        let rule = &*self.0;
+        let Replacement::Pattern(right) = &rule.replacement else { return Vec::new() };
+        let leaves_its_guard = |&var: &egg::Var| {
+            egraph.analysis.trust == Trust::Coerced
+                && !egraph[subst[var]].iter().any(|node| node.op.is_leaf())
+        };
+        // A literal is its own best form, and rules could find forms of one without end.
+        if literal(egraph, class).is_some()
+            || rule.unguarded.iter().any(leaves_its_guard)
+            || !rule.conditions.iter().all(|condition| condition.holds(subst, egraph))
+        {
             return Vec::new();
         }
-        let right = self.add(graph, self.right.root(), subst, Region::unique(usize::from(class)));
-        if graph[right].data.level == graph[class].data.level && graph.union(class, right) {
-            vec![class]
-        } else {
-            Vec::new()
+        let (facts, is_term) = (egraph[class].data, !egraph[class].nodes[0].op.is_value());
+        let mut side = RightSide { egraph, pattern: right, subst, facts };
+        let mut right = side.add(right.root(), is_term);
+        if is_term && egraph.find(right) != egraph.find(class) {
+            let region = Region::unique(Id::from(facts.born as usize));
+            right = egraph.add(Node { region, ..Node::new(Operator::Same, &[right]) });
         }
+        if egraph.union(class, right) { vec![class] } else { Vec::new() }
+    }
+}
+
+struct RightSide<'a> {
+    egraph: &'a mut EGraph,
+    pattern: &'a PatternAst<Node>,
+    subst: &'a Subst,
+    /// Of the class that has matched.
+    facts: Facts,
+}
+
+impl RightSide<'_> {
+    fn add(&mut self, at: Id, is_term: bool) -> Id {
+        let class = match &self.pattern[at] {
+            ENodeOrVar::Var(var) => self.subst[*var],
+            ENodeOrVar::ENode(node) => {
+                let terms = node.split().0.len();
+                let children =
+                    node.children.iter().enumerate().map(|(index, &child)| self.add(child, index < terms));
+                let children: Ids = children.collect();
+                self.node(Node::new(node.op, &children))
+            }
+        };
+        if is_term && self.egraph[class].nodes[0].op.is_value() {
+            self.node(Node::new(Operator::Values, &[class]))
+        } else {
+            class
+        }
+    }
+
+    /// A node that could raise stands in the matched class's branch, since an equal one may be behind another test.
+    fn node(&mut self, mut node: Node) -> Id {
+        let is_global = matches!(node.op, Operator::Global(_));
+        if matches!(node.op, Operator::Prim(prim) if may_raise(self.egraph, prim, &node.children)) {
+            node.region = self.facts.region;
+        }
+        let known = self.egraph.nodes().len();
+        let id = self.egraph.add(node);
+        let facts = &mut self.egraph[id].data;
+        facts.is_live = true;
+        if usize::from(id) >= known {
+            facts.region = self.facts.region;
+            facts.is_confined = self.facts.is_confined;
+            facts.reads_early |= is_global;
+        }
+        id
     }
 }

@@ -3,8 +3,9 @@
 use egg::Id;
 
 use super::Graph;
-use super::language::Operator;
+use super::language::{Operator, Region};
 use crate::ir::Prim;
+use crate::optimize::analysis::frequency;
 use crate::optimize::analysis::range::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +17,7 @@ pub struct Known {
     /// Another class with the same value: a Boolean literal, the constructor that matched, or its scrutinee.
     pub equal: Option<Id>,
     pub range: Option<Range>,
-    /// The class in which this node has been evaluated on every path to here.
-    pub evaluated: Option<Id>,
+
     /// A pin that stands in this scope.
     pub pinned_in: Option<ScopeId>,
 }
@@ -26,6 +26,9 @@ struct Scope {
     parent: ScopeId,
     depth: u32,
     loops: u32,
+    /// How often it is taken to run, when the entry runs once.
+    frequency: f32,
+    is_entered: bool,
     /// While the scope is entered these are the entries that it hides, and otherwise its own.
     changes: Vec<(Id, Known)>,
 }
@@ -43,7 +46,14 @@ impl Scopes {
     pub const OUTERMOST: ScopeId = ScopeId(0);
 
     pub fn new() -> Self {
-        let outermost = Scope { parent: Self::OUTERMOST, depth: 0, loops: 0, changes: Vec::new() };
+        let outermost = Scope {
+            parent: Self::OUTERMOST,
+            depth: 0,
+            loops: 0,
+            frequency: 1.0,
+            is_entered: true,
+            changes: Vec::new(),
+        };
         Scopes { all: vec![outermost], current: Self::OUTERMOST, consulted: 0, is_hidden: false }
     }
 
@@ -59,23 +69,35 @@ impl Scopes {
         self.get(a).loops == self.get(b).loops
     }
 
-    pub fn is_in_loop(&self) -> bool {
-        self.get(self.current).loops > 0
+    pub fn frequency(&self) -> f32 {
+        self.get(self.current).frequency
     }
 
-    pub fn push_branch(&mut self) {
+    pub fn region(&self) -> Region {
+        Region::of_scope(self.current.0)
+    }
+
+    /// Whether the current scope is this one, or lies inside it.
+    pub fn is_inside(&self, scope: ScopeId) -> bool {
+        self.get(scope).is_entered
+    }
+
+    /// Enters a new scope that runs `share` times as often as the current one.
+    pub fn push_branch(&mut self, share: f32) {
         let outer = self.get(self.current);
         self.all.push(Scope {
             parent: self.current,
             depth: outer.depth + 1,
             loops: outer.loops,
+            frequency: (outer.frequency * share).clamp(1.0, 1e9),
+            is_entered: true,
             changes: Vec::new(),
         });
         self.current = ScopeId(self.all.len() as u32 - 1);
     }
 
     pub fn push_loop(&mut self) {
-        self.push_branch();
+        self.push_branch(frequency::LOOP_RUNS);
         self.all[self.current.0 as usize].loops += 1;
     }
 }
@@ -91,6 +113,7 @@ impl Graph {
                 for (id, known) in self.scopes.all[leaving.0 as usize].changes.iter_mut().rev() {
                     std::mem::swap(&mut self.notes[usize::from(*id)].scoped, known);
                 }
+                self.scopes.all[leaving.0 as usize].is_entered = false;
                 leaving = self.scopes.get(leaving).parent;
             } else {
                 entering.push(target);
@@ -98,6 +121,7 @@ impl Graph {
             }
         }
         for scope in entering.into_iter().rev() {
+            self.scopes.all[scope.0 as usize].is_entered = true;
             for (id, known) in &mut self.scopes.all[scope.0 as usize].changes {
                 std::mem::swap(&mut self.notes[usize::from(*id)].scoped, known);
             }

@@ -3,6 +3,8 @@
 pub mod arity;
 pub mod chains;
 pub mod constants;
+pub mod dead_params;
+pub mod duplicates;
 pub mod early_exit;
 pub mod loops;
 pub mod order;
@@ -18,12 +20,10 @@ use super::Round;
 use super::analysis::call_graph::CallGraph;
 use super::analysis::contents::Contents;
 use super::analysis::effects::Effects;
+use super::extract::size::Bytes;
 use super::rewrite::specialise::workers::Workers;
 use super::rules::{Native, RuleIndex, RuleSet};
 use crate::ir::{Binding, Effect, Global, Program, cells};
-
-/// The last round before which a worker's signature waits for its recursive calls to reach it.
-const LAST_WAITING_ROUND: u32 = 5;
 
 pub struct Restructured {
     /// The bindings that a step has changed or added, each with that step's rule.
@@ -33,12 +33,14 @@ pub struct Restructured {
     pub graph: CallGraph,
 }
 
-/// `changed` holds the bindings that the last round changed.
+/// `changed` holds the bindings that the last round changed. The steps that leave wrappers wait until the program is
+/// within its `budget`.
 pub fn restructure(
     program: &mut Program,
     rules: &RuleSet,
     workers: &mut Workers,
     changed: &FxHashSet<Global>,
+    budget: Bytes,
     round: Round,
 ) -> Restructured {
     order::make_functions_eager(program);
@@ -49,7 +51,11 @@ pub fn restructure(
     steps.run(Native::SplitConstant, |steps| constants::split(steps.program, &effects, round));
     steps.within_bindings(changed, &effects);
     steps.refresh_graph(0);
-    let is_waiting = !round.may_unbox() || steps.across_bindings(changed, workers);
+    if round.may_unbox() {
+        steps.shrink(changed, workers);
+    }
+    let has_room = steps.graph.nodes.iter().map(|node| node.bytes).sum::<Bytes>() <= budget;
+    let is_waiting = !round.may_unbox() || has_room && steps.across_bindings(changed, workers);
     Restructured { touched: steps.touched, is_waiting, graph: steps.graph }
 }
 
@@ -105,6 +111,28 @@ impl Steps<'_> {
         }
     }
 
+    /// The steps that only take code away.
+    fn shrink(&mut self, changed: &FxHashSet<Global>, workers: &mut Workers) {
+        let pinned = self.pinned(changed, workers);
+        let known = self.touched.len();
+        self.run(Native::MergeDuplicates, |steps| {
+            duplicates::merge(steps.program, &steps.graph, &|name| pinned.contains(&name))
+        });
+        self.refresh_graph(known);
+        let known = self.touched.len();
+        self.run(Native::DeadParam, |steps| {
+            dead_params::drop_unused(steps.program, &steps.graph, &|name| pinned.contains(&name), workers)
+        });
+        self.refresh_graph(known);
+    }
+
+    /// The functions whose signatures have to stay for now.
+    fn pinned(&self, changed: &FxHashSet<Global>, workers: &Workers) -> FxHashSet<Global> {
+        let mut pinned = self.waiting_workers(changed, workers);
+        pinned.extend(RuleIndex::new(self.rules, self.program).named);
+        pinned
+    }
+
     /// The steps that follow values from one function to another. Returns whether a function had to wait.
     fn across_bindings(&mut self, changed: &FxHashSet<Global>, workers: &mut Workers) -> bool {
         let has_updates =
@@ -137,7 +165,7 @@ impl Steps<'_> {
             let node = self.program.bindings.get_index_of(&function).map(|index| &self.graph.nodes[index]);
             node.is_some_and(|node| node.cycle.is_some() && node.users.iter().any(is_changing))
         };
-        let pairs = workers.pairs().filter(|_| self.round.number <= LAST_WAITING_ROUND);
+        let pairs = workers.pairs().filter(|_| self.round.may_wait());
         pairs.filter(is_waiting).flat_map(<[Global; 2]>::from).collect()
     }
 }

@@ -5,12 +5,16 @@
 //! held back from inlining, so that the rule has its chance.
 
 use egg::{ENodeOrVar, Id, PatternAst, Subst};
+use rustc_hash::FxHashMap;
 
 use super::patterns::REWRITE_DEPTH;
+use super::sites::{Demand, Sites};
+use crate::optimize::analysis::frequency;
 use crate::optimize::build::draft::Position;
 use crate::optimize::build::terms::{Context, Want};
 use crate::optimize::build::{Builder, Flow};
-use crate::optimize::graph::language::{Ids, Node, Operator};
+use crate::optimize::extract::cost;
+use crate::optimize::graph::language::{Ids, Node, Operator, SiteId};
 use crate::optimize::rules::{CallPattern, Replacement, variable};
 
 pub enum Verdict {
@@ -26,6 +30,19 @@ pub enum Verdict {
 pub struct HeldCalls {
     calls: Vec<HeldCall>,
     end: Position,
+    /// The results of the calls that a rule has replaced, each with the site in which it did.
+    consumed: FxHashMap<Id, Option<SiteId>>,
+}
+
+impl HeldCalls {
+    pub fn ends_with(&self, results: &[Id]) -> bool {
+        matches!(results, [result] if self.calls.last().is_some_and(|call| call.results.last() == Some(result)))
+    }
+
+    /// The results of the calls that the chosen term no longer makes.
+    pub fn consumed<'a>(&'a self, sites: &'a Sites) -> impl Iterator<Item = Id> {
+        self.consumed.iter().filter(|entry| sites.is_expanded(*entry.1)).map(|entry| *entry.0)
+    }
 }
 
 struct HeldCall {
@@ -127,15 +144,26 @@ impl Builder<'_, '_> {
             if !holds {
                 continue;
             }
-            if left < available {
-                self.consumed.extend(self.held.calls.drain(left..).flat_map(|call| call.results));
-            }
             self.fired[position] += 1;
             let values: Ids =
                 (0..rule.right.params.len()).map(|position| subst[variable(position)]).collect();
             let rest = Context { arguments: &context.arguments[arity - applied..], ..context };
             self.nesting.rewrites += 1;
-            let flow = self.run_code(self.library.rule_code(position), Ids::new(), &values, rest);
+            let is_shipped = self.library.settings.rules.is_shipped(position);
+            let demand = if is_shipped { Demand::Optimizer } else { Demand::User };
+            let flow = self.expand(demand, callee, context, |builder| {
+                if left < available {
+                    let site = builder.sites.innermost();
+                    let inner: Vec<HeldCall> = builder.held.calls.drain(left..).collect();
+                    for call in inner {
+                        builder.sites.size -= builder.estimate_call(call.callee, &[call.arguments]).size;
+                        builder.held.consumed.extend(call.results.into_iter().map(|result| (result, site)));
+                    }
+                }
+                // A rule's right side allocates less than what it replaces.
+                builder.save(cost::TABLE * frequency::ITERATIONS);
+                builder.run_code(builder.library.rule_code(position), Ids::new(), &values, rest)
+            });
             self.nesting.rewrites -= 1;
             return flow.map(|()| Verdict::Done);
         }

@@ -1,14 +1,24 @@
-//! Decides which calls are replaced outright by the callee's body.
+//! Inlining: which calls get their callee's body.
+//!
+//! ```text
+//! (call (lambda (m) (case m ((Just x) (int.add x 1)) (else 0))) (new Just y))   =>   (int.add y 1)
+//! ```
+//!
+//! A body that has no other use moves in. Any other is a copy, and so makes a [site](super::sites). The tests here
+//! only say which copies are worth trying; what each costs is found out afterwards.
 
 use egg::Id;
 
+use super::sites::{Demand, Moved};
 use crate::ir::Mode;
+use crate::optimize::Stage;
 use crate::optimize::build::terms::{Context, Want};
 use crate::optimize::build::values::COMBINATOR_WEIGHT;
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
 use crate::optimize::rules::Native;
+use crate::optimize::stats::Reason;
 
 /// Larger functions stay apart: joined, they would only press on Lua's limit of locals.
 pub const SOLE_USE_NODES: usize = 1_000;
@@ -44,14 +54,10 @@ impl Builder<'_, '_> {
                     && (self.probes.running.contains(&code) || !self.is_tiny(root_value, code))
             }
         };
-        // Later rounds bring together applications that the source kept apart.
-        let is_source_site = applied == 0 && self.library.round.is_first();
         let mode = self.graph.notes(root).mode;
         let rule = match mode {
             Mode::Always if !is_recursive => Native::InlineDirected,
-            Mode::Arity(arity)
-                if !is_recursive && is_source_site && context.arguments.len() >= arity as usize =>
-            {
+            Mode::Arity(arity) if !is_recursive && applied + context.arguments.len() >= arity as usize => {
                 Native::InlineDirected
             }
             Mode::Arity(_) | Mode::Never => return None,
@@ -60,10 +66,11 @@ impl Builder<'_, '_> {
                 && matches!(context.want, Want::Values(_))
                 && self.fire(Native::InlineView) =>
             {
-                let result = self.viewed(code, subject);
-                return Some(
-                    self.finish_with(result, Context { arguments: &context.arguments[1..], ..context }),
-                );
+                let rest = Context { arguments: &context.arguments[1..], ..context };
+                return Some(self.expand(Demand::Optimizer, callee, context, |builder| {
+                    let result = builder.viewed(code, subject);
+                    builder.finish_with(result, rest)
+                }));
             }
             _ if applied == 0 && self.is_sole_use(root) => Native::InlineSoleUse,
             _ if is_recursive || self.is_built_at_run_time(root, &context.arguments[0]) => return None,
@@ -83,6 +90,9 @@ impl Builder<'_, '_> {
             {
                 Native::InlineMaker
             }
+            _ if applied == 0 && self.obstacle(callee, &context.arguments[0]).is_none() => {
+                Native::InlineShared
+            }
             _ => return None,
         };
         if !self.fire(rule) {
@@ -90,20 +100,41 @@ impl Builder<'_, '_> {
         }
         if rule == Native::InlineSoleUse {
             self.absorb(code.unit);
+            self.sites.size -= self.library.plan.summaries[code.unit as usize].bytes;
+            return Some(self.unfold(callee, context));
         }
-        Some(self.unfold(callee, context))
+        let demand = if rule == Native::InlineDirected { Demand::User } else { Demand::Optimizer };
+        Some(self.expand(demand, callee, context, |builder| builder.unfold(callee, context)))
     }
 
+    /// Takes in a binding's code as this one's own.
     pub fn absorb(&mut self, unit: u32) {
-        let size = self.library.plan.summaries[unit as usize].size;
-        self.absorbed.insert(unit);
-        self.absorbed_size += size;
-        self.refuel(size);
+        let nodes = self.library.plan.summaries[unit as usize].size;
+        self.owner.adopt(unit);
+        self.owner.hosts.insert(unit);
+        self.owner.absorbed_nodes += nodes;
+        self.sites.moved.push(Moved::Binding(unit));
+        self.fuel.grant(nodes);
     }
 
     /// Continuation-passing code is worth unfolding only for a dictionary.
     pub fn is_built_at_run_time(&mut self, root: Id, arguments: &[Id]) -> bool {
-        self.passes_continuations(root) && !arguments.iter().all(|&argument| self.is_dictionary(argument))
+        let value = self.unfolded(root);
+        matches!(self.graph.node(value).op, Operator::Closure(code) if self.library.code(code).passes_continuations)
+            && !arguments.iter().all(|&argument| self.is_dictionary(argument))
+    }
+
+    /// Why a shared function's body is not tried here for the sake of saving its call.
+    fn obstacle(&self, callee: Id, arguments: &[Id]) -> Option<Reason> {
+        let is_open =
+            self.library.round.stage == Stage::Ranges && self.sites.is_own_term && !self.is_probing();
+        let Some(global) = self.graph.as_global(callee).filter(|_| is_open) else {
+            return Some(Reason::NotWorthIt);
+        };
+        if arguments.iter().any(|&argument| self.graph.facts(argument).has_code) {
+            return Some(Reason::TakesLambda);
+        }
+        self.library.obstacle(global, self.graph.scopes.frequency())
     }
 
     fn is_sole_use(&self, callee: Id) -> bool {
@@ -112,12 +143,11 @@ impl Builder<'_, '_> {
         else {
             return false;
         };
-        summary.sole_caller.is_some_and(|caller| self.absorbed.contains(&caller))
-            && !self.absorbed.contains(&unit)
+        summary.sole_caller.is_some_and(|caller| self.owner.hosts.contains(&caller))
+            && !self.owner.hosts.contains(&unit)
             && !self.is_probing()
-            && self.nesting.offers == 0
             && summary.size <= SOLE_USE_NODES
-            && (self.absorbed.len() == 1 || self.absorbed_size <= ABSORBED_NODES)
+            && (self.owner.hosts.len() == 1 || self.owner.absorbed_nodes <= ABSORBED_NODES)
     }
 
     /// Whether an argument, of this call or of the partial application that it continues, is a function made

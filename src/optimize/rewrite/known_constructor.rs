@@ -9,9 +9,11 @@ use egg::Id;
 
 use super::let_values::Meeting;
 use crate::ir::{Arm, Ctor, Literal, Mode, Prim, Term, Value, Var};
+use crate::optimize::analysis::frequency;
 use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame};
 use crate::optimize::build::{Builder, Flow};
+use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::rules::Native;
 
@@ -125,6 +127,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         if let Operator::Literal(Literal::Boolean(holds)) = self.shape(condition).op
             && self.fire(Native::KnownIf)
         {
+            self.save(cost::READ);
             return side(self, holds);
         }
         let (outer, sides) = (self.graph.scopes.current(), [self.open_end(), self.open_end()]);
@@ -132,7 +135,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         for (position, holds) in sides.into_iter().zip([true, false]) {
             self.position = position;
             self.graph.enter_scope(outer);
-            self.graph.scopes.push_branch();
+            self.graph.scopes.push_branch(frequency::of_arm(2));
             if self.graph.as_literal(condition).is_none() && self.learns_from_tests() {
                 self.graph.assume(condition, holds);
             }
@@ -151,6 +154,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 if !is_same_type || (arm.is_none() && !routes.has_default) || !self.fire(Native::KnownCase) {
                     return false;
                 }
+                self.save(cost::TABLE);
                 let mut values = carried.clone();
                 for (index, &field) in fields.iter().enumerate().filter(|_| arm.is_some()) {
                     let field = self.part(scrutinee, Prim::Field(ctor, index as u32), field, Mode::Default);
@@ -184,7 +188,9 @@ impl<'l, 'p> Builder<'l, 'p> {
             branches.push(header);
             self.position = body;
             self.graph.enter_scope(outer);
-            self.graph.scopes.push_branch();
+            self.graph
+                .scopes
+                .push_branch(frequency::of_arm(routes.arms.len() + usize::from(routes.has_default)));
             self.assume_match(scrutinee, arm.ctor, &fields);
             routes.reached[index].push(self.exit_here(carried.iter().copied().chain(fields).collect()));
         }
@@ -192,7 +198,9 @@ impl<'l, 'p> Builder<'l, 'p> {
             self.position = self.open_end();
             branches.push(self.position);
             self.graph.enter_scope(outer);
-            self.graph.scopes.push_branch();
+            self.graph
+                .scopes
+                .push_branch(frequency::of_arm(routes.arms.len() + usize::from(routes.has_default)));
             routes.reached[routes.arms.len()].push(self.exit_here(carried.clone()));
         }
         self.write_at(at, Operator::Case, &branches, &[scrutinee]);

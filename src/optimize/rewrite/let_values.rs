@@ -5,7 +5,9 @@
 //! ```
 
 use egg::{Id, Language};
+use smallvec::SmallVec;
 
+use super::eta;
 use crate::ir::{Op, Prim, Term, Text, Value, Var};
 use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame, Want};
@@ -36,6 +38,40 @@ const SPLIT_FIELDS: usize = 12;
 const SPLIT_DEPTH: u32 = 3;
 
 impl<'l, 'p> Builder<'l, 'p> {
+    /// Instantiates `LetValues(vars, first, rest)`.
+    pub fn let_values(
+        &mut self,
+        mut vars: &'p [Var],
+        first: &'p Term,
+        mut rest: &'p Term,
+        frame: &Frame<'l, 'p>,
+        context: Context,
+    ) -> Flow {
+        // A result that is only called, at once, becomes arguments for each path of `first`.
+        let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
+        while let Some(arguments) = rest.calls_at_once(vars)
+            && frame.unit.var(vars[0]).uses == 1
+            && self.fire(Native::SinkCall)
+        {
+            groups.push(self.values(arguments, frame));
+            let Term::LetValues(results, _, after) = rest else {
+                groups.extend(context.arguments.iter().cloned());
+                return self.term(first, frame, Context { arguments: &groups, ..context });
+            };
+            (vars, rest) = (results, after);
+        }
+        let start = self.start();
+        self.term(first, frame, Context { arguments: &groups, want: Want::Values(vars) })?;
+        let exits = self.exits_since(start);
+        if matches!(vars, [var] if eta::is_rebuilt(rest, *var)) && self.fire(Native::EtaResult) {
+            return exits.into_iter().try_for_each(|exit| {
+                self.resume(&exit);
+                self.finish(exit.values, context)
+            });
+        }
+        self.go_on(Meeting::of_results(start, exits), vars, rest, frame, context)
+    }
+
     /// Binds `vars` to the results of the paths, and goes on with `rest`.
     pub fn go_on(
         &mut self,
@@ -153,21 +189,10 @@ impl<'l, 'p> Builder<'l, 'p> {
             .collect::<Vec<_>>();
 
         let label = self.graph.fresh_label();
-        let mut ranges = vec![None; passed.params.len()];
-        for (number, (exit, arguments)) in exits.iter().zip(&passed.arguments).enumerate() {
-            self.resume(exit);
-            self.write(if are_all { Operator::Values } else { Operator::Jump(label) }, &[], arguments);
-            for (all, &argument) in ranges.iter_mut().zip(arguments) {
-                let range = self.graph.range(argument);
-                *all = if number == 0 { range } else { all.zip(range).map(|(all, range)| range.hull(all)) };
-            }
-        }
-        for (&param, range) in passed.params.iter().zip(ranges) {
-            self.graph.egraph[param].data.range = range;
-        }
+        let op = if are_all { Operator::Values } else { Operator::Jump(label) };
+        self.end_paths(&exits, op, &passed.arguments, &passed.params);
 
-        let (first, rest) = (self.open_end(), self.open_end());
-        *self.draft_mut(first) = std::mem::take(self.draft_mut(start.position));
+        let (first, rest) = (self.detach(start.position), self.open_end());
         if are_all {
             self.write_at(start.position, Operator::LetValues, &[first, rest], &passed.params);
         } else {
@@ -176,9 +201,25 @@ impl<'l, 'p> Builder<'l, 'p> {
         self.graph.enter_scope(start.scope);
         if !are_all {
             // A join's target does not run on every path, so what it learns stays in it.
-            self.graph.scopes.push_branch();
+            self.graph.scopes.push_branch(1.0);
         }
         Exit { position: rest, scope: self.graph.scopes.current(), values: values.into() }
+    }
+
+    /// Ends each path with `op`, which passes its arguments to `params`. Those get the ranges of all that they receive.
+    pub fn end_paths(&mut self, exits: &[Exit], op: Operator, arguments: &[Ids], params: &[Id]) {
+        let mut ranges = vec![None; params.len()];
+        for (number, (exit, arguments)) in exits.iter().zip(arguments).enumerate() {
+            self.resume(exit);
+            self.write(op, &[], arguments);
+            for (all, &argument) in ranges.iter_mut().zip(arguments) {
+                let range = self.graph.range(argument);
+                *all = if number == 0 { range } else { all.zip(range).map(|(all, range)| range.hull(all)) };
+            }
+        }
+        for (&param, range) in params.iter().zip(ranges) {
+            self.graph.egraph[param].data.range = range;
+        }
     }
 
     /// One value for a column of them: what they share stays visible, and the parts that differ are passed.
@@ -196,6 +237,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
         if let Operator::Prim(prim @ (Prim::Construct(_) | Prim::Record(_) | Prim::Array)) = first.op
             && depth < SPLIT_DEPTH
+            && !column.iter().any(|&id| self.graph.facts(id).has_identity && self.graph.notes(id).is_aliased)
             && first.children.len() <= SPLIT_FIELDS
             && column.iter().all(|&id| self.graph.node(id).matches(&first))
             && self.fire(Native::SplitResult)

@@ -1,86 +1,97 @@
-//! Applies the pattern rules about values and branches as a node is made. egg can only search a rebuilt graph,
-//! so this small matcher follows each class's defining node instead.
+//! Applies the pattern rules about values and branches as a node is made, if their right side dominates: it is
+//! neither larger nor slower. So the folds see its result at once, and it may use what a branch knows. Any other
+//! match is left to saturation.
 
-use egg::{ENodeOrVar, Id, Language, PatternAst, Subst};
+use egg::{ENodeOrVar, Id, PatternAst, Subst};
 
 use crate::ir::Purity;
 use crate::optimize::analysis::range::Range;
 use crate::optimize::build::Builder;
+use crate::optimize::graph::facts::may_raise;
 use crate::optimize::graph::language::{Ids, Node, Operator};
+use crate::optimize::graph::matcher::Matcher;
 use crate::optimize::rules::{Evidence, PatternRule, Replacement};
 
 /// How deeply rewrites may follow from one another. It stops rules that go in circles or grow for ever.
 pub const REWRITE_DEPTH: u32 = 48;
 
+/// How many matches of one rule are tried as a node is made.
+const MATCHES_AS_MADE: usize = 8;
+
 impl Builder<'_, '_> {
-    /// The class of the first matching rule's right side. The left side joins it if that is sound everywhere.
-    /// The branches of an `if` have made the classes from `since` on.
-    pub fn rewritten(&mut self, op: Operator, children: &[Id], since: Id) -> Option<Id> {
-        let rules = self.library.patterns.by_operator.get(&op)?;
-        if self.nesting.rewrites >= REWRITE_DEPTH || self.fuel <= 0 {
-            return None;
+    /// Makes a node with `make`, or the best right side that dominates it. The branches of an `if` have made the
+    /// classes from `since` on.
+    pub fn rewritten(
+        &mut self,
+        op: Operator,
+        children: &[Id],
+        since: Id,
+        make: impl FnOnce(&mut Self) -> Id,
+    ) -> Id {
+        let Some(rules) = self.library.patterns.by_operator.get(&op) else { return make(self) };
+        let (node, consulted) = (Node::new(op, children), self.graph.scopes.consulted);
+        let may_rewrite = self.nesting.rewrites < REWRITE_DEPTH && !self.fuel.is_spent();
+        let mut has_match = false;
+        for &(position, rule) in rules {
+            for subst in Matcher::new(&self.graph.egraph, &rule.search, MATCHES_AS_MADE).node(&node) {
+                if !self.conditions_hold(rule, &subst) {
+                    continue;
+                }
+                has_match = true;
+                if rule.gain.is_some()
+                    && may_rewrite
+                    && rule.unguarded.iter().all(|&var| self.graph.can_confine(subst[var], since))
+                {
+                    self.fired[position] += 1;
+                    let result = self.right_side(rule, &subst, (op == Operator::If).then_some(since));
+                    if self.graph.scopes.consulted == consulted {
+                        self.keep_left_side(node, rule, result);
+                    }
+                    return result;
+                }
+            }
         }
-        let consulted = self.graph.scopes.consulted;
-        let (position, rule, subst) = rules.iter().find_map(|&(position, rule)| {
-            let ENodeOrVar::ENode(root) = rule.search.last()? else { return None };
-            let mut subst = Subst::default();
-            (root.children.len() == children.len()
-                && self.match_all(&rule.search, &root.children, children, &mut subst)
-                && !self.copies_a_branch(rule, &subst)
-                && rule.unguarded.iter().all(|&var| self.graph.can_confine(subst[var], since))
-                && self.conditions_hold(rule, &subst))
-            .then_some((position, rule, subst))
-        })?;
-        let Replacement::Pattern(right) = &rule.replacement else { return None };
-        for &var in &rule.unguarded {
+        let id = make(self);
+        self.graph.egraph[id].data.has_match |= has_match;
+        id
+    }
+
+    fn right_side(&mut self, rule: &PatternRule, subst: &Subst, branches: Option<Id>) -> Id {
+        let Replacement::Pattern(right) = &rule.replacement else {
+            unreachable!("a call's rules are indexed apart")
+        };
+        for (&var, since) in rule.unguarded.iter().zip(branches.into_iter().cycle()) {
             self.graph.confine(subst[var], since);
         }
-        self.fired[position] += 1;
-        self.fuel -= 1;
+        self.fuel.spend();
         self.nesting.rewrites += 1;
-        let result = self.instantiate(right, right.root(), &subst, (op == Operator::If).then_some(since));
+        let result = self.instantiate(right, right.root(), subst, branches);
         self.nesting.rewrites -= 1;
+        result
+    }
 
-        // A variable or a literal is its own best form, so beside one the left side would be dead weight.
-        let level = children.iter().map(|&child| self.graph.facts(child).level).max();
-        if matches!(right.last(), Some(ENodeOrVar::ENode(_)))
+    /// Another rule may need the left side, and its operands may be there anyway. But nothing beats a part of it.
+    fn keep_left_side(&mut self, mut left: Node, rule: &PatternRule, result: Id) {
+        let Operator::Prim(prim) = left.op else { return };
+        if may_raise(&self.graph.egraph, prim, &left.children) {
+            left.region = self.graph.facts(result).region;
+        }
+        let level = left.children.iter().map(|&child| self.graph.facts(child).level).max();
+        if matches!(&rule.replacement, Replacement::Pattern(right) if matches!(right.last(), Some(ENodeOrVar::ENode(_))))
             && matches!(self.graph.node(result).op, Operator::Prim(_))
-            && self.graph.scopes.consulted == consulted
             && level == Some(self.graph.facts(result).level)
-            && self.graph.egraph.lookup(Node::new(op, children)).is_none()
+            && self.graph.egraph.lookup(left.clone()).is_none()
         {
-            let left = self.graph.add(op, children);
+            let left = self.graph.add_node(left);
             self.graph.egraph.union(result, left);
+            self.graph.egraph[result].data.has_match = true;
         }
-        Some(result)
     }
 
-    /// Whether the right side repeats a term with terms inside. Nested, such copies would double at each level.
-    fn copies_a_branch(&self, rule: &PatternRule, subst: &Subst) -> bool {
-        let Replacement::Pattern(right) = &rule.replacement else { return false };
-        right.iter().enumerate().any(|(index, part)| {
-            matches!(part, ENodeOrVar::Var(var) if !self.graph.node(subst[*var]).split().0.is_empty())
-                && right.iter().take(index).any(|earlier| earlier == part)
-        })
-    }
-
-    fn match_all(&self, pattern: &PatternAst<Node>, parts: &[Id], classes: &[Id], subst: &mut Subst) -> bool {
-        parts.iter().zip(classes).all(|(&part, &class)| self.matches(pattern, part, class, subst))
-    }
-
+    /// Extends `subst` by the first way in which the part `at` matches `class`.
     pub fn matches(&self, pattern: &PatternAst<Node>, at: Id, class: Id, subst: &mut Subst) -> bool {
-        let wanted = match &pattern[at] {
-            ENodeOrVar::Var(var) => return subst.insert(*var, class).is_none_or(|earlier| earlier == class),
-            ENodeOrVar::ENode(wanted) => wanted,
-        };
-        let node = self.graph.node(class);
-        match (wanted.op, node.op, node.children.as_slice()) {
-            (Operator::Global(global), ..) => self.graph.as_global(class) == Some(global),
-            (Operator::Literal(_) | Operator::Prim(_), Operator::Values, &[value]) => {
-                self.matches(pattern, at, value, subst)
-            }
-            _ => wanted.matches(node) && self.match_all(pattern, &wanted.children, &node.children, subst),
-        }
+        let found = Matcher::new(&self.graph.egraph, pattern, 1).class(at, class, subst.clone());
+        found.into_iter().next().map(|found| *subst = found).is_some()
     }
 
     pub fn conditions_hold(&mut self, rule: &PatternRule, subst: &Subst) -> bool {
@@ -103,8 +114,8 @@ impl Builder<'_, '_> {
                     Operator::Prim(prim) => self.prim(prim, &children),
                     Operator::Global(global) => self.global(global),
                     op => {
-                        let rewritten = branches.and_then(|since| self.rewritten(op, &children, since));
-                        rewritten.unwrap_or_else(|| self.graph.add(op, &children))
+                        let since = branches.unwrap_or(self.graph.next_class());
+                        self.rewritten(op, &children, since, |builder| builder.graph.add(op, &children))
                     }
                 }
             }

@@ -8,6 +8,7 @@ use egg::Id;
 
 use crate::ir::{Accessor, Ctor, Elements, Labels, Literal, Mode, Op, Prim, Text};
 use crate::optimize::build::Builder;
+use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Ids, Node, Operator};
 use crate::optimize::graph::notes::Unfolding;
 use crate::optimize::rules::Native;
@@ -105,6 +106,11 @@ impl Builder<'_, '_> {
             Some(Some(Literal::Int(index))) => *node.children.get(usize::try_from(index - 1).ok()?)?,
             Some(_) => return None,
         };
+        // A part of a constant array would be made again here.
+        let is_copy = value != *array && self.keeps_identity() && !self.graph.node(result).op.is_leaf();
+        if is_copy {
+            return None;
+        }
         self.fire(Native::KnownField).then_some(result)
     }
 
@@ -209,12 +215,19 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// The known `field` of `whole`. Data inside a top-level constant keeps its name, so that it is built once.
+    /// The known `field` of `whole`. Data inside a top-level constant keeps its name, so that it is built once, and so does code.
     pub fn part(&mut self, whole: Id, read: Prim, field: Id, mode: Mode) -> Id {
+        self.save(cost::READ + cost::TABLE / 4.0);
         let node = self.graph.node(field);
         let is_data = matches!(node.op, Operator::Prim(_)) && !node.children.is_empty();
         let is_constant = self.graph.notes(whole).unfolding != Unfolding::Opaque
             && self.graph.node(whole).op != Operator::Apply;
+        let is_named = self.graph.notes(whole).unfolding != Unfolding::Opaque;
+        let is_code = matches!(node.op, Operator::Closure(_) | Operator::Apply) && self.is_function(field);
+        if is_code && is_named && mode == Mode::Default && self.graph.notes(field).name.is_none() {
+            let name = self.graph.add(Operator::Prim(read), &[whole]);
+            return self.behind_name(name, field);
+        }
         if !(is_data && is_constant || mode != Mode::Default && self.is_function(field)) {
             return field;
         }

@@ -4,6 +4,7 @@
 use egg::Id;
 use rustc_hash::FxHashSet;
 
+use super::sites::Demand;
 use crate::ir::{Mode, Purity};
 use crate::optimize::build::draft::Draft;
 use crate::optimize::build::probe::{Aside, SPINE_GROUPS};
@@ -44,7 +45,8 @@ impl Builder<'_, '_> {
                 && self.has_fuel()
                 && self.is_small(&aside, callee, arguments);
             self.discard_drafts_since(aside.position);
-            return (is_wanted && self.fire(Native::TotalCall)).then(|| self.unfold(callee, context));
+            return (is_wanted && self.fire(Native::TotalCall))
+                .then(|| self.expand(Demand::Optimizer, callee, context, |it| it.unfold(callee, context)));
         }
         // The enclosing probe judges the size of the whole.
         let here = self.position;
@@ -56,6 +58,17 @@ impl Builder<'_, '_> {
             self.resume(&exit);
             self.finish(exit.values, rest)
         }))
+    }
+
+    /// Goes on with the call as a value, if it gives a function or a dictionary.
+    pub fn total_call_as_value(&mut self, callee: Id, context: Context) -> Option<Flow> {
+        let value = self.partial_application(callee, &context.arguments[0])?;
+        Some(self.finish_with(value, Context { arguments: &context.arguments[1..], ..context }))
+    }
+
+    /// The curried call as a value, if each of its applications gives a function or a dictionary.
+    pub fn applied(&mut self, callee: Id, groups: &[Ids]) -> Option<Id> {
+        groups.iter().try_fold(callee, |function, arguments| self.partial_application(function, arguments))
     }
 
     /// The call as a value, if it gives a function or a dictionary.
@@ -77,11 +90,9 @@ impl Builder<'_, '_> {
         }
         let operands: Ids = std::iter::once(callee).chain(arguments.iter().copied()).collect();
         let call = Node::new(Operator::Apply, &operands);
-        let first = self.graph.egraph.lookup(call.clone());
-        let known = first
-            .filter(|&id| self.graph.notes(id).unfolding != Unfolding::Opaque)
-            .and_then(|id| self.graph.usable_here(id));
         let guarded_values = self.graph.guarded_values;
+        let known = self.graph.egraph.lookup(call.clone()).or_else(|| self.graph.evaluated(&call));
+        let known = known.filter(|&id| self.graph.notes(id).unfolding != Unfolding::Opaque);
         let unfolding = match known {
             Some(known) => self.graph.notes(known).unfolding,
             None => {
@@ -101,16 +112,16 @@ impl Builder<'_, '_> {
         };
         self.keep_calls(arguments);
         self.fire(Native::TotalCall);
-        let is_guarded = first.is_some_and(|id| self.graph.notes(id).is_guarded)
-            || self.graph.guarded_values != guarded_values
+        let is_guarded = self.graph.guarded_values != guarded_values
             || matches!(unfolding, Unfolding::Choice(_)) && self.library.round.trust == Trust::Coerced;
         let value = match known {
-            Some(known) if !is_guarded => known,
-            _ if is_guarded => self.graph.add_guarded(Operator::Apply, &operands),
-            _ => self.graph.add_node(call),
+            Some(known) => known,
+            None if is_guarded => self.graph.add_guarded(call),
+            None => self.graph.add_node(call),
         };
         self.graph.notes_mut(value).unfolding = unfolding;
-        Some(Probed::Named(value))
+        arguments.iter().for_each(|&argument| self.note_held(argument, false));
+        Some(Probed::Named(self.evaluation_of(value)))
     }
 
     /// Instantiates the call aside. Its result is what a named call would unfold to, or else plain data.

@@ -1,9 +1,11 @@
 //! Rules as data: every rewrite has a name and a group, and can be listed and switched off.
 
 mod condition;
+mod dominance;
 mod native;
 mod parse;
 
+use std::cmp::Reverse;
 use std::sync::{Arc, LazyLock};
 
 use egg::{ENodeOrVar, PatternAst};
@@ -54,6 +56,8 @@ pub struct PatternRule {
     pub(super) replacement: Replacement,
     /// The values that the left side tests only inside a branch.
     pub(super) unguarded: Vec<egg::Var>,
+    /// The cost that it saves, if its right side is neither larger nor slower than its left.
+    pub(super) gain: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -119,16 +123,27 @@ impl RuleSet {
 
     /// The bindings that right sides can introduce, which the linker must keep.
     pub fn mentioned_globals(&self) -> Vec<Global> {
+        self.on_right_sides(|rule, global| {
+            let mut is_matched = false;
+            rule.left.body.for_each_global(&mut |matched| is_matched |= matched == global);
+            !is_matched
+        })
+    }
+
+    /// The bindings of which a rule can make a new mention.
+    pub(super) fn called_globals(&self) -> Vec<Global> {
+        self.on_right_sides(|_, _| true)
+    }
+
+    fn on_right_sides(&self, is_wanted: impl Fn(&PatternRule, Global) -> bool) -> Vec<Global> {
         let mut globals = Vec::new();
         for (_, rule) in self.patterns() {
-            let mut matched = Vec::new();
-            rule.left.body.for_each_global(&mut |global| matched.push(global));
-            rule.right.body.for_each_global(&mut |global| {
-                if !matched.contains(&global) && !globals.contains(&global) {
-                    globals.push(global);
-                }
-            });
+            rule.right
+                .body
+                .for_each_global(&mut |global| globals.extend(is_wanted(rule, global).then_some(global)));
         }
+        globals.sort_unstable();
+        globals.dedup();
         globals
     }
 
@@ -136,10 +151,14 @@ impl RuleSet {
         self.rules[rule as usize].enabled && rule.needs().iter().all(|&needed| self.allows(needed))
     }
 
-    /// The enabled pattern rules with their positions. Later ones come first, so a user's rule wins.
+    /// The enabled pattern rules with their positions.
     pub(super) fn patterns(&self) -> impl Iterator<Item = (usize, &PatternRule)> {
-        let enabled = self.rules.iter().enumerate().rev().filter(|(_, rule)| rule.enabled);
+        let enabled = self.rules.iter().enumerate().filter(|(_, rule)| rule.enabled);
         enabled.filter_map(|(index, rule)| Some((index, rule.pattern.as_deref()?)))
+    }
+
+    pub(super) fn is_shipped(&self, position: usize) -> bool {
+        position < self.shipped
     }
 }
 
@@ -176,13 +195,25 @@ impl<'r> RuleIndex<'r> {
             let module = &name[..name.iter().rposition(|&byte| byte == b'.').unwrap_or(0)];
             program.project_ffi.iter().any(|replaced| replaced.as_bytes() == module)
         };
+        // Where only one rule can apply, the order of loading must not decide which.
+        let mut patterns: Vec<_> = rules.patterns().collect();
+        patterns.sort_by(|&(a, first), &(b, second)| {
+            let rank = |position, rule: &PatternRule| {
+                (rules.is_shipped(position), Reverse(rule.search.len()), &rules.rules[position].name)
+            };
+            second
+                .gain
+                .unwrap_or(0.0)
+                .total_cmp(&first.gain.unwrap_or(0.0))
+                .then(rank(a, first).cmp(&rank(b, second)))
+        });
         let mut index = RuleIndex::default();
-        for (position, rule) in rules.patterns() {
+        for (position, rule) in patterns {
             let mut is_usable = true;
             for side in [&rule.left, &rule.right] {
                 side.body.for_each_global(&mut |global| {
                     is_usable &= program.bindings.contains_key(&global)
-                        && (position >= rules.shipped || !is_replaced(global));
+                        && (!rules.is_shipped(position) || !is_replaced(global));
                 });
             }
             if !is_usable {

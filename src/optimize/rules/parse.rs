@@ -8,7 +8,7 @@
 use egg::{ENodeOrVar, Id, PatternAst};
 use rustc_hash::FxHashMap;
 
-use super::{CallPattern, Condition, PatternRule, Replacement, Rule, variable};
+use super::{CallPattern, Condition, PatternRule, Replacement, Rule, dominance, variable};
 use crate::ir::read::{self, Types};
 use crate::ir::sexp::{self, Kind, Sexp, SyntaxError};
 use crate::ir::{Global, Lambda, Term, Value, Var};
@@ -99,10 +99,15 @@ fn rule(form: &Sexp, types: &Types) -> Result<Rule, SyntaxError> {
         }
         _ => return Err(left.error("a left side starts with a primitive, an `if` or a call")),
     };
-    let conditions = conditions.iter().map(|form| condition(form, &variables)).collect::<Result<_, _>>()?;
+    let conditions: Vec<_> =
+        conditions.iter().map(|form| condition(form, &variables)).collect::<Result<_, _>>()?;
+    let gain = match &replacement {
+        Replacement::Pattern(right) => dominance::gain(&search, right, &conditions),
+        Replacement::Code { .. } => None,
+    };
     let unguarded = inner_tests(&search);
     let pattern =
-        PatternRule { left: left_side, right: right_side, conditions, search, replacement, unguarded };
+        PatternRule { left: left_side, right: right_side, conditions, search, replacement, unguarded, gain };
     Ok(Rule {
         name: name.into(),
         group: group.into(),

@@ -57,6 +57,11 @@ impl Usage {
         fits && self.built > cost * 1.25
     }
 
+    /// Whether a record of this web is built again where it is needed whole, which other Lua could notice.
+    pub fn remakes_records(&self) -> bool {
+        matches!(self.shape, Some(Shape::Record(_))) && self.needed_whole > 0.0
+    }
+
     /// Whether the code of a whole web proves the shape of what arrives. A record of the right type
     /// may have more fields, which matters only if it is built again.
     pub fn is_sure_of_its_shape(&self, trust: Trust) -> bool {

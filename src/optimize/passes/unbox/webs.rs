@@ -344,7 +344,10 @@ impl Webs<'_> {
             for (slot, var) in self.var_slots(binding).zip(0..) {
                 let root = self.webs.find_mut(slot);
                 let Some(web) = webs.remove(&root) else { continue };
-                let is_sure = web.is_sure_of_its_shape(trust) || contents.of_var(binding, var) == web.shape;
+                // What reaches other Lua has no shape among the contents.
+                let may_be_seen = self.program.meets_other_lua() && web.remakes_records();
+                let is_sure = web.is_sure_of_its_shape(trust) && !may_be_seen
+                    || contents.of_var(binding, var) == web.shape;
                 shapes.extend(web.shape.filter(|_| is_sure).map(|shape| (root, shape)));
             }
         }

@@ -19,10 +19,16 @@ use egg::Id;
 use self::lineage::Lineage;
 use self::template::{Detail, HOLE, Template};
 use self::workers::Application;
+use super::sites::{Expansion, Fallback};
 use crate::ir::{Global, Mode, Prim, Text};
+use crate::optimize::analysis::{Summary, frequency};
+use crate::optimize::build::Builder;
+use crate::optimize::build::fuel::Effort;
+use crate::optimize::build::measure::Purpose;
 use crate::optimize::build::probe::SPINE_GROUPS;
-use crate::optimize::build::{Builder, Effort};
-use crate::optimize::graph::language::{Groups, Ids, Node, Operator};
+use crate::optimize::extract::size::Bytes;
+use crate::optimize::graph::language::{CodeId, Groups, Ids, Node, Operator, SiteId};
+use crate::optimize::graph::notes::Occurrence;
 use crate::optimize::rules::Native;
 use crate::optimize::{Stage, names};
 
@@ -38,21 +44,39 @@ pub struct Instance {
     /// The binding whose code it runs.
     pub origin: Global,
     pub lineage: Lineage,
-    /// It fixes more than the callee, and so counts against the allowance for copies.
+    /// The program may hold its code elsewhere too, so each call of it is a site.
     pub is_copy: bool,
+    /// The size of the code that it is made from.
+    pub source: Bytes,
+    /// How many functions and dictionaries it fixes.
+    pub fixed: usize,
+    /// How often it is taken to run.
+    pub heat: f32,
     /// The same call, in terms of the functions that take only its first arguments.
     pub stands_for: Vec<Application>,
 }
 
+/// One Lua call that stands for the first groups of a curried call.
+pub struct Worker {
+    /// The callee, then the arguments.
+    pub operands: Ids,
+    pub groups: usize,
+    /// The values that move into it.
+    fixed: Ids,
+    /// If it is a copy: its name, and the detail of the call that needs none.
+    copy: Option<(Global, Detail)>,
+}
+
 impl Builder<'_, '_> {
-    /// The callee and the arguments of the one Lua call that stands for the first groups of `arguments`, and
-    /// the groups that are left.
-    pub fn call_operands<'a>(&mut self, callee: Id, arguments: &'a [Ids]) -> (Ids, &'a [Ids]) {
-        let plain =
-            || (std::iter::once(callee).chain(arguments[0].iter().copied()).collect(), &arguments[1..]);
+    /// The instance for a call, if one helps.
+    pub fn worker(&mut self, most: Detail, callee: Id, arguments: &[Ids]) -> Option<Worker> {
         let (mut root, applied) = self.graph.spine_root(callee);
-        if !self.is_function(callee) || self.is_kept_by_name(callee) || self.is_probing() {
-            return plain();
+        if most == Detail::AsWritten
+            || !self.is_function(callee)
+            || self.is_kept_by_name(callee)
+            || self.is_probing()
+        {
+            return None;
         }
         if self.graph.as_global(root).is_none() {
             root = self.unfolded(root);
@@ -60,7 +84,7 @@ impl Builder<'_, '_> {
         let is_closure = matches!(self.graph.node(root).op, Operator::Closure(_));
         let may_uncurry = self.library.allows(Native::Uncurry);
         if !is_closure && self.graph.as_global(root).is_none() || applied > 0 && !may_uncurry {
-            return plain();
+            return None;
         }
         let taken = if may_uncurry && self.may_return_function(callee) {
             arguments.len().min(SPINE_GROUPS)
@@ -68,51 +92,151 @@ impl Builder<'_, '_> {
             1
         };
         let (_, groups) = self.graph.spine(callee, &arguments[..taken]);
+        // A call that spelt out these arguments would hold their code a second time.
+        let is_method = self.graph.notes(root).name.is_some();
+        let has_shared_code = self.shares_functions(callee) && !self.is_own_application(callee);
 
-        let details = [Detail::Specialised, Detail::General];
-        for &detail in &details[usize::from(self.effort != Effort::Full)..] {
+        let most = if self.fuel.effort == Effort::Full { most } else { Detail::General };
+        for detail in [Detail::Specialised, Detail::General].into_iter().filter(|&detail| detail <= most) {
             let mut template = Template::default();
             let position = self.fix(root, false, detail, &mut template);
-            // The lambdas that a local closure holds move with it, and are no copies.
-            let own_nodes = if self.graph.facts(root).level > 0 { template.fixed.len() } else { 1 };
+            // The lambdas that only a local closure holds move with it, and are no copies.
+            let moves = |id: &Id| {
+                *id == root
+                    || self.graph.facts(root).level > 0
+                        && !self.is_shared_function(*id)
+                        && !self.keeps_identity()
+            };
+            let own_nodes = template.fixed.keys().filter(|id| moves(id)).count();
             let fixed_groups = self.fix_arguments(root, &groups, detail, &mut template);
-            let is_copy = template.fixed.len() > own_nodes;
-            if !is_closure && !is_copy && groups.len() == 1 {
-                break;
+            let is_specialised = template.fixed.len() > own_nodes;
+            if !is_specialised && (has_shared_code || !is_closure && groups.len() == 1) {
+                return None;
             }
-            if !is_copy && let Some((operands, used)) = self.known_worker(root, &groups, applied) {
-                return (operands, &arguments[used - applied..]);
+            if !is_specialised && let Some((operands, used)) = self.known_worker(root, &groups, applied) {
+                return Some(Worker { operands, groups: used - applied, fixed: Ids::new(), copy: None });
             }
             let op = self.graph.node(root).op;
             let name = self.instance_name(root, &template.nodes, &fixed_groups);
-            if detail == Detail::Specialised && self.lineage.is_outgrown_by(op, name, template.nodes.len()) {
+            if detail == Detail::Specialised
+                && self.owner.lineage.is_outgrown_by(op, name, template.nodes.len())
+            {
                 continue;
             }
             if groups.len() > 1 {
                 self.fire(Native::Uncurry);
             }
-            template.fixed.keys().for_each(|&value| self.mark_inlined(value));
+            let mut fixed: Ids = template.fixed.keys().copied().collect();
+            fixed.sort_unstable();
+            let holes = std::mem::take(&mut template.holes);
             if !self.instances.contains_key(&name) {
-                let is_descendant = template.fixed.len() > 1;
+                let lineage = &self.owner.lineage;
+                let lineage = if fixed.len() > 1 {
+                    lineage.then(op, name, template.nodes.len())
+                } else {
+                    lineage.clone()
+                };
+                let origin = self.origin_of(root);
+                // A copy gets only its share of the calls.
+                let of_origin = |summary: &Summary| {
+                    summary.heat / if is_specialised { summary.users.max(1) as f32 } else { 1.0 }
+                };
+                let heat = self.library.summary(origin).map_or(0.0, of_origin).max(frequency::FUNCTION);
                 let instance = Instance {
-                    lineage: if is_descendant {
-                        self.lineage.then(op, name, template.nodes.len())
-                    } else {
-                        self.lineage.clone()
-                    },
-                    stands_for: self.shorter_calls(root, &template.nodes, &fixed_groups, is_copy),
+                    lineage,
+                    stands_for: self.shorter_calls(root, &template.nodes, &fixed_groups, is_specialised),
+                    source: template.nodes.iter().map(|node| self.source_size(node.op, origin)).sum(),
+                    is_copy: is_specialised
+                        || is_method
+                        || !is_closure && groups.len() != self.curried_depth(root),
                     nodes: template.nodes,
                     callee: position,
                     groups: fixed_groups,
-                    origin: self.origin_of(root),
-                    is_copy,
+                    origin,
+                    fixed: fixed.len() - own_nodes,
+                    heat: heat.max(self.graph.scopes.frequency()),
                 };
                 self.instances.insert(name, instance);
             }
-            let worker = self.graph.add(Operator::Global(name), &[]);
-            return (std::iter::once(worker).chain(template.holes).collect(), &arguments[taken..]);
+            let without = if is_specialised && !is_method { Detail::General } else { Detail::AsWritten };
+            let may_be_kept = is_specialised || !self.is_own_application(callee);
+            let copy = (self.instances[&name].is_copy && may_be_kept).then_some((name, without));
+            let operands =
+                std::iter::once(self.graph.add(Operator::Global(name), &[])).chain(holes).collect();
+            return Some(Worker { operands, groups: taken, fixed, copy });
         }
-        plain()
+        None
+    }
+
+    /// Moves into the worker what it fixes. Returns the call's site, if the worker is a copy.
+    pub fn take_worker(
+        &mut self,
+        worker: &Worker,
+        callee: Id,
+        arguments: &[Ids],
+        fallback: impl FnOnce(Detail) -> Fallback,
+    ) -> Option<SiteId> {
+        let Some((copy, without)) = worker.copy else {
+            let is_local = |&&id: &&Id| {
+                matches!(self.graph.node(id).op, Operator::Closure(_))
+                    && matches!(self.graph.notes(id).occurrence, Occurrence::Once | Occurrence::Shared)
+            };
+            let moved: Ids = worker.fixed.iter().filter(is_local).copied().collect();
+            self.sites.size += self.estimate(&moved, Purpose::Compare(self.graph.next_class())).size;
+            worker.fixed.iter().for_each(|&value| self.mark_inlined(value));
+            return None;
+        };
+        let trial = self.begin_site(callee, arguments, fallback(without));
+        worker.fixed.iter().for_each(|&value| self.mark_inlined(value));
+        let call = self.estimate_call(worker.operands[0], &[worker.operands[1..].into()]).size;
+        self.end_site(&trial, call);
+        self.sites[trial.site].expansion = Expansion::Copy(copy);
+        self.leave_to_extraction(&trial);
+        // The caller is about to write the worker's call.
+        self.sites.size -= call;
+        Some(trial.site)
+    }
+
+    /// Whether a partial application that is a binding of its own holds a lambda or another partial application.
+    fn shares_functions(&self, mut callee: Id) -> bool {
+        let mut is_shared = false;
+        while let Node { op: Operator::Apply, children, .. } = self.graph.node(callee) {
+            let notes = self.graph.notes(callee);
+            is_shared |= notes.name.is_some();
+            let holds_code = |&id: &Id| self.graph.facts(id).has_code && self.graph.notes(id).name.is_none();
+            if is_shared && children[1..].iter().any(holds_code) {
+                return true;
+            }
+            callee = children[0];
+        }
+        false
+    }
+
+    fn is_shared_function(&self, value: Id) -> bool {
+        let notes = self.graph.notes(value);
+        match self.graph.node(value).op {
+            Operator::Closure(_) => notes.occurrence != Occurrence::Once,
+            Operator::Apply => notes.is_reused,
+            _ => false,
+        }
+    }
+
+    /// How many applications every call of the binding may take at once. A worker of any other number has a
+    /// body of its own.
+    fn curried_depth(&self, root: Id) -> usize {
+        let found = self.graph.as_global(root).and_then(|global| self.library.find(global));
+        let unit = found.filter(|found| found.1.function().is_some()).map(|found| found.0);
+        unit.map_or(0, |unit| self.library.code(CodeId { unit, index: 1 }).curried_depth())
+    }
+
+    fn source_size(&self, op: Operator, origin: Global) -> Bytes {
+        match op {
+            Operator::Closure(code) => self.library.code(code).bytes,
+            Operator::Global(global) if global == origin => {
+                self.library.summary(global).map_or(0, |it| it.bytes)
+            }
+            _ => 0,
+        }
     }
 
     /// The operands of a worker from an earlier round that takes more than `applied` of the groups, and their number.
@@ -180,7 +304,7 @@ impl Builder<'_, '_> {
             Operator::Closure(code) => self.library.owner(code.unit),
             _ => self.graph.as_global(root),
         }
-        .unwrap_or(self.origin)
+        .unwrap_or(self.owner.origin)
     }
 
     fn instance_name(&self, root: Id, nodes: &[Node], groups: &[Ids]) -> Global {

@@ -20,6 +20,8 @@ pub const HOLE: Operator = Operator::Var(0);
 pub struct Template {
     pub nodes: Vec<Node>,
     pub holes: Ids,
+    is_started: bool,
+    captured: FxHashMap<Id, Id>,
     pub fixed: FxHashMap<Id, Id>,
 }
 
@@ -33,12 +35,27 @@ impl Template {
         self.holes.push(value);
         self.push(HOLE, Ids::new())
     }
+
+    /// A value that several closures hold is passed once.
+    fn captured(&mut self, value: Id) -> Id {
+        if let Some(&position) = self.captured.get(&value) {
+            return position;
+        }
+        let position = self.hole(value);
+        self.captured.insert(value, position);
+        position
+    }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// How much of a call an instance may take, from least to most.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
-    Specialised,
+    /// There is no instance.
+    AsWritten,
+    /// The callee.
     General,
+    /// The callee, and its functions and dictionaries.
+    Specialised,
 }
 
 impl Builder<'_, '_> {
@@ -80,11 +97,17 @@ impl Builder<'_, '_> {
         }
         let is_lambda = matches!(self.graph.node(value).op, Operator::Closure(_))
             && self.graph.notes(value).occurrence != Occurrence::Shared;
-        if self.graph.facts(value).level == 0 && (!is_lambda || self.specialised_on.contains(&value)) {
+        // A copy for each continuation would multiply, and would only save a tail call.
+        let is_continuation =
+            !is_first && !self.is_dictionary(value) && uses.is_some_and(|uses| !uses.gains_from_a_copy());
+        if self.graph.facts(value).level == 0
+            && (!is_lambda && !is_continuation || self.owner.specialised_on.contains(&value))
+        {
             return Some(Native::SpecialiseConstant);
         }
-        let is_permitted = uses.is_some_and(|uses| uses.is_permitted) || self.specialised_on.contains(&value);
-        is_permitted.then_some(Native::SpecialiseLambda)
+        let is_promising =
+            uses.is_some_and(|uses| uses.gains_from_a_copy()) || self.owner.specialised_on.contains(&value);
+        is_promising.then_some(Native::SpecialiseLambda)
     }
 
     /// Copies a function or a dictionary into the template. Inside a constant, data is copied too.
@@ -95,10 +118,22 @@ impl Builder<'_, '_> {
             && let Unfolding::To(target) = self.unfolding(value)
             && !template.nodes.is_empty()
             && binding.directives.is_empty()
+            && !(self.keeps_identity() && self.is_function(value))
             && matches!(self.graph.node(target).op, Operator::Apply | Operator::Global(_))
         {
             value = target;
         }
+        // A method keeps its name in the instance too, unless it is the callee.
+        if let Some(name) = self
+            .graph
+            .notes(value)
+            .name
+            .filter(|&name| self.keeps_identity() || !self.graph.node(name).op.is_leaf())
+            && template.is_started
+        {
+            value = name;
+        }
+        template.is_started = true;
         if let Some(&position) = template.fixed.get(&value) {
             return position;
         }
@@ -107,15 +142,17 @@ impl Builder<'_, '_> {
         let children = node.children.iter().enumerate().map(|(index, &child)| {
             let is_callee = node.op == Operator::Apply && index == 0;
             let is_fixed = detail == Detail::Specialised
+                && !(self.keeps_identity() && self.is_table(child))
                 && template.nodes.len() < FIXED_NODES
                 && match self.graph.node(child).op {
                     Operator::Prim(prim) if !prim.is_constant_time() => false,
+
                     _ => in_constant || self.is_function(child) || self.is_dictionary(child),
                 };
             if is_callee || is_fixed {
                 self.fix(child, in_constant, detail, template)
             } else {
-                template.hole(child)
+                template.captured(child)
             }
         });
         let children = children.collect();

@@ -1,0 +1,109 @@
+//! The size of values whose lambdas are still closed, and of the code written so far.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::Builder;
+use crate::optimize::analysis::frequency;
+use crate::optimize::extract::size;
+use crate::optimize::extract::size::Bytes;
+use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::graph::notes::Occurrence;
+
+/// An estimate looks no further than this many nodes.
+const ESTIMATED_NODES: usize = 4_096;
+
+#[derive(Clone, Copy, Default)]
+pub struct Estimate {
+    pub size: Bytes,
+    /// The part of the program that the bindings mentioned would take with them, if no other mention were left.
+    pub kept_alive: Bytes,
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// What the values would add. One with several uses that is older than this class is there anyway.
+    Compare(Id),
+    /// They are being written, and their lambdas run at this frequency.
+    Write(f32),
+}
+
+impl Builder<'_, '_> {
+    /// Adds a node that has just been drafted to the size of the code.
+    pub fn count_node(&mut self, op: Operator, values: &[Id]) {
+        if self.is_probing() {
+            return;
+        }
+        let (width, operands) = match op {
+            Operator::LetValues | Operator::Join(_) | Operator::Arm(_) => (values.len(), &[][..]),
+            Operator::Loop(..) => (values.len() / 2, &values[values.len() / 2..]),
+            _ => (values.len(), values),
+        };
+        let calls = if op == Operator::Values { 1.0 } else { frequency::ITERATIONS };
+        let purpose = Purpose::Write(self.graph.scopes.frequency() * calls);
+        self.sites.size += size::of_node(op, width) + self.estimate(operands, purpose).size;
+    }
+
+    /// Adds a value that is sure to be written somewhere.
+    pub fn estimate_as_written(&mut self, value: Id) {
+        let purpose = Purpose::Write(self.graph.scopes.frequency() * frequency::ITERATIONS);
+        self.sites.size += self.estimate(&[value], purpose).size;
+    }
+
+    /// What a curried call would add, as it is written.
+    pub fn estimate_call(&mut self, callee: Id, groups: &[Ids]) -> Estimate {
+        let operands: SmallVec<[Id; 8]> = groups.iter().flatten().copied().chain([callee]).collect();
+        let mut estimate = self.estimate(&operands, Purpose::Compare(self.graph.next_class()));
+        estimate.size += size::of_node(Operator::Call, operands.len() + groups.len() - 1);
+        estimate
+    }
+
+    pub fn estimate(&mut self, values: &[Id], purpose: Purpose) -> Estimate {
+        self.sites.estimates += 1;
+        let mut estimate = Estimate::default();
+        let mut pending: SmallVec<[Id; 16]> = values.into();
+        for _ in 0..ESTIMATED_NODES {
+            let Some(mut id) = pending.pop() else { break };
+            if let Purpose::Write(frequency) = purpose {
+                let notes = self.graph.notes_mut(id);
+                notes.frequency = notes.frequency.max(frequency);
+            }
+            id = self.graph.notes(id).name.unwrap_or(id);
+            let (op, operands) = (self.graph.node(id).op, self.graph.node(id).children.len());
+            let notes = self.graph.notes_mut(id);
+            let is_met = std::mem::replace(&mut notes.estimate, self.sites.estimates) == self.sites.estimates;
+            let is_shared = notes.is_reused || notes.occurrence == Occurrence::Many;
+            let is_there = is_met
+                || match purpose {
+                    Purpose::Compare(since) => {
+                        notes.is_counted && (is_shared || matches!(op, Operator::Prim(_)))
+                            || is_shared && id < since
+                    }
+                    Purpose::Write(_) => {
+                        std::mem::replace(&mut notes.is_counted, true)
+                            && (is_shared || matches!(op, Operator::Prim(_)))
+                    }
+                };
+            estimate.size += match op {
+                Operator::Global(global) | Operator::Forced(global) => {
+                    if matches!(purpose, Purpose::Compare(_)) && !is_met {
+                        estimate.kept_alive += self.library.summary(global).map_or(0, |it| it.share);
+                    }
+                    size::of_node(op, 0)
+                }
+                _ if op.is_leaf() => size::of_node(op, 0),
+                _ if is_there => size::MENTION,
+                Operator::Closure(code) => {
+                    let holds = |&&held: &&Id| !matches!(self.graph.node(held).op, Operator::Var(_));
+                    pending.extend(self.graph.node(id).children.iter().filter(holds).copied());
+                    self.library.code(code).bytes
+                }
+                _ => {
+                    pending.extend_from_slice(&self.graph.node(id).children);
+                    size::of_node(op, operands)
+                }
+            };
+        }
+        estimate
+    }
+}

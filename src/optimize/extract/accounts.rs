@@ -1,0 +1,147 @@
+//! How much source each binding stands for, which is what its budget is measured from.
+//!
+//! A binding starts with its size as linked. When one vanishes, those that took its code in inherit its account, and
+//! a function that leaves its body to workers passes that part on to them.
+
+use rustc_hash::FxHashMap;
+
+use super::budget::Claim;
+use super::size;
+use super::size::Bytes;
+use crate::ir::{Global, Program};
+use crate::optimize::analysis::call_graph::CallGraph;
+use crate::optimize::settings::Growth;
+
+/// This fraction of the linked size is not spent on choices.
+const RESERVE: Bytes = 12;
+
+pub struct Accounts {
+    growth: Growth,
+    linked: Bytes,
+    /// The growth that the user has asked for.
+    exempt: Bytes,
+    of_binding: FxHashMap<Global, Bytes>,
+}
+
+/// What each live binding inherits in this round.
+pub type Inheritance = FxHashMap<Global, Bytes>;
+
+impl Accounts {
+    pub fn new(program: &Program, graph: &CallGraph, growth: Growth) -> Self {
+        let mut of_binding = FxHashMap::default();
+        let mut pending: Vec<usize> =
+            program.roots().filter_map(|root| program.bindings.get_index_of(&root)).collect();
+        while let Some(index) = pending.pop() {
+            let (&name, _) = program.bindings.get_index(index).expect("the index is a binding's");
+            if of_binding.insert(name, graph.nodes[index].bytes).is_none() {
+                pending.extend(graph.nodes[index].mentions.iter().map(|mention| mention.target as usize));
+            }
+        }
+        Accounts { growth, linked: of_binding.values().sum(), exempt: 0, of_binding }
+    }
+
+    pub fn linked(&self) -> Bytes {
+        self.linked
+    }
+
+    /// What the program's budget is measured from.
+    pub fn source(&self) -> Bytes {
+        self.linked + self.exempt
+    }
+
+    /// The size to which choices may bring the program. The rest of its budget is kept for what is no choice: the
+    /// wrappers of workers, and the errors of the estimates.
+    pub fn for_choices(&self) -> Bytes {
+        self.growth.budget(self.source()) - self.linked / RESERVE
+    }
+
+    pub fn of(&self, binding: Global) -> Bytes {
+        self.of_binding.get(&binding).copied().unwrap_or(0)
+    }
+
+    /// Whether the binding fits its own part of the program's budget, whatever becomes of the others.
+    pub fn covers(&self, claim: &Claim) -> bool {
+        claim.size <= Growth { floor: 0, ..self.growth }.budget(self.of(claim.name))
+    }
+
+    /// A new instance has at least the code that it is made from. If that is a copy, the program pays for it.
+    pub fn with_inheritance(&self, claim: &Claim, inheritance: &Inheritance) -> Bytes {
+        let inherited = inheritance.get(&claim.name).copied().unwrap_or(0);
+        let made_from = claim.instance.map_or(0, |instance| instance.source + size::of_header(claim.name));
+        (self.of(claim.name) + inherited).max(made_from) + claim.exempt
+    }
+
+    pub fn budget(&self, claim: &Claim, inheritance: &Inheritance) -> Bytes {
+        self.growth.budget(self.with_inheritance(claim, inheritance))
+    }
+
+    /// A pass has moved code into the binding.
+    pub fn raise(&mut self, binding: Global, size: Bytes) {
+        let account = self.of_binding.entry(binding).or_default();
+        *account = size.max(*account);
+    }
+
+    /// Who inherits what, if `claims` are all that stays of `program`, and what the bindings that stay pass on.
+    pub fn inheritance(&self, program: &Program, graph: &CallGraph, claims: &[&Claim]) -> Inheritance {
+        let count = program.bindings.len();
+        let (mut sizes, mut instances, mut takers) =
+            (vec![None; count], vec![Vec::new(); count], vec![Vec::new(); count]);
+        for &claim in claims {
+            match claim.instance {
+                Some(instance) => program
+                    .bindings
+                    .get_index_of(&instance.origin)
+                    .into_iter()
+                    .for_each(|at| instances[at].push(claim)),
+                None => program
+                    .bindings
+                    .get_index_of(&claim.name)
+                    .into_iter()
+                    .for_each(|at| sizes[at] = Some(claim.size)),
+            }
+            for &unit in claim.sources.iter().filter(|&&unit| (unit as usize) < count) {
+                takers[unit as usize].push(claim.name);
+            }
+        }
+
+        let name =
+            |index: u32| *program.bindings.get_index(index as usize).expect("the index is a binding's").0;
+        let mut inheritance = Inheritance::default();
+        for &index in &graph.callees_first {
+            let (at, own) = (index as usize, name(index));
+            if sizes[at].is_some() && instances[at].is_empty() {
+                continue;
+            }
+            let mut estate =
+                (self.of(own) + inheritance.get(&own).copied().unwrap_or(0) - sizes[at].unwrap_or(0)).max(0);
+            let needed: Bytes = instances[at].iter().map(|claim| claim.size).sum();
+            let passed_on = estate.min(needed);
+            for claim in &instances[at] {
+                *inheritance.entry(claim.name).or_default() += passed_on * claim.size / needed;
+            }
+            estate -= passed_on;
+            if sizes[at].is_some() {
+                *inheritance.entry(own).or_default() -= passed_on;
+                continue;
+            }
+            // Code that nothing took in has died with its users' mentions of it.
+            if takers[at].is_empty() {
+                takers[at].extend(
+                    graph.nodes[at].users.iter().filter(|&&user| user != index).map(|&user| name(user)),
+                );
+            }
+            for &heir in &takers[at] {
+                *inheritance.entry(heir).or_default() += estate / takers[at].len() as Bytes;
+            }
+        }
+        inheritance
+    }
+
+    /// Closes a round in which `claims` are all that stays of `program`.
+    pub fn settle(&mut self, program: &Program, graph: &CallGraph, claims: &[&Claim]) {
+        let inheritance = self.inheritance(program, graph, claims);
+        self.exempt += claims.iter().map(|claim| claim.exempt).sum::<Bytes>();
+        self.of_binding =
+            claims.iter().map(|claim| (claim.name, self.with_inheritance(claim, &inheritance))).collect();
+    }
+}

@@ -1,0 +1,167 @@
+//! The one account of size: an estimate of the bytes of Lua that are printed.
+
+use super::cost;
+use crate::ir::{Binding, Body, Global, Literal, Op, Piece, Prim, RawLua, Term, Text, Value, Var};
+use crate::optimize::graph::language::{Mark, Operator};
+use crate::optimize::names;
+
+/// A size, or a difference of two.
+pub type Bytes = i64;
+
+/// What a node of `--growth-floor` stands for.
+pub const NODE: Bytes = 8;
+/// A variable's name, where it is used.
+pub const MENTION: Bytes = 4;
+/// `local v = ` on a line of its own. A result that is used once is printed at its use, and needs none.
+const LOCAL: Bytes = 20;
+/// `, ` or a pair of brackets.
+const OPERAND: Bytes = 2;
+
+/// The size of one node with this many operands and binders, without theirs.
+pub fn of_node(op: Operator, operands: usize) -> Bytes {
+    let text = |text: Text| text.as_bytes().len() as Bytes;
+    let operands = operands as Bytes;
+    let own = match op {
+        Operator::Var(_) => MENTION,
+        Operator::Literal(Literal::String(string)) => text(string) + 2,
+        Operator::Literal(Literal::Int(int)) => {
+            int.unsigned_abs().checked_ilog10().map_or(1, |log| log + 1).into()
+        }
+        Operator::Literal(_) => 4,
+        Operator::Global(global) => names::printed_length(global) as Bytes,
+        Operator::Forced(global) | Operator::Op(Op::Force(global)) => {
+            2 * names::printed_length(global) as Bytes + 12
+        }
+        Operator::Op(Op::Load(global) | Op::Store(global)) => names::printed_length(global) as Bytes + 4,
+        Operator::Prim(prim) => match prim {
+            Prim::Construct(ctor) if operands == 0 => text(ctor.data.module) + text(ctor.name()) + 1,
+            Prim::Construct(ctor) | Prim::Is(ctor) => text(ctor.name()) + 8,
+            Prim::Record(labels) => labels.as_slice().iter().map(|&label| text(label) + 3).sum::<Bytes>() + 2,
+            Prim::Set(labels) => labels.as_slice().iter().map(|&label| text(label) + 12).sum::<Bytes>() + 24,
+            Prim::Get(label) => text(label) - 1,
+            Prim::IntWrap => 24,
+            Prim::IntMulWrap => 26,
+            Prim::Not | Prim::Field(..) | Prim::Array => 2,
+            _ if prim.is_constant_time() && cost::time(op, 2) < cost::CALL => 0,
+            _ => 10,
+        },
+        Operator::Closure(_) | Operator::Lambda(_) => 18 + MENTION * operands,
+        Operator::Values => 7,
+        Operator::Apply | Operator::Call => 0,
+        Operator::Op(Op::Pin | Op::Coerce) => return 0,
+        Operator::Op(Op::Write | Op::LuaAssign) => 8,
+        Operator::Op(_) => 4,
+        Operator::If => 20,
+        Operator::Case => 4,
+        Operator::Arm(ctor) => return 28 + text(ctor.name()),
+        Operator::Join(_) => 24 + MENTION * operands,
+        Operator::Loop(..) => 32 + MENTION * operands,
+        Operator::Jump(_) => 6 + MENTION * operands,
+        Operator::Fail => 16,
+        Operator::LetValues if operands > 1 => LOCAL + MENTION * operands,
+        Operator::LetValues | Operator::Alternative(..) | Operator::Deferred(_) | Operator::Same => return 0,
+    };
+    own + OPERAND * operands
+}
+
+/// How often a value that is not yet in a variable has been used.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Uses {
+    Never,
+    Once,
+    #[default]
+    Named,
+}
+
+impl Uses {
+    /// Notes another use, and gives its size. The first is free, since the value is printed there.
+    pub fn add(&mut self) -> Bytes {
+        let (next, size) = match self {
+            Uses::Never => (Uses::Once, 0),
+            Uses::Once => (Uses::Named, LOCAL + 2 * MENTION),
+            Uses::Named => (Uses::Named, MENTION),
+        };
+        *self = next;
+        size
+    }
+}
+
+/// Adds up the nodes of a term, as some walk meets them, parents first.
+#[derive(Default)]
+pub struct Meter {
+    pub total: Bytes,
+    /// By variable.
+    uses: Vec<Uses>,
+}
+
+impl Meter {
+    pub fn term(&mut self, term: &Term) {
+        let (op, operands) = Operator::of_term(term);
+        self.total += of_node(op, operands);
+        match term {
+            Term::LetValues(vars, first, _) if vars.len() == 1 => {
+                self.total -= if first.only_value().is_some() { of_node(Operator::Values, 1) } else { 0 };
+                self.unnamed(vars[0]);
+            }
+            Term::Case(_, arms, _) => {
+                for arm in arms {
+                    self.total += of_node(Operator::Arm(arm.ctor), 0);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn unnamed(&mut self, var: Var) {
+        let id = var.id as usize;
+        self.uses.resize(self.uses.len().max(id + 1), Uses::Named);
+        self.uses[id] = Uses::Never;
+    }
+
+    pub fn value(&mut self, value: &Value) {
+        self.total += match value {
+            Value::Var(var) => self.uses.get_mut(var.id as usize).map_or(MENTION, Uses::add),
+            Value::Literal(literal) => of_node(Operator::Literal(*literal), 0),
+            Value::Global(global) => of_node(Operator::Global(*global), 0),
+            Value::Prim(prim, operands) => of_node(Operator::Prim(*prim), operands.len()),
+            Value::Lambda(lambda) => of_node(Operator::Lambda(Mark::default()), lambda.params.len()),
+        }
+    }
+}
+
+pub fn of_term(term: &Term) -> Bytes {
+    let mut meter = Meter::default();
+    term.walk(&mut |term| {
+        meter.term(term);
+        term.operands().for_each(|operand| operand.walk(&mut |value| meter.value(value)));
+    });
+    meter.total
+}
+
+/// What a binding takes besides its term.
+pub fn of_header(name: Global) -> Bytes {
+    names::printed_length(name) as Bytes
+}
+
+pub fn of_binding(name: Global, binding: &Binding) -> Bytes {
+    of_header(name)
+        + match &binding.body {
+            Body::Term(term) | Body::Lazy(term) => of_term(term),
+            Body::Lua(lua) | Body::Statements(lua) => of_lua(lua),
+            Body::Slot => 0,
+        }
+}
+
+/// What a form really adds, if its alternative would keep so much other code alive. That may live on anyway, so it
+/// never cancels all of the growth.
+pub fn net(growth: Bytes, kept_alive: Bytes) -> Bytes {
+    (growth - kept_alive).max(growth / 8)
+}
+
+pub fn of_lua(lua: &RawLua) -> Bytes {
+    let piece = |piece: &Piece| match piece {
+        Piece::Source(source) => source.len(),
+        Piece::Global(global) => names::printed_length(*global),
+    };
+    lua.pieces.iter().map(piece).sum::<usize>() as Bytes
+}

@@ -52,6 +52,7 @@ impl Annotations {
                 "@surrogates" => promises.text = TextSource::Surrogates,
                 "@copies" => promises.elements = Elements::Copied,
                 "@appends" => promises.elements = Elements::Appended,
+                "@detached" => promises.is_detached = true,
                 "@inline" => self.is_inline = true,
                 "@opaque" => self.is_opaque = true,
                 "@range" => {

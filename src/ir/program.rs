@@ -144,6 +144,8 @@ pub struct Promises {
     pub range: Option<(i64, i64)>,
     pub text: TextSource,
     pub elements: Elements,
+    /// `@detached`: it only reads its arguments, and no table or function among them is in its results.
+    pub is_detached: bool,
 }
 
 /// Where the elements of the array that a function returns come from.

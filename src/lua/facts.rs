@@ -14,7 +14,7 @@ pub struct Facts<'a> {
 
 /// Things that occur somewhere in a program.
 #[derive(Clone, Copy, Default)]
-struct Found(u8);
+struct Found(u16);
 
 impl Found {
     /// Lua code from outside, which can look at values.
@@ -29,6 +29,7 @@ impl Found {
     /// A cast, which is how an immutable array is thawed in place.
     const CAST: Found = Found(64);
     const MENTION_OF_MAIN: Found = Found(128);
+    const PLACEHOLDER: Found = Found(256);
 
     const UNICODE: Found = Found::OUTSIDE_CODE.with(Found::ASTRAL).with(Found::HIGH_BASIC);
 
@@ -66,6 +67,7 @@ impl Found {
             }
         }
         let Some(term) = binding.term() else { return found };
+        let placeholder = Literal::placeholder();
         term.walk(&mut |term| {
             match term {
                 Term::Op(Op::LuaIndex | Op::LuaAssign | Op::LuaLength, _) => add(Found::OUTSIDE_CODE),
@@ -74,6 +76,7 @@ impl Found {
             }
             for operand in term.operands() {
                 operand.walk(&mut |value| match value {
+                    Value::Literal(literal) if *literal == placeholder => add(Found::PLACEHOLDER),
                     Value::Literal(Literal::String(text)) => add(Found::in_text(text.as_bytes())),
                     Value::Global(global) if Some(*global) == main => add(Found::MENTION_OF_MAIN),
                     _ => {}
@@ -142,6 +145,11 @@ impl<'a> Facts<'a> {
     /// Whether all evaluations of a constant array may give the same table.
     pub fn shares_arrays(&self) -> bool {
         !self.found.has(Found::CAST)
+    }
+
+    /// Whether `null` is the placeholder itself, as it is where no other Lua code is present.
+    pub fn has_private_null(&self) -> bool {
+        self.found.has(Found::PLACEHOLDER) && !self.program.meets_other_lua()
     }
 
     /// Whether only the entry calls this binding.

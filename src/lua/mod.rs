@@ -50,7 +50,7 @@ use self::limits::Limits;
 use self::lower::Setting;
 use self::placement::Placement;
 use self::tags::Tags;
-use crate::ir::{Body, Entry, Global, Labels, Prim, Program, Term, Value};
+use crate::ir::{Body, Entry, Global, Labels, Prim, Program, Term, Value, VarSupply};
 
 /// The VMs that the output has to run on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -132,7 +132,7 @@ pub fn emit(program: &Program, options: &Options) -> Result<Chunk, Error> {
     let setting =
         Setting { facts: &facts, tags, null_labels, target: options.target, limits: Limits::new(options)? };
     let mut groups = lower_bindings(setting);
-    groups.push(Group::entry(setting, entry_term(&program.entry)));
+    groups.push(Group::entry(setting, entry_term(&facts)));
     groups.splice(..0, support(setting, &groups)?);
 
     let placement = Placement::of(&groups, setting.limits);
@@ -157,8 +157,13 @@ fn lower_bindings(setting: Setting) -> Vec<Group> {
     .collect()
 }
 
-fn entry_term(entry: &Entry) -> Term {
-    match entry {
+fn entry_term(facts: &Facts) -> Term {
+    match &facts.program.entry {
+        Entry::Application(main) if facts.has_private_null() => {
+            let result = VarSupply::default().var(None);
+            let public = Term::value(Value::Prim(Prim::Loaded, vec![Value::Var(result)]));
+            Term::bind(vec![result], Term::Call(Value::Global(*main), Vec::new()), public)
+        }
         Entry::Application(main) => Term::Call(Value::Global(*main), Vec::new()),
         Entry::Module(exports) => {
             let (labels, values) =

@@ -247,3 +247,14 @@ fn indentation_is_capped() {
     let lua = text(&format!("(define M.f (lambda (f a) {nested}))"));
     assert_eq!(lua.lines().map(|line| line.len() - line.trim_start().len()).max(), Some(12));
 }
+
+#[test]
+fn the_result_of_an_application_goes_to_lua() {
+    let result = |source: &str| {
+        let chunk = text(&format!("{source} (application M.main)"));
+        capture(format!("local r = (function() {chunk} end)() print(r and r[1])").as_bytes()).unwrap().stdout
+    };
+    assert_eq!(result(r#"(define M.main (lambda () "\xC0null"))"#), b"nil\n");
+    let beside_ffi = result("(project-ffi M) (define M.main (lambda () (new M.Just 1)))");
+    assert_eq!(beside_ffi, "M∷Maybe.Just\n".as_bytes());
+}

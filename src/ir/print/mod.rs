@@ -137,6 +137,7 @@ fn attributes(binding: &Binding) -> Vec<Sexp> {
     let mut lines: Vec<Sexp> = binding.directives.iter().map(directive).collect();
     lines.extend(promise("purity", words::name_of(PURITIES, promises.purity)));
     lines.extend(promise("elements", words::name_of(ELEMENTS, promises.elements)));
+    lines.extend(promises.is_detached.then(|| list("detached", [])));
     lines.extend(promises.range.map(|(low, high)| list("range", [low, high].map(number))));
     lines.extend(promise("text", words::name_of(TEXT_SOURCES, promises.text)));
     lines

@@ -155,6 +155,7 @@ fn attribute(sexp: &Sexp, binding: &mut Binding) -> Result<()> {
         (Some(("purity", [purity])), _) => binding.promises.purity = word(PURITIES, purity)?,
         (Some(("range", [low, high])), _) => binding.promises.range = Some((number(low)?, number(high)?)),
         (Some(("elements", [source])), _) => binding.promises.elements = word(ELEMENTS, source)?,
+        (Some(("detached", [])), _) => binding.promises.is_detached = true,
         (Some(("text", [source])), _) => binding.promises.text = word(TEXT_SOURCES, source)?,
         (Some(("names", names)), Body::Lua(raw) | Body::Statements(raw)) => {
             raw.names = names.iter().map(string).collect::<Result<_>>()?;

@@ -11,8 +11,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::classes::{Class, Classes, Part, Traits};
 use crate::ir::{
-    Binding, Body, DataType, Elements, Entry, Global, Label, Literal, Nil, Op, Prim, Program, Purity, Term,
-    Text, Value, Var,
+    Binding, Body, DataType, Elements, Global, Label, Literal, Nil, Op, Prim, Program, Purity, Term, Text,
+    Value, Var,
 };
 use crate::lua::tags;
 
@@ -27,9 +27,8 @@ pub struct Flow {
 impl Flow {
     pub fn of(program: &Program) -> Flow {
         let mut scan = Scan::new(program);
-        if let Entry::Module(exports) = &program.entry {
-            exports.iter().for_each(|export| scan.merge(scan.globals[&export.1], scan.outside));
-        }
+        // An application's result goes to whatever loaded it.
+        program.entry.globals().into_iter().for_each(|name| scan.merge(scan.global(name), scan.outside));
         program.bindings.iter().for_each(|(&name, binding)| scan.binding(name, binding));
         scan.finish()
     }
@@ -160,8 +159,15 @@ impl<'p> Scan<'p> {
             Body::Slot => self.classes.mark(class, self.lifted.0),
             Body::Lua(_) | Body::Statements(_) => {
                 let owner = if self.is_from_project(name) { self.outside } else { self.runtime };
-                self.merge(class, owner);
-                binding.for_each_global(&mut |global| self.merge(self.global(global), owner));
+                let mut share = |global| {
+                    let is_detached =
+                        self.program.bindings.get(&global).is_some_and(|it| it.promises.is_detached);
+                    if !is_detached || self.is_from_project(global) {
+                        self.merge(self.global(global), owner);
+                    }
+                };
+                share(name);
+                binding.for_each_global(&mut share);
             }
         }
     }
@@ -251,6 +257,7 @@ impl<'p> Scan<'p> {
                 let int = self.classes.add(self.lifted.1);
                 return self.give(receiver, &[int]);
             }
+            Some(promises) if promises.is_detached => self.build([]),
             // One without effects keeps nothing, so its calls stay apart.
             Some(promises) if promises.purity != Purity::Unknown => {
                 let traits = if promises.purity == Purity::Cheap { Traits::OPAQUE } else { self.built_in };

@@ -1,6 +1,6 @@
 local encode = moonegg.import("utf8").encode
 
--- @opaque @cheap @surrogates
+-- @opaque @cheap @surrogates @detached
 local function fromCharCode(code)
   return encode(code % 0x10000)
 end

@@ -14,7 +14,7 @@ local function power(x, y)
 end
 
 -- The Int that the text spells, or nil.
--- @opaque @total
+-- @opaque @total @detached
 local function parse(radix, text)
   local sign, digits = match(text, "^([+-]?)([0-9A-Za-z]+)$")
   if not digits then return nil end
@@ -28,7 +28,7 @@ local function parse(radix, text)
   return sign == "-" and 0 - value or value
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function render(radix, n)
   if n < 0 then return "-" .. render(radix, -n) end
   local text = ""

@@ -38,7 +38,7 @@ local function significant(x, count)
 end
 
 -- Lets `style` write the magnitude of a finite number.
--- @opaque @total
+-- @opaque @total @detached
 local function render(style, count, x)
   if x - x ~= 0 then return toString(x) end
   return (x < 0 and "-" or "") .. style(math.abs(x + 0.0), count)

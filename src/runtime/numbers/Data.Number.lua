@@ -51,7 +51,7 @@ local function power(x, y)
 end
 
 -- JavaScript's `parseFloat`: the longest prefix that is a decimal number.
--- @opaque @total
+-- @opaque @total @detached
 local function parseFloat(text)
   local sign, whole, fraction, rest = match(text, "^([+-]?)(%d*)%.?(%d*)()", skipLeading(text))
   if whole == "" and fraction == "" then return 0.0 / 0.0 end

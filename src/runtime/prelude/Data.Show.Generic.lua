@@ -1,4 +1,4 @@
--- @total
+-- @total @detached
 local join = table.concat
 
 return {

@@ -1,6 +1,6 @@
 local toString = moonegg.import("decimal").toString
 
--- @total
+-- @total @detached
 local join = table.concat
 
 local byte, find, gsub = string.byte, string.find, string.gsub
@@ -19,17 +19,17 @@ local function escape(character, digit)
   return "\\" .. byte(character) .. (digit == "" and "" or "\\&" .. digit)
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function showChar(c)
   return "'" .. (find(c, "^[^ -&(-[%]^-~\128-\255]") and escape(c, "") or c) .. "'"
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function showString(s)
   return '"' .. gsub(s, '([^ !#-[%]^-~\128-\255])(%d?)', escape) .. '"'
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function showNumber(x)
   local text = toString(x)
   return find(text, "^-?%d+$") and text .. ".0" or text

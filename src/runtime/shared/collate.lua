@@ -49,7 +49,7 @@ local function sortKey(s)
 end
 
 -- Negative, zero or positive, as `a` sorts before, with or after `b`.
--- @opaque @total
+-- @opaque @total @detached
 local function collate(a, b)
   if a == b then return 0 end
   if not letterOf then readWeights() end

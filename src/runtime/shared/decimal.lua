@@ -73,7 +73,7 @@ local function exponential(digits, point)
   return positional(digits, 1) .. format("e%+d", point - 1)
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function toString(x)
   if x ~= x then return "NaN" end
   if x < 0 then return "-" .. toString(0.0 - x) end

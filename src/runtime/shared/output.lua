@@ -3,12 +3,13 @@
 
 local global = moonegg.import("globals").global
 
+-- @opaque
 local io = global("io") or {}
 
 -- The start of a line, which `print` cannot take yet.
 local unfinished = ""
 
--- @opaque
+-- @opaque @detached
 local function writeLine(text)
   local stream = io.stdout
   if stream then
@@ -35,13 +36,13 @@ local function write(stream, text)
   unfinished = unfinished .. (rest or text)
 end
 
--- @opaque
+-- @opaque @detached
 local function writeOut(text)
   write(io.stdout, text)
 end
 
 -- The host's own output may be waiting in a buffer.
--- @opaque
+-- @opaque @detached
 local function writeErr(text)
   if io.stdout then io.stdout:flush() end
   write(io.stderr, text)

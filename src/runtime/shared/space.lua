@@ -24,7 +24,7 @@ local function skipLeading(s)
   end
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function trim(s)
   local first, last = skipLeading(s), #s
   while last > first do

@@ -180,7 +180,7 @@ local function length(s)
 end
 
 -- The character at an offset, or nil.
--- @opaque @total
+-- @opaque @total @detached
 local function charAt(s, offset)
   local position = 1
   if offset ~= 0 then
@@ -195,7 +195,7 @@ local function charAt(s, offset)
   return ascii[lead] or lead and (characterAt(s, position))
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function slice(s, from, to)
   if from <= 0 then
     if to >= #s then return s end
@@ -207,7 +207,7 @@ local function slice(s, from, to)
   return cut(s, positionOf(s, from), positionOf(s, to))
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function drop(s, count)
   if count <= 0 then return s end
   if count >= #s then return "" end

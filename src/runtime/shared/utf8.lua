@@ -18,7 +18,7 @@ local function encode(code)
 end
 
 -- The code point at a position, and the next position. A byte that starts no character stands for itself.
--- @opaque @total
+-- @opaque @total @detached
 local function decode(s, position)
   local a, b, c, d = byte(s, position, position + 3)
   if a < 0xC0 or not b or b < 0x80 or b >= 0xC0 then return a, position + 1 end
@@ -129,7 +129,7 @@ end
 local ascii = asciiCharacters()
 
 -- The character at a position, and the next position.
--- @opaque @total @splits
+-- @opaque @total @splits @detached
 local function characterAt(s, position)
   local character = ascii[byte(s, position)]
   if character then return character, position + 1 end
@@ -138,7 +138,7 @@ local function characterAt(s, position)
   return encode(code), after
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function characters(s)
   local result, count, position, size = {}, 0, 1, #s
   while position <= size do

@@ -3,7 +3,7 @@ local decode = moonegg.import("utf8").decode
 local encode = moonegg.import("utf8").encode
 local joinPairs = moonegg.import("utf8").joinPairs
 
--- @total
+-- @total @detached
 local byte = string.byte
 
 local sub = string.sub
@@ -29,31 +29,31 @@ local function skip(s, count)
 end
 
 -- The code point at an index that is not negative, or nil.
--- @opaque @total
+-- @opaque @total @detached
 local function codePointAt(s, index)
   local position = skip(s, index)
   if position > #s then return nil end
   return (decode(s, position))
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function take(s, count)
   return sub(s, 1, skip(s, count) - 1)
 end
 
--- @opaque @cheap @surrogates
+-- @opaque @cheap @surrogates @detached
 local function singleton(code)
   return encode(code)
 end
 
--- @opaque @total @surrogates
+-- @opaque @total @surrogates @detached
 local function fromCodePoints(codes)
   local characters = {}
   for i = 1, #codes do characters[i] = encode(codes[i]) end
   return joinPairs(table.concat(characters))
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function toCodePoints(s)
   local codes, count, position, size = {}, 0, 1, #s
   while position <= size do

@@ -11,12 +11,12 @@ local hasLoneSurrogate = moonegg.import("utf8").hasLoneSurrogate
 local joinPairs = moonegg.import("utf8").joinPairs
 local splitPairs = moonegg.import("utf8").splitPairs
 
--- @total
+-- @total @detached
 local byte = string.byte
 
 local find, sub = string.find, string.sub
 
--- @opaque @total
+-- @opaque @total @detached
 local function fromCharacters(cs)
   return joinPairs(table.concat(cs))
 end
@@ -45,7 +45,7 @@ local function lastIndexOf(pattern, start, s)
 end
 
 -- A negative offset counts from the end.
--- @opaque @total
+-- @opaque @total @detached
 local function sliceRelative(s, from, to)
   return slice(s, from < 0 and from + length(s) or from, to < 0 and to + length(s) or to)
 end

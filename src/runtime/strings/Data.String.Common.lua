@@ -44,18 +44,18 @@ local function piecesAround(separator, s, limit)
   return pieces
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function split(separator, s)
   if separator == "" then return characters(s) end
   return piecesAround(separator, s, #s)
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function joinWith(separator, pieces)
   return joinPairs(concat(pieces, separator))
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function replace(pattern, template, s, limit)
   local pieces = piecesAround(pattern, s, limit)
   if not find(template, "$", 1, true) then return joinWith(template, pieces) end
@@ -86,7 +86,7 @@ local function isFinalSigma(s, position)
 end
 
 -- On ASCII, the C library is right unless its locale is Turkish.
--- @opaque @total
+-- @opaque @total @detached
 local function toLower(s)
   if not isLuajit and find(s, "^[^A-Z\128-\255]*$") then return s end
   if asciiPrefix(s) == #s and string.lower("I") == "i" then return string.lower(s) end
@@ -94,7 +94,7 @@ local function toLower(s)
   return mapWide(lower(marked), lowerCases())
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function toUpper(s)
   if asciiPrefix(s) == #s and string.upper("i") == "I" then return string.upper(s) end
   return mapWide(upper(s), upperCases())

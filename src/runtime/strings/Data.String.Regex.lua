@@ -20,7 +20,7 @@ local find, gsub = string.find, string.gsub
 local lineBreakEscapes = { ["\n"] = "\\n", ["\r"] = "\\r", ["\226\128\168"] = "\\u2028", ["\226\128\169"] = "\\u2029" }
 
 -- The source as it would stand between slashes.
--- @opaque @total
+-- @opaque @total @detached
 local function displaySource(regex)
   if regex.source == "" then return "(?:)" end
   local inClass = false
@@ -36,13 +36,13 @@ local function sortedLetters(letters)
   return (gsub("gimsuy", ".", function(letter) return find(letters, letter) and letter or "" end))
 end
 
--- @opaque @total
+-- @opaque @total @detached
 local function show(regex)
   return "/" .. displaySource(regex) .. "/" .. regex.letters
 end
 
 -- A Regex, or false and a message.
--- @opaque
+-- @opaque @detached
 local function build(source, letters)
   local function has(letter) return find(letters, letter) ~= nil end
   local flags = {
@@ -99,7 +99,7 @@ local function firstMatch(regex, s)
   return from, to
 end
 
--- @opaque
+-- @opaque @detached
 local function test(regex, s)
   return peek(regex, s) ~= nil
 end
@@ -112,7 +112,7 @@ local function firstOffset(regex, s)
 end
 
 -- Every match if the regex is global, and otherwise the first with its groups. False stands for none.
--- @opaque
+-- @opaque @detached
 local function matches(regex, s)
   local from, to = firstMatch(regex, s)
   if not from then return false end
@@ -141,7 +141,7 @@ local function replaceEach(regex, s, replacement)
   return joinPairs(table.concat(pieces))
 end
 
--- @opaque
+-- @opaque @detached
 local function replace(regex, template, s)
   local constant = not find(template, "$", 1, true)
   return replaceEach(regex, s, function(from, to)
@@ -155,7 +155,7 @@ local function replaceBy(regex, f, s)
 end
 
 -- A group that took no part is undefined in JavaScript, which is no String; here it is empty.
--- @opaque @total
+-- @opaque @total @detached
 local function split(regex, s)
   if s == "" then return regex.search(s, 1, true) and {} or { s } end
   local pieces, start, position = {}, 1, 1

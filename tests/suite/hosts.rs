@@ -28,12 +28,10 @@ fn the_boundary_holds_on_every_vm_without_the_optimizer() {
 
 #[test]
 fn a_sandbox_has_all_that_the_core_packages_need() {
-    // Standard error, the clock, and handlers that nest deeper than the C stack.
-    const NEED_MORE: [&str; 2] = ["Lib.Console", "Lang.Exceptions"];
-
     let Some(corpus) = Project::corpus() else { return };
     let mut programs = programs(&corpus, &["Lib.", "Lang.", "Fault.", "Opt.", "App.Dodo", "Work.Hashes"]);
-    programs.retain(|program| !NEED_MORE.contains(&program.as_str()) && !program.starts_with("Lang.Limit"));
+    // The console's timers need a clock, and the tests of limits are slow to build.
+    programs.retain(|program| program != "Lib.Console" && !program.starts_with("Lang.Limit"));
     corpus.check_programs_in(&programs, &[], &Vm::ALL, |_| Some(repository("tests/hosts/sandbox.lua")));
 }
 

@@ -63,7 +63,13 @@ impl Options {
             directives: self.directives.clone(),
             default_directives: self.default_directives,
             ints: self.ints,
-            also: self.optimizer.iter().flat_map(|settings| settings.rules.mentioned_globals()).collect(),
+            also: Vec::new(),
+            implied: self
+                .optimizer
+                .iter()
+                .flat_map(|settings| settings.rules.introduced())
+                .map(|(by, roots)| link::Implied { by, roots })
+                .collect(),
         }
     }
 }
@@ -205,7 +211,9 @@ impl Build<'_> {
                 optimized
             }
         };
-        let chunk = self.stage(Stage::Emit, || lua::emit(&program, &options.lua))?;
+        let spare_bytes = options.optimizer.as_ref().map(|_| stats.spare_bytes());
+        let chunk =
+            self.stage(Stage::Emit, || lua::emit(&program, &lua::Options { spare_bytes, ..options.lua }))?;
         self.stage(Stage::Check, || lua::check(&chunk))?;
         Ok(Compiled { chunk, program, stats, timings: self.timings, warnings: Vec::new() })
     }

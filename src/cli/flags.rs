@@ -114,6 +114,7 @@ impl CodeFlags {
                 target: self.target.unwrap_or(lua.target),
                 max_locals: self.max_locals.map_or(lua.max_locals, NonZeroUsize::get),
                 max_upvalues: self.max_upvalues.map_or(lua.max_upvalues, NonZeroUsize::get),
+                ..lua
             },
             lint: self.lint_ir,
             ..Options::default()

@@ -12,6 +12,17 @@ impl Term {
         }
     }
 
+    /// Whether the term is one curried call, with no lambda among its operands.
+    pub(crate) fn is_one_call(&self) -> bool {
+        match self {
+            Term::Call(..) => self.operands().all(|operand| !matches!(operand, Value::Lambda(_))),
+            Term::LetValues(vars, first, rest) => {
+                first.is_one_call() && rest.calls_at_once(vars).is_some() && rest.is_one_call()
+            }
+            _ => false,
+        }
+    }
+
     /// The scope of the joins that this term starts with.
     pub(crate) fn without_joins(&self) -> &Term {
         if let Term::Join(.., scope) = self { scope.without_joins() } else { self }

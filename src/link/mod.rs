@@ -64,6 +64,15 @@ pub struct Request {
     pub ints: IntModel,
     /// Further roots, such as the bindings that rules introduce. Those that do not exist are skipped.
     pub also: Vec<Global>,
+    /// More of them, which are needed only by some programs.
+    pub implied: Vec<Implied>,
+}
+
+/// A program that reaches all of `by` needs `roots` too.
+#[derive(Clone, Debug)]
+pub struct Implied {
+    pub by: Vec<Global>,
+    pub roots: Vec<Global>,
 }
 
 type Bindings = Vec<(Global, Binding)>;

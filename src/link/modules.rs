@@ -119,12 +119,10 @@ impl<'a> Modules<'a> {
 
     /// The top-level name that `global` spells, if the project has it, along with any FFI that it is.
     pub fn find(&self, global: Global) -> Option<Name> {
-        let spelling = global.to_string();
-        let (module, item) = spelling.rsplit_once('.').filter(|(module, _)| self.file(module).exists())?;
-        let name = Name { module: Text::new(module), item: Text::new(item) };
+        let name = name_of(global).filter(|name| self.file(&name.module.to_string()).exists())?;
         let unit = self.load(name.module).ok()?;
         if let Item::Foreign(_) = unit.item(name.item)? {
-            self.ffi(&unit).ok()?.export(item).ok()?;
+            self.ffi(&unit).ok()?.export(&name.item.to_string()).ok()?;
         }
         Some(name)
     }
@@ -207,4 +205,10 @@ impl<'a> Modules<'a> {
             None => Error::NoCoreFn { folder },
         }
     }
+}
+
+pub fn name_of(global: Global) -> Option<Name> {
+    let spelling = global.to_string();
+    let (module, item) = spelling.rsplit_once('.')?;
+    Some(Name { module: Text::new(module), item: Text::new(item) })
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::modules::{Item, Modules, Unit};
+use super::modules::{Item, Modules, Unit, name_of};
 use super::translate::{self, Translation};
 use super::{Bindings, Error, Placed};
 use crate::corefn::Name;
-use crate::ir::Text;
+use crate::ir::{Global, Text};
 
 #[derive(Default)]
 pub struct Reached {
@@ -54,6 +54,18 @@ pub fn from_roots(roots: Vec<Name>, modules: &Modules) -> Result<Reached, Error>
             let new = mentions.into_iter().filter(|&name| seen.insert(name));
             wave.extend(new.map(|name| Mention { user: placed.name, name }));
             reached.declarations.push((placed, bindings));
+        }
+        if wave.is_empty() {
+            let is_reached = |global: &Global| name_of(*global).is_some_and(|name| seen.contains(&name));
+            let implied = modules.request.implied.iter().filter(|implied| implied.by.iter().all(is_reached));
+            let roots: Vec<Name> = implied
+                .flat_map(|it| &it.roots)
+                .filter(|root| !is_reached(root))
+                .filter_map(|&root| modules.find(root))
+                .collect();
+            wave.extend(
+                roots.into_iter().filter(|&name| seen.insert(name)).map(|name| Mention { user: name, name }),
+            );
         }
     }
     Ok(reached)

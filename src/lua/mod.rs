@@ -35,6 +35,7 @@ mod tags;
 #[cfg(test)]
 mod tests;
 mod tidy;
+mod wraps;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -50,6 +51,7 @@ use self::limits::Limits;
 use self::lower::Setting;
 use self::placement::Placement;
 use self::tags::Tags;
+use self::wraps::TestedWraps;
 use crate::ir::{Body, Entry, Global, Labels, Prim, Program, Term, Value, VarSupply};
 
 /// The VMs that the output has to run on.
@@ -71,11 +73,13 @@ pub struct Options {
     pub max_locals: usize,
     /// The most upvalues that one function may have.
     pub max_upvalues: usize,
+    /// How much a faster but longer spelling may add, if that is bounded.
+    pub spare_bytes: Option<usize>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { target: Target::default(), max_locals: 200, max_upvalues: 60 }
+        Options { target: Target::default(), max_locals: 200, max_upvalues: 60, spare_bytes: None }
     }
 }
 
@@ -129,8 +133,14 @@ pub fn emit(program: &Program, options: &Options) -> Result<Chunk, Error> {
     let settled = boundary::settle(program, options.target);
     let facts = Facts::of(&settled.program);
     let (tags, null_labels) = (Tags::of(&settled), &settled.null_labels);
-    let setting =
-        Setting { facts: &facts, tags, null_labels, target: options.target, limits: Limits::new(options)? };
+    let setting = Setting {
+        facts: &facts,
+        tags,
+        null_labels,
+        target: options.target,
+        tested_wraps: TestedWraps::within(options.spare_bytes, program),
+        limits: Limits::new(options)?,
+    };
     let mut groups = lower_bindings(setting);
     groups.push(Group::entry(setting, entry_term(&facts)));
     groups.splice(..0, support(setting, &groups)?);

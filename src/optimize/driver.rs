@@ -42,6 +42,8 @@ pub struct Driver<'s> {
     /// The passes have found nothing to do, and nothing has changed since.
     is_settled: bool,
     rounds: u32,
+    /// Each round that runs out of work halves that of the later ones, which would only try the same again.
+    exhausted_rounds: u32,
 }
 
 impl<'s> Driver<'s> {
@@ -60,6 +62,7 @@ impl<'s> Driver<'s> {
             unfinished: FxHashSet::default(),
             is_settled: false,
             rounds: 0,
+            exhausted_rounds: 0,
         }
     }
 
@@ -147,7 +150,10 @@ impl<'s> Driver<'s> {
                 || graph.nodes[index].mentions.iter().any(has_news)
         };
         let due: Vec<bool> = program.bindings.keys().enumerate().map(is_due).collect();
-        round::run(&library, graph, &due, &mut self.accounts)
+        let work_limit = round::work_limit(&self.accounts) >> self.exhausted_rounds;
+        let outcomes = round::run(&library, graph, &due, &mut self.accounts, work_limit);
+        self.exhausted_rounds += u32::from(outcomes.has_run_out);
+        outcomes
     }
 
     /// Puts a round's results into the program, and notes what they have changed.

@@ -70,6 +70,10 @@ impl Round {
         self.stage == Stage::Source
     }
 
+    fn holds_calls(self) -> bool {
+        self.is_first() || self.number == 1 && self.stage == Stage::Structure
+    }
+
     /// Before the second round, most calls that a worker would serve are about to be inlined.
     fn may_unbox(self) -> bool {
         self.number > 1 || self.stage > Stage::Structure

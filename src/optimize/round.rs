@@ -42,6 +42,8 @@ pub struct Outcome {
 pub struct Outcomes {
     pub optimized: Vec<Outcome>,
     pub reached: FxHashSet<Global>,
+    /// The round has stopped trying copies, for lack of work.
+    pub has_run_out: bool,
     /// What the new instances stand for.
     pub workers: Vec<(Application, Global)>,
 }
@@ -69,6 +71,7 @@ struct Schedule<'a, 'l, 'p> {
     prices: Prices,
     /// What is left of the limit on work.
     room: Bytes,
+    work_limit: Bytes,
 }
 
 /// What every job reads.
@@ -82,10 +85,17 @@ struct RoundContext<'a, 'l, 'p> {
 }
 
 /// Optimizes the reached bindings that are `due`, by their index.
-pub fn run(library: &Library, graph: &CallGraph, due: &[bool], accounts: &mut Accounts) -> Outcomes {
+pub fn run(
+    library: &Library,
+    graph: &CallGraph,
+    due: &[bool],
+    accounts: &mut Accounts,
+    work_limit: Bytes,
+) -> Outcomes {
     let saturator = &Saturator::new(library.settings, &library.patterns);
     let mut schedule = Schedule {
-        room: work_limit(accounts),
+        room: work_limit,
+        work_limit,
         context: RoundContext { library, graph, accounts, saturator, due },
         jobs: IndexMap::default(),
         instances: FxHashMap::default(),
@@ -100,12 +110,12 @@ pub fn run(library: &Library, graph: &CallGraph, due: &[bool], accounts: &mut Ac
         }
     }
 
-    let live = schedule.live();
+    let (live, has_run_out) = (schedule.live(), schedule.room < work_limit / 2);
     let Schedule { jobs, instances, .. } = schedule;
     let jobs: Vec<Job> =
         jobs.into_values().zip(live).filter_map(|(job, is_live)| is_live.then_some(job)).collect();
     accounts.settle(library.program, graph, &jobs.iter().map(|job| &job.claim).collect::<Vec<_>>());
-    let mut outcomes = Outcomes::default();
+    let mut outcomes = Outcomes { has_run_out, ..Outcomes::default() };
     for Job { claim: Claim { name, size, mentions, .. }, progress } in jobs {
         outcomes.reached.insert(name);
         let applications = instances.get(&name).into_iter().flat_map(|instance| &instance.stands_for);
@@ -118,7 +128,7 @@ pub fn run(library: &Library, graph: &CallGraph, due: &[bool], accounts: &mut Ac
     outcomes
 }
 
-fn work_limit(accounts: &Accounts) -> Bytes {
+pub fn work_limit(accounts: &Accounts) -> Bytes {
     WORK_FLOOR + WORK_FACTOR * accounts.linked()
 }
 
@@ -171,11 +181,10 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
 
     /// The first half of the work may go into copies.
     fn effort(&self) -> Effort {
-        let RoundContext { library, accounts, .. } = self.context;
+        let library = self.context.library;
         if self.room <= 0 {
             Effort::Minimal
-        } else if self.room < work_limit(accounts) / 2 || !library.terms.has_room && !library.round.is_first()
-        {
+        } else if self.room < self.work_limit / 2 || !library.terms.has_room && !library.round.is_first() {
             Effort::WithoutCopies
         } else {
             Effort::Full

@@ -28,6 +28,14 @@ pub struct Stats {
     pub bindings: Vec<BindingStats>,
 }
 
+impl Stats {
+    /// What is left of the program's budget. A small program may always have a few long spellings.
+    pub fn spare_bytes(&self) -> usize {
+        const LEAST: Bytes = 500;
+        (self.budget - self.output_size).max(LEAST) as usize
+    }
+}
+
 /// One binding of the output.
 #[derive(Clone, Debug, Serialize)]
 pub struct BindingStats {

@@ -61,6 +61,13 @@ pub fn meet_conditions(rule: &PatternRule, operands: &[Term]) -> bool {
             int(a).zip(int(b)).is_some_and(|(a, b)| a.saturating_mul(b).unsigned_abs() < 1 << 51)
         }
         // No operand meets a condition that is not known here, so such a rule is not exercised.
-        _ => matches!(condition, Condition::Pure(..) | Condition::Total(..) | Condition::Late),
+        _ => matches!(
+            condition,
+            Condition::Pure(..)
+                | Condition::Total(..)
+                | Condition::Late
+                | Condition::Produced(_)
+                | Condition::Last
+        ),
     })
 }

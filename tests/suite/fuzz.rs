@@ -148,6 +148,7 @@ impl Project {
             default_directives: DefaultPack::Enabled,
             ints: IntModel::Wrap,
             also: Vec::new(),
+            implied: Vec::new(),
         };
         fs::write(&path, &changed).unwrap();
         let linked = link::link(&request);

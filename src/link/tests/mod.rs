@@ -30,6 +30,7 @@ fn request(folder: &TempDir, entry: &str) -> Request {
         default_directives: DefaultPack::Disabled,
         ints: IntModel::Wrap,
         also: Vec::new(),
+        implied: Vec::new(),
     }
 }
 

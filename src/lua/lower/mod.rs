@@ -35,6 +35,7 @@ use super::limits::extent::{Frame, REGISTERS};
 use super::limits::{self, Limits};
 use super::tags::Tags;
 use super::tidy;
+use super::wraps::TestedWraps;
 use crate::ir::{Ctor, Label, Lambda, Literal, Term, Text, Var};
 
 /// What holds for all bindings.
@@ -45,6 +46,7 @@ pub struct Setting<'a> {
     /// If there are any, records keep a note of their `null` fields.
     pub null_labels: &'a FxHashSet<Text>,
     pub target: Target,
+    pub tested_wraps: TestedWraps,
     pub limits: Limits,
 }
 

@@ -9,6 +9,7 @@ use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
 use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
+use crate::lua::wraps::TestedWraps;
 
 pub const SIGN: i64 = 1 << 31;
 pub const RANGE: i64 = 1 << 32;
@@ -76,10 +77,18 @@ impl Lowerer<'_> {
         match self.setting.target {
             Target::Luajit => pure(Helper::Bit("tobit"), [value]),
             Target::Lua54 => masked(value),
-            Target::Portable if self.functions.is_empty() && self.loops == 0 => pure(Helper::Wrap, [value]),
+            Target::Portable if !self.tests_wraps() => pure(Helper::Wrap, [value]),
             // A hash overflows every time, so it is spared the call.
             Target::Portable if has_product(&value) => self.unless_in_range(value, least, modular, out),
             Target::Portable => self.unless_in_range(value, least, |value| pure(Helper::Wrap, [value]), out),
+        }
+    }
+
+    fn tests_wraps(&self) -> bool {
+        match self.setting.tested_wraps {
+            TestedWraps::InFunctions => self.loops > 0 || !self.functions.is_empty(),
+            TestedWraps::InLoops => self.loops > 0,
+            TestedWraps::Nowhere => false,
         }
     }
 

@@ -7,7 +7,7 @@ use super::Builder;
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::graph::scope::ScopeId;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Position(u32);
 
 /// A term whose subterms may still be open.

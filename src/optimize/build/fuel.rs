@@ -41,7 +41,7 @@ impl Fuel {
         let (left, per_node) = match (effort, stage) {
             (Effort::Minimal, _) => (0, 0),
             (_, Stage::Source) => (BASE_STEPS, SOURCE_STEPS_PER_NODE),
-            (_, _) => (BASE_STEPS, STEPS_PER_NODE),
+            (_, _) => (BASE_STEPS / 4, STEPS_PER_NODE),
         };
         Fuel {
             effort,

@@ -92,6 +92,11 @@ impl<'p> Library<'p> {
         CodeId { unit: (self.program.bindings.len() + position) as u32, index: 0 }
     }
 
+    pub fn is_shipped_rule(&self, code: CodeId) -> bool {
+        let position = (code.unit as usize).checked_sub(self.program.bindings.len());
+        position.is_some_and(|position| self.settings.rules.is_shipped(position))
+    }
+
     pub fn unit(&self, unit: u32) -> &Unit<'p> {
         let index = unit as usize;
         self.units[index].get_or_init(|| match self.program.bindings.get_index(index) {

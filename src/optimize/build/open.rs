@@ -6,7 +6,6 @@ use super::commit::NO_UNIT;
 use super::terms::{Context, Want};
 use super::{Builder, Flow};
 use crate::ir::Var;
-use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Choice, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::{Occurrence, Opening};
 use crate::optimize::rewrite::sites::{Fallback, Site};
@@ -58,11 +57,8 @@ impl Builder<'_, '_> {
         arguments: &[Ids],
         body: impl FnOnce(&mut Self, Context) -> Flow,
     ) -> Id {
-        let trial = self.at_frequency_of(value, |builder| {
-            let trial = builder.begin_site(callee, arguments, Fallback::Value);
-            builder.save(cost::CALL + cost::CLOSURE);
-            trial
-        });
+        let trial =
+            self.at_frequency_of(value, |builder| builder.begin_site(callee, arguments, Fallback::Value));
         let form = self.expanded_form(value, body);
         let has_grown = self.end_site(&trial, 0) && !self.is_own_application(value);
         if has_grown { self.add_site(trial.site, form) } else { form }
@@ -85,7 +81,8 @@ impl Builder<'_, '_> {
 
     /// A curried binding is a wrapper of its worker, so in that wrapper a call as it is written would never end.
     pub fn is_own_application(&self, application: Id) -> bool {
-        self.graph.as_global(self.graph.spine_root(application).0) == Some(self.owner.name)
+        self.owner.is_wrapper
+            && self.graph.as_global(self.graph.spine_root(application).0) == Some(self.owner.name)
     }
 
     /// A lambda with the parameters of `function`, whose body `work` drafts as a call of it.

@@ -46,8 +46,17 @@ impl Builder<'_, '_> {
         if let Some(value) = known {
             return self.finish_with(value, context);
         }
-        self.allow_in_probe(op)?;
-        self.statement(Operator::Op(op), operands, &[(op == Op::Length).then_some(Range::LENGTH)], context)
+        let is_unseen = op == Op::Write && self.graph.notes(operands[0]).is_private;
+        self.allow_in_probe(if is_unseen { Op::Read } else { op })?;
+        let (before, made) = (self.position, self.graph.next_class());
+        let is_private = self.is_probing()
+            || self.sites.current_code.is_some_and(|code| self.library.is_shipped_rule(code));
+        self.statement(Operator::Op(op), operands, &[(op == Op::Length).then_some(Range::LENGTH)], context)?;
+        if op.makes_table() && is_private && context.arguments.is_empty() && context.want.count() == Some(1) {
+            self.graph.notes_mut(made).is_private = true;
+            self.held.step_over(before, self.position);
+        }
+        Ok(())
     }
 
     /// `value`, such that nothing computed from it can leave the current branch.

@@ -13,6 +13,8 @@ pub struct Owner {
     pub lineage: Lineage,
     /// How often it is taken to run.
     pub heat: f32,
+    /// It is a curried function that leaves its body to a worker.
+    pub is_wrapper: bool,
     /// The units that it consists of. Their code moves in, and any other is copied.
     own: FxHashSet<u32>,
     /// Those of them whose only callees may move in too.
@@ -32,6 +34,7 @@ impl Owner {
             origin,
             lineage,
             heat,
+            is_wrapper: false,
             own: FxHashSet::default(),
             hosts: FxHashSet::default(),
             absorbed_nodes: 0,

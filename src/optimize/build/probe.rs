@@ -33,6 +33,8 @@ pub struct Probes {
     pub slow_values: u32,
 
     pub failed: FxHashSet<Node>,
+    /// The recursive calls being proved, each as its callee and those of its arguments that are code.
+    assumed: Vec<Vec<Option<Id>>>,
 }
 
 /// A term instantiated aside.
@@ -80,6 +82,34 @@ impl Builder<'_, '_> {
 
     pub fn raise_in_probe(&self) -> Flow {
         self.require(Purity::Pure)
+    }
+
+    /// A loop is no constant work, but it may well be total.
+    pub fn loop_in_probe(&self) -> Flow {
+        self.require(Purity::Total)
+    }
+
+    /// Proves a recursive call by induction: its body is run once on any data, and there the same call holds.
+    pub fn recursion_in_probe(&mut self, callee: Id, context: Context) -> Flow {
+        let (root, mut groups) = self.graph.spine(callee, context.arguments);
+        let mut call: Vec<Option<Id>> = vec![Some(root)];
+        for group in &mut groups {
+            for argument in group {
+                let is_code = self.is_function(*argument) || self.is_dictionary(*argument);
+                call.push(is_code.then_some(*argument));
+                *argument = if is_code { *argument } else { self.graph.fresh_var(None) };
+            }
+            call.push(Some(root));
+        }
+        if self.probes.assumed.contains(&call) {
+            let results =
+                (0..context.want.count().unwrap_or(1)).map(|_| self.graph.fresh_var(None)).collect();
+            return self.finish(results, Context::plain(context.want));
+        }
+        self.probes.assumed.push(call);
+        let flow = self.unfold(root, Context { arguments: &groups, ..context });
+        self.probes.assumed.pop();
+        flow
     }
 
     /// A call that is to become a value must not lose results, which a tail call may have passed on.

@@ -85,7 +85,10 @@ impl<'l, 'p> Builder<'l, 'p> {
                 .partial_application(function, params)
                 .filter(|&partial| builder.arity(partial).is_some())
             {
-                Some(partial) => builder.finish_with(partial, Context::plain(Want::Return)),
+                Some(partial) => {
+                    builder.owner.is_wrapper = true;
+                    builder.finish_with(partial, Context::plain(Want::Return))
+                }
                 None => builder.unfold(
                     function,
                     Context { arguments: std::slice::from_ref(params), want: Want::Return },

@@ -167,7 +167,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 self.join(self.start(), term, frame, context, |builder| builder.term(scope, frame, context))
             }
             Term::Loop(label, params, initial, body) => {
-                self.refuse_in_probe()?;
+                self.loop_in_probe()?;
                 let (mark, fresh, inside) = (self.graph.mark(), self.graph.fresh_label(), self.open_end());
                 let initial = self.values(initial, frame);
                 let mut values: Ids =

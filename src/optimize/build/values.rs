@@ -17,6 +17,7 @@ use crate::optimize::rules::Native;
 const ALIAS_NODES: usize = 40;
 /// A longer string stays behind its name.
 const COPIED_STRING_BYTES: usize = 40;
+const JOINED_STRING_BYTES: usize = 100;
 /// A function that weighs more than this is not copied for the sake of a known function argument.
 pub const COMBINATOR_WEIGHT: u32 = 240;
 const COMBINATOR_NODES: usize = 80;
@@ -270,6 +271,10 @@ impl<'l, 'p> Builder<'l, 'p> {
     fn folded(&mut self, prim: Prim, operands: &[Id]) -> Option<Id> {
         let literals: Option<SmallVec<[Literal; 3]>> =
             operands.iter().map(|&id| self.graph.as_literal(id)).collect();
+        // Either string may be needed elsewhere too, so joining two long ones could double the text at each step.
+        let is_long = |literal: &Literal| matches!(literal, Literal::String(text) if text.as_bytes().len() > JOINED_STRING_BYTES);
+        let literals =
+            literals.filter(|literals| prim.is_test() || literals.len() < 2 || !literals.iter().all(is_long));
         if let Some(result) = literals.and_then(|literals| fold::prim(prim, &literals))
             && self.fire(Native::FoldConstant)
         {

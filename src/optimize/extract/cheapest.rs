@@ -6,6 +6,7 @@
 use egg::{Id, Language};
 
 use super::cost::Price;
+use crate::ir::Literal;
 use crate::optimize::graph::facts::EGraph;
 use crate::optimize::graph::language::{Ids, Node, Operator};
 use crate::optimize::rewrite::sites::Sites;
@@ -122,8 +123,12 @@ impl<'g> Picker<'g, '_> {
     }
 
     fn with_parts(&mut self, class: Id, member: &Node, step: fn(&mut Self, Id) -> f64) -> f64 {
-        // A leaf is written at each use, so sharing it saves nothing.
-        let own = if member.op.is_leaf() { 0.0 } else { self.cost(class, member) };
+        // A short leaf is written at each use, so sharing it saves nothing.
+        let own = if matches!(member.op, Operator::Literal(Literal::String(_))) || !member.op.is_leaf() {
+            self.cost(class, member)
+        } else {
+            0.0
+        };
         own + self.parts(class, member).into_iter().map(|part| step(self, part)).sum::<f64>()
     }
 

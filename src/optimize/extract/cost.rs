@@ -7,7 +7,7 @@ use egg::Id;
 
 use super::size;
 use super::size::Bytes;
-use crate::ir::{Op, Prim};
+use crate::ir::{Literal, Op, Prim};
 use crate::optimize::analysis::frequency;
 use crate::optimize::graph::language::{Node, Operator};
 
@@ -88,8 +88,10 @@ impl Price {
             (Operator::Prim(Prim::IntSub), &[_, second]) => is_literal(second),
             _ => false,
         };
-        // All literals count alike, so that folding two into a longer one is no loss.
-        let size = if let Operator::Literal(_) = node.op { 1 } else { size::of_node(node.op, node.width()) };
+        // Numbers count alike, so that folding two into a longer one is no loss.
+        let is_number =
+            matches!(node.op, Operator::Literal(literal) if !matches!(literal, Literal::String(_)));
+        let size = if is_number { 1 } else { size::of_node(node.op, node.width()) };
         let time = time(node.op, node.width()) * frequency::FUNCTION;
         f64::from(time) + f64::from(self.0) * size as f64 + if is_unusual { UNUSUAL } else { 0.0 }
     }

@@ -33,6 +33,10 @@ pub struct Notes {
     pub is_reused: bool,
     /// Some variable that holds it has several uses.
     pub is_aliased: bool,
+    /// It is a held call's result, and has a use besides the call that takes it.
+    pub is_kept: bool,
+    /// A table that is still being filled, and that no other code can see.
+    pub is_private: bool,
 }
 
 /// What a named value (a global, a total call, a field of either) turned out to be.

@@ -6,12 +6,14 @@
 
 use egg::{ENodeOrVar, Id, PatternAst, Subst};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::patterns::REWRITE_DEPTH;
 use super::sites::{Demand, Sites};
+use crate::ir::{Term, Value, Var};
 use crate::optimize::analysis::frequency;
-use crate::optimize::build::draft::Position;
-use crate::optimize::build::terms::{Context, Want};
+use crate::optimize::build::draft::{Exit, Position};
+use crate::optimize::build::terms::{Context, Frame, Want};
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Ids, Node, Operator, SiteId};
@@ -25,32 +27,59 @@ pub enum Verdict {
     Free,
 }
 
-/// The held calls that the current path ends with.
+/// The calls that a rule may yet take as inner calls.
 #[derive(Default)]
 pub struct HeldCalls {
-    calls: Vec<HeldCall>,
-    end: Position,
+    /// By the open end that follows each.
+    calls: FxHashMap<Position, HeldCall>,
     /// The results of the calls that a rule has replaced, each with the site in which it did.
     consumed: FxHashMap<Id, Option<SiteId>>,
+    /// The addresses of the variables, being bound now, that go straight into another call.
+    awaited: Vec<usize>,
+    /// Of the call whose rule is having its conditions checked.
+    is_awaited: bool,
+    producer: Option<Id>,
 }
 
 impl HeldCalls {
-    pub fn ends_with(&self, results: &[Id]) -> bool {
-        matches!(results, [result] if self.calls.last().is_some_and(|call| call.results.last() == Some(result)))
-    }
-
     /// The results of the calls that the chosen term no longer makes.
     pub fn consumed<'a>(&'a self, sites: &'a Sites) -> impl Iterator<Item = Id> {
         self.consumed.iter().filter(|entry| sites.is_expanded(*entry.1)).map(|entry| *entry.0)
     }
+
+    pub fn is_awaited(&self) -> bool {
+        self.is_awaited
+    }
+
+    pub fn is_produced(&self, value: Id) -> bool {
+        self.producer == Some(value)
+    }
+
+    /// A statement from `before` to `after` does nothing that a call could notice.
+    pub fn step_over(&mut self, before: Position, after: Position) {
+        if let Some(call) = self.calls.remove(&before) {
+            self.calls.insert(after, call);
+        }
+    }
 }
 
-struct HeldCall {
+pub struct HeldCall {
     callee: Id,
     arguments: Ids,
     /// One for each application. The last is the call's result.
     results: Ids,
+    /// Where it starts.
+    start: Position,
 }
+
+/// The inner calls that a pattern has matched, by where they end, and where the last of them starts.
+struct Inner {
+    ends: SmallVec<[Position; 2]>,
+    start: Position,
+}
+
+/// How many statements after a result are searched for the call that takes it.
+const AWAITING_STATEMENTS: usize = 8;
 
 /// The leading arguments of a curried call, which come one at a time.
 fn single_arguments(groups: &[Ids]) -> Ids {
@@ -68,12 +97,7 @@ impl Builder<'_, '_> {
     }
 
     fn holding_pattern(&self, root: Id, arguments: &[Id]) -> Option<CallPattern<'_>> {
-        let calls = self
-            .library
-            .patterns
-            .nested
-            .get(&self.graph.as_global(root)?)
-            .filter(|_| self.library.round.is_first())?;
+        let calls = self.library.patterns.nested.get(&self.graph.as_global(root)?)?;
         calls.iter().copied().find(|&call| self.may_match(call, root, arguments))
     }
 
@@ -92,23 +116,60 @@ impl Builder<'_, '_> {
 
     /// These values have a further use, so the calls that made them must stay.
     pub fn keep_calls(&mut self, values: &[Id]) {
-        let calls = &mut self.held.calls;
-        if let Some(kept) =
-            calls.iter().rposition(|call| call.results.iter().any(|result| values.contains(result)))
-        {
-            calls.drain(..=kept);
+        if !self.held.calls.is_empty() && !self.is_probing() {
+            values.iter().for_each(|&value| self.graph.notes_mut(value).is_kept = true);
         }
+    }
+
+    /// The held call that ends at `position` and gives `result`, if nothing else needs it.
+    pub fn held_call(&self, position: Position, result: Id) -> Option<&HeldCall> {
+        let is_free = |call: &&HeldCall| call.results.iter().all(|&it| !self.graph.notes(it).is_kept);
+        self.held.calls.get(&position).filter(|call| call.results.last() == Some(&result)).filter(is_free)
+    }
+
+    pub fn ends_in_held_call(&self, exit: &Exit) -> bool {
+        matches!(exit.values[..], [result] if self.held_call(exit.position, result).is_some())
+    }
+
+    /// Runs `work`, which makes the results for `vars`. Returns whether `rest` passes them straight to a call.
+    pub fn with_awaited(
+        &mut self,
+        vars: &[Var],
+        rest: &Term,
+        frame: &Frame,
+        work: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow<bool> {
+        let statements = std::iter::successors(Some(rest), |term| match term {
+            Term::LetValues(_, _, rest) => Some(rest),
+            _ => None,
+        });
+        let takes = |term: &Term| {
+            let head = if let Term::LetValues(_, first, _) = term { first } else { term };
+            matches!(head, Term::Call(_, arguments) if arguments[..] == [Value::Var(vars[0])])
+        };
+        let is_awaited = self.library.round.holds_calls()
+            && matches!(vars, &[var] if frame.unit.var(var).uses == 1)
+            && statements.take(AWAITING_STATEMENTS).any(takes);
+        self.held.awaited.extend(is_awaited.then_some(vars.as_ptr().addr()));
+        let flow = work(self);
+        self.held.awaited.truncate(self.held.awaited.len() - usize::from(is_awaited));
+        flow.map(|()| is_awaited)
     }
 
     pub fn consult_call_rules(&mut self, callee: Id, context: Context) -> Flow<Verdict> {
         let (root, applied) = self.graph.spine_root(callee);
         let patterns = &self.library.patterns;
-        let Some(global) = self.graph.as_global(root).filter(|global| patterns.named.contains(global)) else {
+        let Some(global) = self
+            .graph
+            .as_global(root)
+            .filter(|global| patterns.named.contains(global) && !self.is_proving_purity())
+        else {
             return Ok(Verdict::Free);
         };
         let (_, groups) = self.graph.spine(callee, context.arguments);
         let arguments = single_arguments(&groups);
         let mut verdict = Verdict::Free;
+        let is_awaited = matches!(context.want, Want::Values(vars) if self.held.awaited.last() == Some(&vars.as_ptr().addr()));
         for &(position, rule) in patterns.by_callee.get(&global).into_iter().flatten() {
             let Replacement::Code { arity, .. } = rule.replacement else { continue };
             let whole = CallPattern { pattern: &rule.search, at: rule.search.root(), arity };
@@ -125,23 +186,21 @@ impl Builder<'_, '_> {
                 continue;
             }
             let mut subst = Subst::default();
-            let available = if self.held.end == self.position { self.held.calls.len() } else { 0 };
-            let mut left = available;
+            let mut inner = Inner { ends: SmallVec::new(), start: self.position };
             if !self.match_call(
                 &rule.search,
                 rule.search.root(),
                 root,
                 &arguments[..arity],
                 &mut subst,
-                &mut left,
+                &mut inner,
             ) {
                 continue;
             }
-            // The conditions may probe, which must not disturb the calls matched.
-            let calls = std::mem::take(&mut self.held.calls);
-            let holds = self.conditions_hold(rule, &subst);
-            self.held.calls = calls;
-            if !holds {
+            self.held.is_awaited = is_awaited && self.library.round.is_first();
+            self.held.producer =
+                arguments.iter().copied().find(|&argument| self.held_call(inner.start, argument).is_some());
+            if !self.conditions_hold(rule, &subst) {
                 continue;
             }
             self.fired[position] += 1;
@@ -152,14 +211,13 @@ impl Builder<'_, '_> {
             let is_shipped = self.library.settings.rules.is_shipped(position);
             let demand = if is_shipped { Demand::Optimizer } else { Demand::User };
             let flow = self.expand(demand, callee, context, |builder| {
-                if left < available {
-                    let site = builder.sites.innermost();
-                    let inner: Vec<HeldCall> = builder.held.calls.drain(left..).collect();
-                    for call in inner {
-                        builder.sites.size -= builder.estimate_call(call.callee, &[call.arguments]).size;
-                        builder.held.consumed.extend(call.results.into_iter().map(|result| (result, site)));
-                    }
+                let site = builder.sites.innermost();
+                for end in inner.ends {
+                    let call = builder.held.calls.remove(&end).expect("the call was matched");
+                    builder.sites.size -= builder.estimate_call(call.callee, &[call.arguments]).size;
+                    builder.held.consumed.extend(call.results.into_iter().map(|result| (result, site)));
                 }
+                builder.held.step_over(inner.start, builder.position);
                 // A rule's right side allocates less than what it replaces.
                 builder.save(cost::TABLE * frequency::ITERATIONS);
                 builder.run_code(builder.library.rule_code(position), Ids::new(), &values, rest)
@@ -167,10 +225,16 @@ impl Builder<'_, '_> {
             self.nesting.rewrites -= 1;
             return flow.map(|()| Verdict::Done);
         }
-        match self.holding_pattern(root, &arguments).map(|call| call.arity) {
+        // The second round holds only what the first has left, for a consumer that was not yet known to be the last.
+        let may_hold = self.library.round.is_first() || is_awaited && !self.is_probing();
+        match self.holding_pattern(root, &arguments).filter(|_| may_hold).map(|call| call.arity) {
             Some(arity) if (applied + 1..=arguments.len()).contains(&arity) => {
-                let held =
-                    HeldCall { callee: root, arguments: arguments[..arity].into(), results: Ids::new() };
+                let held = HeldCall {
+                    callee: root,
+                    arguments: arguments[..arity].into(),
+                    results: Ids::new(),
+                    start: self.position,
+                };
                 self.hold(held, callee, arity - applied, context).map(|()| Verdict::Done)
             }
             Some(_) => Ok(Verdict::Wait),
@@ -181,9 +245,7 @@ impl Builder<'_, '_> {
     /// Makes the call's last `count` applications as they are written.
     fn hold(&mut self, mut held: HeldCall, mut callee: Id, count: usize, context: Context) -> Flow {
         self.refuse_in_probe()?;
-        if self.held.end != self.position {
-            self.held.calls.clear();
-        }
+
         for (index, group) in context.arguments[..count].iter().enumerate() {
             let name = match context.want {
                 Want::Return if index + 1 == context.arguments.len() => {
@@ -198,12 +260,11 @@ impl Builder<'_, '_> {
             held.results.push(result);
             callee = result;
         }
-        self.held.calls.push(held);
-        self.held.end = self.position;
+        self.held.calls.insert(self.position, held);
         self.finish_with(callee, Context { arguments: &context.arguments[count..], ..context })
     }
 
-    /// Matches a curried call, last argument first. `left` counts the trailing calls not yet matched.
+    /// Matches a curried call, last argument first.
     fn match_call(
         &self,
         pattern: &PatternAst<Node>,
@@ -211,13 +272,13 @@ impl Builder<'_, '_> {
         callee: Id,
         arguments: &[Id],
         subst: &mut Subst,
-        left: &mut usize,
+        inner: &mut Inner,
     ) -> bool {
         match (&pattern[at], arguments.split_last()) {
             (_, None) => self.matches(pattern, at, callee, subst),
             (ENodeOrVar::ENode(Node { op: Operator::Apply, children, .. }), Some((&last, earlier))) => {
-                self.match_argument(pattern, children[1], last, subst, left)
-                    && self.match_call(pattern, children[0], callee, earlier, subst, left)
+                self.match_argument(pattern, children[1], last, subst, inner)
+                    && self.match_call(pattern, children[0], callee, earlier, subst, inner)
             }
             _ => false,
         }
@@ -229,13 +290,13 @@ impl Builder<'_, '_> {
         at: Id,
         class: Id,
         subst: &mut Subst,
-        left: &mut usize,
+        inner: &mut Inner,
     ) -> bool {
         let is_call = matches!(pattern[at], ENodeOrVar::ENode(Node { op: Operator::Apply, .. }));
-        match self.held.calls[..*left].last().filter(|call| is_call && call.results.last() == Some(&class)) {
+        match self.held_call(inner.start, class).filter(|_| is_call) {
             Some(call) => {
-                *left -= 1;
-                self.match_call(pattern, at, call.callee, &call.arguments, subst, left)
+                inner.ends.push(std::mem::replace(&mut inner.start, call.start));
+                self.match_call(pattern, at, call.callee, &call.arguments, subst, inner)
             }
             None => self.matches(pattern, at, class, subst),
         }

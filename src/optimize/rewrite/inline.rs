@@ -66,13 +66,15 @@ impl Builder<'_, '_> {
                 && matches!(context.want, Want::Values(_))
                 && self.fire(Native::InlineView) =>
             {
-                let rest = Context { arguments: &context.arguments[1..], ..context };
-                return Some(self.expand(Demand::Optimizer, callee, context, |builder| {
-                    let result = builder.viewed(code, subject);
-                    builder.finish_with(result, rest)
-                }));
+                let result = self.viewed(callee, code, subject);
+                return Some(
+                    self.finish_with(result, Context { arguments: &context.arguments[1..], ..context }),
+                );
             }
             _ if applied == 0 && self.is_sole_use(root) => Native::InlineSoleUse,
+            _ if is_recursive && summary.is_some() && self.is_proving_purity() => {
+                return Some(self.recursion_in_probe(callee, context));
+            }
             _ if is_recursive || self.is_built_at_run_time(root, &context.arguments[0]) => return None,
             _ if self.is_proving_purity() || self.is_probing() && callee == root_value => {
                 return Some(self.unfold(callee, context));
@@ -151,9 +153,11 @@ impl Builder<'_, '_> {
     }
 
     /// Whether an argument, of this call or of the partial application that it continues, is a function made
-    /// for this place.
+    /// for this place, or a collection that a rule may fuse with its consumer.
     fn is_given_function(&mut self, callee: Id, arguments: &[Ids]) -> bool {
         let (_, groups) = self.graph.spine(callee, arguments);
-        groups.iter().flatten().any(|&argument| self.is_local_function(argument))
+        groups.iter().flatten().any(|&argument| {
+            self.is_local_function(argument) || self.held_call(self.position, argument).is_some()
+        })
     }
 }

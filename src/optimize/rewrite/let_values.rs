@@ -36,6 +36,8 @@ impl Meeting {
 /// The widest product that is passed as its fields, and how deeply products nest there.
 const SPLIT_FIELDS: usize = 12;
 const SPLIT_DEPTH: u32 = 3;
+/// The most paths that a consumer is copied into.
+const CONSUMED_PATHS: usize = 8;
 
 impl<'l, 'p> Builder<'l, 'p> {
     /// Instantiates `LetValues(vars, first, rest)`.
@@ -61,8 +63,30 @@ impl<'l, 'p> Builder<'l, 'p> {
             (vars, rest) = (results, after);
         }
         let start = self.start();
-        self.term(first, frame, Context { arguments: &groups, want: Want::Values(vars) })?;
+        let wanted = Context { arguments: &groups, want: Want::Values(vars) };
+        let is_awaited =
+            self.with_awaited(vars, rest, frame, |builder| builder.term(first, frame, wanted))?;
         let exits = self.exits_since(start);
+        // A rule's consumer goes into each path, where it may meet a producer.
+        let is_known = |exit: &Exit| {
+            self.ends_in_held_call(exit)
+                || matches!(
+                    self.graph.node(exit.values[0]).op,
+                    Operator::Prim(Prim::Array | Prim::Construct(_))
+                )
+        };
+        if is_awaited
+            && self.library.is_shipped_rule(frame.code)
+            && rest.is_one_call()
+            && exits.len() <= CONSUMED_PATHS
+            && exits.iter().any(is_known)
+        {
+            return exits.into_iter().try_for_each(|exit| {
+                self.resume(&exit);
+                self.assign(vars, &exit.values, frame);
+                self.term(rest, frame, context)
+            });
+        }
         if matches!(vars, [var] if eta::is_rebuilt(rest, *var)) && self.fire(Native::EtaResult) {
             return exits.into_iter().try_for_each(|exit| {
                 self.resume(&exit);

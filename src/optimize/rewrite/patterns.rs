@@ -4,6 +4,7 @@
 
 use egg::{ENodeOrVar, Id, PatternAst, Subst};
 
+use super::call_rules::HeldCalls;
 use crate::ir::Purity;
 use crate::optimize::analysis::range::Range;
 use crate::optimize::build::Builder;
@@ -148,5 +149,9 @@ impl Evidence for Builder<'_, '_> {
 
     fn is_last_round(&self) -> bool {
         self.library.round.is_last()
+    }
+
+    fn neighbours(&self) -> Option<&HeldCalls> {
+        Some(&self.held)
     }
 }

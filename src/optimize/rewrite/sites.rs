@@ -25,6 +25,9 @@ use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{Choice, CodeId, Groups, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::Occurrence;
 
+/// A call that is held for a rule stays in sight if it has come with no more growth than this.
+const HELD_GROWTH: Bytes = 150;
+
 pub struct Site {
     pub choice: Choice,
     /// The term or the value of each form, in the order of [`Choice`], once it is in the graph.
@@ -181,7 +184,7 @@ impl Builder<'_, '_> {
         site.growth = size + unwritten - trial.call;
         site.expansion = Expansion::Code { saved };
         site.moved.end = moved;
-        let has_grown = site.growth > self.library.terms.tolerance();
+        let has_grown = site.growth > if saved > 0.0 { self.library.terms.tolerance() } else { 0 };
         self.sites.innermost = site.parent;
         if self.sites.innermost.is_none() {
             self.fuel.leave_site();
@@ -226,9 +229,12 @@ impl Builder<'_, '_> {
         let results: SmallVec<[Id; 8]> =
             self.exits[start.waiting..].iter().flat_map(|exit| exit.values.iter().copied()).collect();
         let unwritten = self.estimate(&results, Purpose::Compare(since)).size;
-        // A call that is held for a rule is judged with the call that takes its result.
-        let (is_held, is_complete) = (self.held.ends_with(&results), !self.fuel.is_spent());
-        if !self.end_site(&trial, unwritten) || is_held {
+
+        let is_held = self.exits[start.waiting..].iter().any(|exit| self.ends_in_held_call(exit));
+        let is_complete = !self.fuel.is_spent();
+        if !self.end_site(&trial, unwritten)
+            || is_held && is_complete && self.sites[trial.site].growth <= HELD_GROWTH
+        {
             return Ok(());
         }
         if demand == Demand::User && is_complete {

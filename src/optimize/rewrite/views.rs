@@ -10,11 +10,21 @@ use egg::Id;
 use crate::ir::{Arm, Prim, Term};
 use crate::optimize::build::Builder;
 use crate::optimize::build::terms::Frame;
-use crate::optimize::graph::language::{CodeId, Ids, Operator};
+use crate::optimize::graph::facts::Trust;
+use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
+use crate::optimize::graph::notes::Unfolding;
 
 impl<'l, 'p> Builder<'l, 'p> {
-    /// The result of the view `code` on `subject`.
-    pub fn viewed(&mut self, code: CodeId, subject: Id) -> Id {
+    /// The call of the view `callee`, whose code is `code`. Tests see its result, and it escapes as the call.
+    pub fn viewed(&mut self, callee: Id, code: CodeId, subject: Id) -> Id {
+        let (result, call) = (self.shown(code, subject), Node::new(Operator::Apply, &[callee, subject]));
+        let is_guarded = self.library.round.trust == Trust::Coerced;
+        let value = if is_guarded { self.graph.add_guarded(call) } else { self.graph.add_node(call) };
+        self.graph.notes_mut(value).unfolding = Unfolding::To(result);
+        value
+    }
+
+    fn shown(&mut self, code: CodeId, subject: Id) -> Id {
         let Term::Case(_, arms, default) = self.library.code(code).body else {
             unreachable!("a view is a case")
         };

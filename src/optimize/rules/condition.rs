@@ -5,6 +5,7 @@ use egg::{Id, Subst};
 use super::variable;
 use crate::ir::Purity;
 use crate::optimize::analysis::range::Range;
+use crate::optimize::rewrite::call_rules::HeldCalls;
 
 /// A side condition. A `usize` is the position of a variable among the parameters of both sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +22,10 @@ pub enum Condition {
     ExactProduct(usize, usize),
     /// The last round, after which no value moves into another function.
     Late,
+    /// The result of the call just before, which some rule matches as an inner call, and which has no other use.
+    Produced(usize),
+    /// The matched call's result does not go straight into another call.
+    Last,
 }
 
 /// What is known of the classes where a rule has matched.
@@ -31,6 +36,10 @@ pub trait Evidence {
     fn unknown_int(&self) -> Range;
     fn proves_purity(&mut self, function: Id, arity: usize, purity: Purity) -> bool;
     fn is_last_round(&self) -> bool;
+    /// The calls around the one that has matched, if it is a call.
+    fn neighbours(&self) -> Option<&HeldCalls> {
+        None
+    }
 }
 
 impl Condition {
@@ -48,6 +57,8 @@ impl Condition {
             Condition::Pure(f, arity) => evidence.proves_purity(class(f), arity, Purity::Pure),
             Condition::Total(f, arity) => evidence.proves_purity(class(f), arity, Purity::Total),
             Condition::Late => evidence.is_last_round(),
+            Condition::Produced(x) => evidence.neighbours().is_some_and(|calls| calls.is_produced(class(x))),
+            Condition::Last => evidence.neighbours().is_some_and(|calls| !calls.is_awaited()),
         }
     }
 }

@@ -22,6 +22,7 @@ const SHIPPED: &[&str] = &[
     include_str!("../../../rules/arithmetic.rules"),
     include_str!("../../../rules/boolean.rules"),
     include_str!("../../../rules/range.rules"),
+    include_str!("../../../rules/fusion.rules"),
     include_str!("../../../rules/arrays.rules"),
     include_str!("../../../rules/effects.rules"),
 ];
@@ -121,30 +122,22 @@ impl RuleSet {
         &self.rules
     }
 
-    /// The bindings that right sides can introduce, which the linker must keep.
-    pub fn mentioned_globals(&self) -> Vec<Global> {
-        self.on_right_sides(|rule, global| {
-            let mut is_matched = false;
-            rule.left.body.for_each_global(&mut |matched| is_matched |= matched == global);
-            !is_matched
-        })
+    /// For each rule, the bindings that its left side needs, and those that its right side then brings in.
+    pub fn introduced(&self) -> impl Iterator<Item = (Vec<Global>, Vec<Global>)> {
+        let named = |side: &Lambda| {
+            let mut globals = Vec::new();
+            side.body.for_each_global(&mut |global| globals.push(global));
+            globals
+        };
+        self.patterns()
+            .map(move |(_, rule)| (named(&rule.left), named(&rule.right)))
+            .filter(|sides| !sides.1.is_empty())
     }
 
-    /// The bindings of which a rule can make a new mention.
-    pub(super) fn called_globals(&self) -> Vec<Global> {
-        self.on_right_sides(|_, _| true)
-    }
-
-    fn on_right_sides(&self, is_wanted: impl Fn(&PatternRule, Global) -> bool) -> Vec<Global> {
-        let mut globals = Vec::new();
-        for (_, rule) in self.patterns() {
-            rule.right
-                .body
-                .for_each_global(&mut |global| globals.extend(is_wanted(rule, global).then_some(global)));
-        }
-        globals.sort_unstable();
-        globals.dedup();
-        globals
+    /// The bindings of which a rule can make a new mention in `program`.
+    pub(super) fn called_globals(&self, program: &Program) -> Vec<Global> {
+        let is_there = |global: &Global| program.bindings.contains_key(global);
+        self.introduced().filter(|(left, _)| left.iter().all(is_there)).flat_map(|(_, right)| right).collect()
     }
 
     pub(super) fn allows(&self, rule: Native) -> bool {

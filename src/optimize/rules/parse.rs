@@ -137,10 +137,12 @@ fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> 
         (Some("total"), [f, arity]) => Condition::Total(variable(f)?, count(arity)?),
         (Some("exact-product"), [a, b]) => Condition::ExactProduct(variable(a)?, variable(b)?),
         (Some("late"), []) => Condition::Late,
+        (Some("produced"), [x]) => Condition::Produced(variable(x)?),
+        (Some("last"), []) => Condition::Last,
         _ => {
             return Err(form.error(
                 "the conditions are (constant ?x), (in-range ?x LOW HIGH), (pure ?f ARGUMENTS), \
-                 (total ?f ARGUMENTS), (exact-product ?a ?b) and (late)",
+                 (total ?f ARGUMENTS), (exact-product ?a ?b), (produced ?x), (last) and (late)",
             ));
         }
     })

@@ -7,7 +7,8 @@ use super::types::Type;
 impl Generator<'_> {
     pub fn control(&mut self, goal: &Type, size: usize) -> String {
         let half = size / 2;
-        match self.choices.below(42) {
+        match self.choices.below(45) {
+            42..45 => self.pipeline(goal, size),
             0..4 => self.branch(size, &mut |this, size| this.expression(goal, size)),
             4..8 => self.case(size, &mut |this, size| this.expression(goal, size)),
             8 => self.shared_branches(goal, size),

@@ -13,6 +13,7 @@ mod idioms;
 mod library;
 mod monads;
 mod native;
+mod pipelines;
 mod records;
 mod scalars;
 mod scope;

@@ -26,6 +26,7 @@ use crate::optimize::build::Builder;
 use crate::optimize::build::fuel::Effort;
 use crate::optimize::build::measure::Purpose;
 use crate::optimize::build::probe::SPINE_GROUPS;
+use crate::optimize::extract::cost;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{CodeId, Groups, Ids, Node, Operator, SiteId};
 use crate::optimize::graph::notes::Occurrence;
@@ -176,6 +177,8 @@ impl Builder<'_, '_> {
         arguments: &[Ids],
         fallback: impl FnOnce(Detail) -> Fallback,
     ) -> Option<SiteId> {
+        let applications = self.graph.spine_root(callee).1 + worker.groups;
+        self.save((applications - 1) as f32 * (cost::CALL + cost::CLOSURE));
         let Some((copy, without)) = worker.copy else {
             let is_local = |&&id: &&Id| {
                 matches!(self.graph.node(id).op, Operator::Closure(_))

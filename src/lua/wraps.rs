@@ -1,0 +1,42 @@
+//! Where the portable target tests an Int's range in place. That is twice as fast as a call of `wrap`, and ten times as
+//! long, so it draws on what the optimizer has left of the growth budget.
+
+use crate::ir::{Binding, Prim, Program, Term, Value};
+
+/// What a test in place adds to the size that the optimizer has reckoned for a wrap.
+const TEST_BYTES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TestedWraps {
+    InFunctions,
+    InLoops,
+    Nowhere,
+}
+
+impl TestedWraps {
+    pub fn within(spare_bytes: Option<usize>, program: &Program) -> TestedWraps {
+        let Some(spare_bytes) = spare_bytes else { return TestedWraps::InFunctions };
+        let mut counts = [0; 2];
+        program.bindings.values().filter_map(Binding::term).for_each(|term| count(term, false, &mut counts));
+        let [outside, inside] = counts.map(|count| count * TEST_BYTES);
+        if outside + inside <= spare_bytes {
+            TestedWraps::InFunctions
+        } else if inside <= spare_bytes {
+            TestedWraps::InLoops
+        } else {
+            TestedWraps::Nowhere
+        }
+    }
+}
+
+/// Counts the wraps outside loops, and those inside.
+fn count(term: &Term, is_in_loop: bool, counts: &mut [usize; 2]) {
+    for operand in term.operands() {
+        operand.walk(&mut |value| match value {
+            Value::Prim(Prim::IntWrap | Prim::IntMulWrap, _) => counts[usize::from(is_in_loop)] += 1,
+            Value::Lambda(lambda) => count(&lambda.body, false, counts),
+            _ => {}
+        });
+    }
+    term.children().for_each(|child| count(child, is_in_loop || matches!(term, Term::Loop(..)), counts));
+}

@@ -1,0 +1,97 @@
+//! Pipelines of arrays and lists: any producers, feeding any consumer.
+
+use super::scope::Generator;
+use super::types::Type;
+
+impl Generator<'_> {
+    pub fn pipeline(&mut self, goal: &Type, size: usize) -> String {
+        let (ints, size) = (Type::Array(Type::Int.into()), size / 4);
+        let (result, ty) = match self.choices.below(8) {
+            0 => (format!("(Data.Array.length {})", self.produced(size, 2)), Type::Int),
+            1 => {
+                let search = self.choices.pick(&["Data.Array.any", "Data.Array.all"]);
+                let holds = self.callback(&Type::Int, &Type::Boolean, size);
+                (format!("({search} {holds} {})", self.produced(size, 2)), Type::Boolean)
+            }
+            2 => {
+                let (name, fold) = (self.name(), self.int_step(size));
+                let built = self.produced(size, 3);
+                let twice = format!("(Data.Foldable.foldlArray {fold} (Data.Array.length {name}) {name})");
+                (format!("(let ({name} {built}) {twice})"), Type::Int)
+            }
+            3 => (self.produced(size, 3), ints),
+            4 => {
+                let (step, list) = (self.int_step(size), self.produced_list(size, 2));
+                (format!("(Data.Foldable.foldl Data.List.Types.foldableList {step} 1 {list})"), Type::Int)
+            }
+            _ => {
+                let fold = self.choices.pick(&["Data.Foldable.foldlArray", "Data.Foldable.foldrArray"]);
+                (format!("({fold} {} 1 {})", self.int_step(size), self.produced(size, 3)), Type::Int)
+            }
+        };
+        self.surely_observe(&result, &ty, goal, size)
+    }
+
+    /// A function of two Ints whose result depends on their order.
+    fn int_step(&mut self, size: usize) -> String {
+        let ([a, b], then) = ([(); 2].map(|()| self.name()), self.callback(&Type::Int, &Type::Int, size));
+        let mixed = format!(
+            "(int.floormod (int.add (int.mul (int.floormod {a} 1000) 31) (int.floormod {b} 1000)) 1009)"
+        );
+        format!(
+            "(lambda ({a}) (lambda ({b}) (int.floormod (int.add {mixed} (int.floormod (call {then} {b}) 7)) 1009)))"
+        )
+    }
+
+    fn produced(&mut self, size: usize, depth: usize) -> String {
+        if depth == 0 {
+            return match self.choices.below(5) {
+                0 => format!("(Data.Array.replicate {} {})", self.counter(), self.counter()),
+                1 => "(array)".into(),
+                2 => format!("(array {})", self.counter()),
+                3 => self.array(&Type::Int, size),
+                _ => format!("(Data.Array.range {} {})", self.counter(), self.counter()),
+            };
+        }
+        let inner = self.choices.below(depth);
+        let source = self.produced(size, inner);
+        match self.choices.below(9) {
+            0 => format!("(Data.Functor.arrayMap {} {source})", self.callback(&Type::Int, &Type::Int, size)),
+            1 => format!("(Data.Array.filter {} {source})", self.callback(&Type::Int, &Type::Boolean, size)),
+            2 => format!("(Data.Array.zipWith {} {source} {})", self.int_step(size), self.produced(size, 0)),
+            3 => format!("(Data.FunctorWithIndex.mapWithIndexArray {} {source})", self.int_step(size)),
+            4 => format!("(Data.Array.take {} {source})", self.counter()),
+            5 => format!("(Data.Array.reverse {source})"),
+            6 => source,
+            _ => {
+                let rest = self.lambda(&Type::Int, |this, x| {
+                    let (test, more) =
+                        (this.expression(&Type::Boolean, size), this.produced(size / 2, inner.min(1)));
+                    let guard =
+                        format!("(Control.Alternative.guard Control.Alternative.alternativeArray {test})");
+                    let unused = this.name();
+                    this.choices.pick(&[
+                        format!("(if {test} {more} (array {x}))"),
+                        format!("(Control.Bind.arrayBind {guard} (lambda ({unused}) {more}))"),
+                        more.clone(),
+                    ])
+                });
+                format!("(Control.Bind.arrayBind {source} {rest})")
+            }
+        }
+    }
+
+    fn produced_list(&mut self, size: usize, depth: usize) -> String {
+        let (function, result) = match self.choices.below(if depth == 0 { 1 } else { 4 }) {
+            0 => return format!("(Data.List.range {} {})", self.counter(), self.counter()),
+            1 => ("Data.List.Types.listMap", Type::Int),
+            2 => ("Data.List.filter", Type::Boolean),
+            _ => ("Data.List.mapMaybe", Type::Maybe(Type::Int.into())),
+        };
+        let mut callback = self.callback(&Type::Int, &result, size);
+        if self.loud && self.choices.percent(50) {
+            callback = format!("(Lib.compose {callback} Ffi.log)");
+        }
+        format!("({function} {callback} {})", self.produced_list(size, depth - 1))
+    }
+}

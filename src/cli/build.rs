@@ -9,7 +9,7 @@ use miette::{IntoDiagnostic, Report, Result, bail, miette};
 
 use super::flags::CompileFlags;
 use super::vm::VmFlag;
-use super::{Cli, files, last_build, progress, sources};
+use super::{Cli, files, last_build, progress, sources, uncaught};
 use crate::corefn::Name;
 use crate::golden::Listing;
 use crate::ir::Text;
@@ -210,7 +210,7 @@ fn run(args: &Args, entry: EntryName, arguments: &[OsString]) -> Result<ExitCode
     last_build::enter(&here)?;
     report(&args.reports, &args.lua_file(), &compiled)?;
     let vm = recorded_vm.unwrap_or_else(|| args.vm.choose(options.lua.target))?;
-    let status = vm.run(&compiled.chunk.bytes, arguments, &root);
+    let status = vm.run(&uncaught::reporting(&compiled.chunk.bytes), arguments, &root);
     std::mem::forget(compiled);
     status
 }

@@ -18,6 +18,7 @@ mod sources;
 mod stubs;
 mod temporary;
 mod terminal;
+mod uncaught;
 mod vm;
 mod workspace;
 

@@ -5,6 +5,7 @@ local global = moonegg.import("globals").global
 local blocksYields = moonegg.import("protect").blocksYields
 local protect = moonegg.import("protect").protect
 local shallow = moonegg.import("protect").shallow
+local withFields = moonegg.import("fields").withFields
 
 -- Lua 5.1 counts each finished tail call as a level of the stack, so a search may have no end in sight.
 local FARTHEST_HANDLER = 100000
@@ -20,7 +21,7 @@ end
 
 -- @opaque @total
 local function messageOf(value)
-  return tostring(type(value) == "table" and value.message or value)
+  return withFields(type(value) == "table" and value.message or value)
 end
 
 -- @opaque @total

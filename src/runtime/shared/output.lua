@@ -1,13 +1,27 @@
 -- Standard output and standard error, whatever `io.output` is. Each write is flushed, so that it keeps its place
--- among those of other processes. A host without them gets whole lines through `print`.
+-- among those of other processes. A host that lacks them, or has a log of its own, gets whole lines.
 
 local global = moonegg.import("globals").global
 
 -- @opaque
-local io = global("io") or {}
+-- Neovim draws on its streams, unless it is headless.
+-- @opaque @total
+local function hasScreen(vim)
+  local isKnown, screen = pcall(function() return vim and vim.api.nvim_list_uis()[1] end)
+  return isKnown and screen
+end
 
--- The start of a line, which `print` cannot take yet.
+local hostLog = (global("moonegg_host") or {}).log
+local io = not (hostLog or hasScreen(global("vim"))) and global("io") or {}
+
+-- The start of a line, which a log cannot take yet.
 local unfinished = ""
+
+-- @opaque
+local function logLine(text)
+  local log, redis = hostLog or global("print"), global("redis")
+  if log then log(text) elseif redis then redis.log(redis.LOG_NOTICE, text) end
+end
 
 -- @opaque @detached
 local function writeLine(text)
@@ -17,7 +31,7 @@ local function writeLine(text)
     stream:flush()
   else
     text, unfinished = unfinished .. text, ""
-    print(text)
+    logLine(text)
   end
 end
 
@@ -31,7 +45,7 @@ local function write(stream, text)
   local lines, rest = string.match(text, "^(.*)\n(.*)")
   if lines then
     lines, unfinished = unfinished .. lines, ""
-    print(lines)
+    logLine(lines)
   end
   unfinished = unfinished .. (rest or text)
 end

@@ -5,6 +5,7 @@ mod agreement;
 mod blow_ups;
 mod command_line;
 mod ecosystem;
+mod embedding;
 mod folding;
 mod found;
 mod fuzz;

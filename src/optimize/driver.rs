@@ -86,7 +86,13 @@ impl<'s> Driver<'s> {
         }
         let graph = self.graph.take().unwrap_or_else(|| CallGraph::new(&self.program, &self.settings.rules));
         let outcomes = self.run_graphs(&graph, round, is_all_due);
+        let (before, after) = (graph.size(), outcomes.size);
         self.take_in(outcomes, &graph, round);
+        // With every choice refused, the program is growing by its wrappers alone, so further rounds would do harm.
+        if after > before.max(self.accounts.for_choices()) && !round.is_first() {
+            self.changed.clear();
+            self.unfinished.clear();
+        }
         self.is_settled = self.changed.is_empty() && !is_waiting;
         self.rounds += 1;
         if self.settings.lint {
@@ -124,7 +130,7 @@ impl<'s> Driver<'s> {
     fn run_graphs(&mut self, graph: &CallGraph, round: Round, is_all_due: bool) -> Outcomes {
         let program = &self.program;
         let plan = Plan::new(program, graph, &self.settings.rules, &self.workers, round);
-        let terms = Terms::new(&self.accounts, graph.nodes.iter().map(|node| node.bytes).sum());
+        let terms = Terms::new(&self.accounts, graph.size());
         let library = Library::new(program, &plan, self.settings, &self.workers, round, terms);
         let has_changed: Vec<bool> =
             program.bindings.keys().map(|name| self.changed.contains(name)).collect();

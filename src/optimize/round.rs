@@ -42,6 +42,8 @@ pub struct Outcome {
 pub struct Outcomes {
     pub optimized: Vec<Outcome>,
     pub reached: FxHashSet<Global>,
+    /// Of all that is reached.
+    pub size: Bytes,
     /// The round has stopped trying copies, for lack of work.
     pub has_run_out: bool,
     /// What the new instances stand for.
@@ -118,6 +120,7 @@ pub fn run(
     let mut outcomes = Outcomes { has_run_out, ..Outcomes::default() };
     for Job { claim: Claim { name, size, mentions, .. }, progress } in jobs {
         outcomes.reached.insert(name);
+        outcomes.size += size;
         let applications = instances.get(&name).into_iter().flat_map(|instance| &instance.stands_for);
         outcomes.workers.extend(applications.map(|application| (application.clone(), name)));
         if let Progress::Done(extracted) = progress {

@@ -131,6 +131,10 @@ impl CallGraph {
         }
     }
 
+    pub fn size(&self) -> Bytes {
+        self.nodes.iter().map(|node| node.bytes).sum()
+    }
+
     /// Updates every binding, callees first. When `update` reports a change, the binding's users in its own cycle
     /// are updated again.
     pub fn solve(&self, mut update: impl FnMut(usize) -> bool) {

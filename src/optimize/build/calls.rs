@@ -90,6 +90,7 @@ impl Builder<'_, '_> {
     /// Instantiates a known function in place, from the start of its partial application. The closures that
     /// this makes are the binding's own, and are applied in place in turn.
     pub fn unfold(&mut self, callee: Id, context: Context) -> Flow {
+        self.mark_spent(callee);
         let (root, groups) = self.graph.spine(callee, context.arguments);
         let context = Context { arguments: &groups, ..context };
         let value = self.unfolded(root);
@@ -126,10 +127,17 @@ impl Builder<'_, '_> {
 
     /// Notes that the closure's body now stands somewhere, so that another use would copy it.
     pub fn mark_inlined(&mut self, closure: Id) {
+        self.mark_spent(closure);
         let occurrence = self.graph.notes(closure).occurrence;
         if !self.is_probing() && occurrence != Occurrence::Shared {
             self.sites.moved.extend((occurrence == Occurrence::Once).then_some(Moved::Closure(closure)));
             self.graph.notes_mut(closure).occurrence = Occurrence::Inlined;
+        }
+    }
+
+    fn mark_spent(&mut self, function: Id) {
+        if !self.is_probing() {
+            self.graph.notes_mut(function).is_spent = true;
         }
     }
 }

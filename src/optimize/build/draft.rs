@@ -4,6 +4,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::Builder;
+use crate::optimize::extract::size;
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::graph::scope::ScopeId;
 
@@ -54,6 +55,12 @@ impl Builder<'_, '_> {
 
     pub fn write_at(&mut self, position: Position, op: Operator, terms: &[Position], values: &[Id]) {
         self.count_node(op, values);
+        if let (Operator::LetValues, [first, _]) = (op, terms)
+            && matches!(self.drafts[first.0 as usize], Draft::Node { op, .. } if !op.is_statement())
+            && !self.is_probing()
+        {
+            self.sites.size += size::MEETING;
+        }
         let since = self.graph.next_class();
         *self.draft_mut(position) = Draft::Node { op, terms: terms.into(), values: values.into(), since };
     }

@@ -31,7 +31,9 @@ impl Builder<'_, '_> {
 
     /// One evaluation of the total call `application`.
     pub fn evaluation_of(&mut self, application: Id) -> Id {
-        if !self.keeps_identity() || self.is_probing() || self.is_of_dictionaries(application) {
+        // What reads a binding early can only be made where the source makes it, so that place has to be known too.
+        let has_a_place = self.keeps_identity() || self.graph.facts(application).reads_early;
+        if !has_a_place || self.is_probing() || self.is_of_dictionaries(application) {
             return application;
         }
         let (operands, notes) =

@@ -72,7 +72,10 @@ impl Builder<'_, '_> {
             let (op, operands) = (self.graph.node(id).op, self.graph.node(id).children.len());
             let notes = self.graph.notes_mut(id);
             let is_met = std::mem::replace(&mut notes.estimate, self.sites.estimates) == self.sites.estimates;
-            let is_shared = notes.is_reused || notes.occurrence == Occurrence::Many;
+            let is_spent = notes.is_spent && notes.occurrence != Occurrence::Once;
+            let is_shared = notes.is_reused
+                || is_spent
+                || matches!(notes.occurrence, Occurrence::Many | Occurrence::Inlined);
             let is_there = is_met
                 || match purpose {
                     Purpose::Compare(since) => {

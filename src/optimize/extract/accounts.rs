@@ -13,7 +13,7 @@ use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::settings::Growth;
 
 /// This fraction of the linked size is not spent on choices.
-const RESERVE: Bytes = 12;
+const RESERVE: Bytes = 16;
 
 pub struct Accounts {
     growth: Growth,

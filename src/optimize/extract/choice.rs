@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Offer;
 use super::cost::Price;
+use super::nesting::Lambdas;
 use super::size;
 use super::size::{Bytes, Uses};
 use crate::ir::Global;
@@ -33,6 +34,7 @@ pub fn choose(builder: &mut Builder, root: Id, price: Price, refused: &FxHashSet
         refused,
         survey: Survey::default(),
         uses: Vec::new(),
+        lambdas: Lambdas::default(),
         opening: Vec::new(),
         depths: FxHashMap::default(),
         leads_to: FxHashMap::default(),
@@ -48,6 +50,7 @@ struct Chooser<'b, 'l, 'p> {
     survey: Survey,
     /// By class, once it has been met.
     uses: Vec<Option<Uses>>,
+    lambdas: Lambdas,
     /// The values whose run-time forms are being made, outermost first.
     opening: Vec<Id>,
     /// Their positions there.
@@ -72,7 +75,16 @@ impl Chooser<'_, '_, '_> {
             *self.uses(id) = Some(if op.is_leaf() { Uses::Named } else { Uses::Once });
             self.survey.live.push(id);
         }
+        if let Operator::Closure(_) | Operator::Apply = op {
+            let facts = &mut self.builder.graph.egraph[id].data;
+            facts.born = self.lambdas.note_use(id, facts.born);
+        }
         match op {
+            Operator::Lambda(mark) if is_new => {
+                self.lambdas.enter(mark);
+                self.node(id);
+                self.lambdas.leave();
+            }
             Operator::Alternative(site, _) if is_new => self.site(site, id),
             Operator::Global(global) | Operator::Forced(global) => {
                 self.survey.mentions.extend(is_new.then_some(global));
@@ -96,8 +108,11 @@ impl Chooser<'_, '_, '_> {
         self.survey.size += size::of_node(node.op, node.width());
         self.survey.mentions.extend(if let Operator::Op(op) = node.op { op.global() } else { None });
         let (binders, operands) = node.binders_and_operands();
+        let is_let = node.op == Operator::LetValues;
+        let is_statement = is_let && self.builder.graph.node(node.children[0]).op.is_statement();
+        self.survey.size += if is_let && !is_statement { size::MEETING } else { 0 };
         for &var in binders {
-            let is_printed_at_use = node.op == Operator::LetValues && binders.len() == 1;
+            let is_printed_at_use = matches!(node.op, Operator::Arm(_)) || is_statement && binders.len() == 1;
             *self.uses(var) = Some(if is_printed_at_use { Uses::Never } else { Uses::Named });
             self.survey.live.push(var);
         }

@@ -61,7 +61,7 @@ impl Price {
     /// The least λ for a program of this size. A larger one spreads its time over more code, and takes longer to load.
     pub fn floor(program: Bytes) -> Price {
         /// The floor is 1 at this size, and rises with its cube.
-        const SCALE: f32 = 50_000.0;
+        const SCALE: f32 = 62_000.0;
         Price::FLOOR.max(Price((program as f32 / SCALE).powi(3)))
     }
 

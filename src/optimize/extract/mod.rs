@@ -12,6 +12,7 @@ pub mod cost;
 pub mod dot;
 pub mod emit;
 pub mod liveness;
+pub mod nesting;
 pub mod placement;
 pub mod points;
 pub mod size;

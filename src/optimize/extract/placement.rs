@@ -199,7 +199,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
         let Some(left) = spare.checked_sub(1) else { return false };
         *spare = left;
         let is_safe = match op {
-            Operator::Prim(prim) => !may_raise(&self.view.egraph, prim, self.operands(value)),
+            Operator::Prim(prim) => !may_raise(self.view.egraph, prim, self.operands(value)),
             _ => matches!(op, Operator::Lambda(_)),
         };
         is_safe && self.operands(value).iter().all(|&operand| self.is_safe_before(operand, mark, spare))

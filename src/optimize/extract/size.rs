@@ -1,7 +1,7 @@
 //! The one account of size: an estimate of the bytes of Lua that are printed.
 
 use super::cost;
-use crate::ir::{Binding, Body, Global, Literal, Op, Piece, Prim, RawLua, Term, Text, Value, Var};
+use crate::ir::{Binding, Body, Ctor, Global, Literal, Op, Piece, Prim, RawLua, Term, Text, Value, Var};
 use crate::optimize::graph::language::{Mark, Operator};
 use crate::optimize::names;
 
@@ -13,13 +13,17 @@ pub const NODE: Bytes = 8;
 /// A variable's name, where it is used.
 pub const MENTION: Bytes = 4;
 /// `local v = ` on a line of its own. A result that is used once is printed at its use, and needs none.
-const LOCAL: Bytes = 20;
+const LOCAL: Bytes = 24;
+/// Declaring the results of a branch before it, and leaving it to go on.
+pub const MEETING: Bytes = 40;
 /// `, ` or a pair of brackets.
 const OPERAND: Bytes = 2;
 
 /// The size of one node with this many operands and binders, without theirs.
 pub fn of_node(op: Operator, operands: usize) -> Bytes {
     let text = |text: Text| text.as_bytes().len() as Bytes;
+    // Only a type that other Lua can see has its module in its tags, and which do is not known yet.
+    let tag = |ctor: Ctor| text(ctor.name()) + (text(ctor.data.module) + text(ctor.data.name) + 4) * 3 / 4;
     let operands = operands as Bytes;
     let own = match op {
         Operator::Var(_) => MENTION,
@@ -35,7 +39,8 @@ pub fn of_node(op: Operator, operands: usize) -> Bytes {
         Operator::Op(Op::Load(global) | Op::Store(global)) => names::printed_length(global) as Bytes + 4,
         Operator::Prim(prim) => match prim {
             Prim::Construct(ctor) if operands == 0 => text(ctor.data.module) + text(ctor.name()) + 1,
-            Prim::Construct(ctor) | Prim::Is(ctor) => text(ctor.name()) + 8,
+            Prim::Construct(ctor) if ctor.is_product() => 2,
+            Prim::Construct(ctor) | Prim::Is(ctor) => tag(ctor) + 6,
             Prim::Record(labels) => labels.as_slice().iter().map(|&label| text(label) + 3).sum::<Bytes>() + 2,
             Prim::Set(labels) => labels.as_slice().iter().map(|&label| text(label) + 12).sum::<Bytes>() + 24,
             Prim::Get(label) => text(label) - 1,
@@ -45,18 +50,18 @@ pub fn of_node(op: Operator, operands: usize) -> Bytes {
             _ if prim.is_constant_time() && cost::time(op, 2) < cost::CALL => 0,
             _ => 10,
         },
-        Operator::Closure(_) | Operator::Lambda(_) => 18 + MENTION * operands,
+        Operator::Closure(_) | Operator::Lambda(_) => 28 + MENTION * operands,
         Operator::Values => 7,
         Operator::Apply | Operator::Call => 0,
         Operator::Op(Op::Pin | Op::Coerce) => return 0,
         Operator::Op(Op::Write | Op::LuaAssign) => 8,
         Operator::Op(_) => 4,
-        Operator::If => 20,
+        Operator::If => 26,
         Operator::Case => 4,
-        Operator::Arm(ctor) => return 28 + text(ctor.name()),
-        Operator::Join(_) => 24 + MENTION * operands,
-        Operator::Loop(..) => 32 + MENTION * operands,
-        Operator::Jump(_) => 6 + MENTION * operands,
+        Operator::Arm(ctor) => return 34 + tag(ctor) + MENTION * operands,
+        Operator::Join(_) => 48 + MENTION * operands,
+        Operator::Loop(..) => 40 + MENTION * operands,
+        Operator::Jump(_) => 20 + 2 * MENTION * operands,
         Operator::Fail => 16,
         Operator::LetValues if operands > 1 => LOCAL + MENTION * operands,
         Operator::LetValues | Operator::Alternative(..) | Operator::Deferred(_) | Operator::Same => return 0,
@@ -99,13 +104,15 @@ impl Meter {
         let (op, operands) = Operator::of_term(term);
         self.total += of_node(op, operands);
         match term {
+            Term::LetValues(_, first, _) if first.children().next().is_some() => self.total += MEETING,
             Term::LetValues(vars, first, _) if vars.len() == 1 => {
                 self.total -= if first.only_value().is_some() { of_node(Operator::Values, 1) } else { 0 };
                 self.unnamed(vars[0]);
             }
             Term::Case(_, arms, _) => {
                 for arm in arms {
-                    self.total += of_node(Operator::Arm(arm.ctor), 0);
+                    self.total += of_node(Operator::Arm(arm.ctor), arm.fields.len());
+                    arm.fields.iter().for_each(|&field| self.unnamed(field));
                 }
             }
             _ => {}

@@ -52,7 +52,7 @@ pub struct Facts {
     pub reads_early: bool,
     /// It could raise, and stands in an operand that may be skipped, so it is not computed beforehand for that use.
     pub is_confined: bool,
-    /// Other Lua could tell it from a copy, and from another evaluation.
+    /// It stands for one evaluation, and is made in the lambda and the loop where the source makes it.
     pub has_identity: bool,
     /// The branch in which it was made.
     pub region: Region,

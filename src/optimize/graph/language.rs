@@ -165,6 +165,11 @@ impl Operator {
         self < Operator::Values
     }
 
+    /// A term that has no branches of its own. A site counts as its call.
+    pub fn is_statement(self) -> bool {
+        matches!(self, Operator::Values | Operator::Call | Operator::Op(_) | Operator::Alternative(..))
+    }
+
     pub fn is_leaf(self) -> bool {
         matches!(self, Operator::Var(_) | Operator::Literal(_) | Operator::Global(_))
     }

@@ -31,6 +31,8 @@ pub struct Notes {
     pub frequency: f32,
     /// The binding's own code gives it a variable with several uses.
     pub is_reused: bool,
+    /// Some call has taken its code in already, and has been credited with it.
+    pub is_spent: bool,
     /// Some variable that holds it has several uses.
     pub is_aliased: bool,
     /// It is a held call's result, and has a use besides the call that takes it.

@@ -160,7 +160,8 @@ impl Builder<'_, '_> {
                 self.instances.insert(name, instance);
             }
             let without = if is_specialised && !is_method { Detail::General } else { Detail::AsWritten };
-            let may_be_kept = is_specialised || !self.is_own_application(callee);
+            // A local closure has no form but an instance.
+            let may_be_kept = is_specialised || is_method || !is_closure && !self.is_own_application(callee);
             let copy = (self.instances[&name].is_copy && may_be_kept).then_some((name, without));
             let operands =
                 std::iter::once(self.graph.add(Operator::Global(name), &[])).chain(holes).collect();

@@ -14,7 +14,36 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::{Label, Labels, Literal, Op, Term, Text, Value, Var, VarSupply};
+use super::{Label, Labels, Literal, Op, Prim, Term, Text, Value, Var, VarSupply};
+
+/// Makes a record of each new table that is only read as one, so that its fields are known. Returns whether there was one.
+pub fn freeze(term: &mut Term) -> bool {
+    let mut other_uses = FxHashMap::<u32, isize>::default();
+    term.walk(&mut |term| {
+        if let Term::LetValues(vars, first, _) = term {
+            other_uses.extend(declaration(vars, first).map(|(var, _)| (var.id, 0)));
+        }
+    });
+    if other_uses.is_empty() {
+        return false;
+    }
+    term.walk_values(&mut |value| match value {
+        Value::Var(var) => drop(other_uses.entry(var.id).and_modify(|count| *count += 1)),
+        Value::Prim(Prim::Get(_), operands) if let Value::Var(var) = operands[0] => {
+            other_uses.entry(var.id).and_modify(|count| *count -= 1);
+        }
+        _ => {}
+    });
+    term.walk_mut(&mut |term| {
+        if let Term::LetValues(vars, first, _) = term
+            && let Some((_, labels)) = declaration(vars, first).filter(|table| other_uses[&table.0.id] == 0)
+            && let Term::Op(_, fields) = first.take()
+        {
+            **first = Term::value(Value::Prim(Prim::Record(labels), fields));
+        }
+    });
+    other_uses.values().any(|&count| count == 0)
+}
 
 /// Returns whether the term changed.
 pub fn promote(term: &mut Term) -> bool {

@@ -19,6 +19,7 @@ mod scope;
 pub mod sexp;
 mod spelling;
 mod steps;
+mod tail_calls;
 mod term;
 mod text;
 mod words;

@@ -14,12 +14,17 @@ pub enum Op {
     NewArray,
     /// A fresh empty sequence that is about to receive as many elements as the operand says.
     Reserve,
+    /// A fresh copy of a constructor of a sum. `Read` and `Write` can use the slot that the second operand numbers, until
+    /// a `Term::Case` has used the field in it.
+    Open,
     /// `table[key]`, where the table is known to be a plain one. Arrays count from 1.
     Read,
     /// `table[key] = value` on a plain table. It has no result.
     Write,
     /// `#operand` of a plain table or a string.
     Length,
+    /// The strings of an array, appended as by `Prim::StringAppend`.
+    Joined,
     /// `operand[key]` in a project's FFI, which may raise or run a metamethod.
     LuaIndex,
     /// `operand[key] = value` in a project's FFI. It has no result.
@@ -59,8 +64,10 @@ impl Op {
             Op::NewTable(_)
             | Op::NewArray
             | Op::Reserve
+            | Op::Open
             | Op::Read
             | Op::Length
+            | Op::Joined
             | Op::Host(_)
             | Op::Load(_) => Effect::Ordered,
             Op::Write
@@ -82,8 +89,10 @@ impl Op {
     pub fn arity(self) -> Option<usize> {
         match self {
             Op::Host(_) | Op::Load(_) | Op::Force(_) => Some(0),
-            Op::Pin | Op::Coerce | Op::Reserve | Op::Length | Op::LuaLength | Op::Store(_) => Some(1),
-            Op::Read | Op::LuaIndex | Op::LuaMod => Some(2),
+            Op::Pin | Op::Coerce | Op::Reserve | Op::Length | Op::Joined | Op::LuaLength | Op::Store(_) => {
+                Some(1)
+            }
+            Op::Open | Op::Read | Op::LuaIndex | Op::LuaMod => Some(2),
             Op::Write | Op::LuaAssign => Some(3),
             Op::NewTable(labels) => Some(labels.as_slice().len()),
             Op::NewArray | Op::LuaCall => None,

@@ -7,6 +7,7 @@ macro_rules! helpers {
         pub enum Helper {
             Floor,
             Format,
+            Concat,
             BitAnd,
             BitOr,
             BitXor,
@@ -20,6 +21,7 @@ macro_rules! helpers {
                 match self {
                     Helper::Floor => "floor",
                     Helper::Format => "format",
+                    Helper::Concat => "concat",
                     Helper::BitAnd => "bit_and",
                     Helper::BitOr => "bit_or",
                     Helper::BitXor => "bit_xor",
@@ -32,6 +34,7 @@ macro_rules! helpers {
                 match self {
                     Helper::Floor => "return math.floor".into(),
                     Helper::Format => "return string.format".into(),
+                    Helper::Concat => "return table.concat".into(),
                     Helper::BitAnd => bitwise(r#""band", "&", 1, 0"#),
                     Helper::BitOr => bitwise(r#""bor", "|", 1, 1"#),
                     Helper::BitXor => bitwise(r#""bxor", "~", 0, 1"#),
@@ -58,6 +61,7 @@ helpers! {
     CharCodes "char_codes",
     Collates "collates",
     Append "append",
+    Join "join",
     Precedes "precedes",
     WellFormed "well_formed",
     Reserve "reserve",

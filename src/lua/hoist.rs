@@ -8,7 +8,7 @@
 use super::boundary;
 use super::facts::Facts;
 use super::parts::Parts;
-use crate::ir::{Body, Global, Literal, Prim, Term, Text, Value};
+use crate::ir::{Body, Global, Literal, Op, Prim, Term, Text, Value};
 
 /// How many earlier constants of the binding a new one is compared with.
 const SHARING_WINDOW: usize = 32;
@@ -62,8 +62,9 @@ impl Hoister<'_> {
             *term = rest.take();
             return self.term(term);
         }
+        let is_written = matches!(term, Term::Op(Op::Open, _));
         for operand in term.operands_mut() {
-            if self.is_constant(operand) {
+            if self.is_constant(operand) && !is_written {
                 self.hoist(operand, None);
             }
         }

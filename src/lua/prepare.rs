@@ -8,7 +8,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Global, Label, Lambda, Literal, Op, Term, Value, Var, VarSupply};
+use crate::ir::{Global, Label, Literal, Op, Term, Value, Var, VarSupply};
 
 /// A join point's target of at most this many nodes is copied to each jump.
 const TINY_TARGET: usize = 5;
@@ -19,8 +19,9 @@ const SHORT_STRING: usize = 12;
 pub fn prepare(name: Global, term: &mut Term, supply: &mut VarSupply) {
     if let Term::Values(values) = term
         && let [Value::Lambda(lambda)] = values.as_mut_slice()
+        && lambda.loop_self_calls(name)
     {
-        loop_on_self_calls(name, lambda, supply);
+        *supply = lambda.supply();
     }
     let mut joins = Joins { labels: vec![LabelUse::default(); supply.count()], loops: 0 };
     joins.count(term, 1);
@@ -32,26 +33,6 @@ pub fn prepare(name: Global, term: &mut Term, supply: &mut VarSupply) {
 pub fn tails(term: &mut Term) -> impl Iterator<Item = &mut Term> {
     let skipped = usize::from(matches!(term, Term::LetValues(..)));
     term.children_mut().skip(skipped)
-}
-
-fn loop_on_self_calls(name: Global, lambda: &mut Lambda, supply: &mut VarSupply) {
-    fn replace(term: &mut Term, name: Global, label: Label, arity: usize) -> bool {
-        if let Term::Call(Value::Global(callee), arguments) = term
-            && *callee == name
-        {
-            arguments.resize(arity, Value::Literal(Literal::Nil));
-            *term = Term::Jump(label, std::mem::take(arguments));
-            return true;
-        }
-        tails(term).fold(false, |found, tail| replace(tail, name, label, arity) | found)
-    }
-    let label = supply.label();
-    if replace(&mut lambda.body, name, label, lambda.params.len()) {
-        let outer: Vec<Var> = lambda.params.iter().map(|param| supply.var(param.name)).collect();
-        let initial = outer.iter().copied().map(Value::Var).collect();
-        let params = std::mem::replace(&mut lambda.params, outer);
-        lambda.body = Term::Loop(label, params, initial, Box::new(lambda.body.take()));
-    }
 }
 
 #[derive(Clone, Copy, Default)]

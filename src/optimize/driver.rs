@@ -67,6 +67,10 @@ impl<'s> Driver<'s> {
     }
 
     pub fn finish(mut self) -> Optimized {
+        let budget = self.settings.growth.budget(self.accounts.source());
+        for (name, rule) in passes::linear::run(&mut self.program, &self.settings.rules, budget) {
+            self.ledger.count(name, rule as usize, 1);
+        }
         let renamed = names::shorten(&mut self.program);
         order::order(&mut self.program);
         Optimized {

@@ -1,18 +1,28 @@
 //! What the whole-program plans leave of small programs. Each must also behave as it did before.
 
 use moonegg::ir::{Program, Value, print};
-use moonegg::optimize::{Settings, optimize};
+use moonegg::optimize::{Growth, Settings, optimize};
 use moonegg::threads::with_deep_stack;
 
 use crate::agreement::{self, Oracle};
 use crate::generator::LIBRARY;
+use crate::support::Project;
 
 fn optimized(bindings: &str, main: &str) -> Program {
+    optimized_under(&Settings::default(), bindings, main)
+}
+
+fn optimized_under(settings: &Settings, bindings: &str, main: &str) -> Program {
     with_deep_stack(|| {
         let program = LIBRARY.with_main(bindings, main);
-        agreement::check(&program, None, &Settings::default()).unwrap().expect("the program ends");
-        optimize(program, &Settings::default()).unwrap().program
+        agreement::check(&program, None, settings).unwrap().expect("the program ends");
+        optimize(program, settings).unwrap().program
     })
+}
+
+/// The default budget of a program of a few lines has no room for a longer loop.
+fn roomy() -> Settings {
+    Settings { growth: Growth { floor: 1000, ..Growth::DEFAULT }, ..Settings::default() }
 }
 
 /// Asserts that the program makes no closure, and has so many top-level functions.
@@ -72,4 +82,99 @@ fn an_update_knows_its_shape_only_where_one_can_arrive() {
     assert!(!copies(&flat));
     assert!(copies(&format!("(Lib.add {flat} {solid})")));
     assert!(copies(&moved(r#"(Ffi.hide (record ("x" n) ("y" 2)))"#)));
+}
+
+/// Asserts that the interpreter, which charges for each byte and element copied, gets to the end only with this rule.
+fn needs_rule_to_end(rule: &str, bindings: &str, main: &str) {
+    let ends = |is_on: bool| {
+        let mut settings = roomy();
+        if !is_on {
+            settings.rules.disable(rule).unwrap();
+        }
+        let program = optimize(LIBRARY.with_main(bindings, main), &settings).unwrap().program;
+        Oracle::new(&program, None).unwrap().is_some()
+    };
+    assert_eq!(with_deep_stack(|| (ends(true), ends(false))), (true, false));
+}
+
+fn thousand_times(start: &str, step: &str) -> String {
+    format!("(loop (k (i 1000) (all {start})) (if (int.le i 0) all (jump k (int.sub i 1) {step})))")
+}
+
+#[test]
+fn a_string_grows_at_either_end_without_being_copied_each_time() {
+    for step in ["(string.append all (int.show i))", "(string.append (int.show i) all)"] {
+        let main = format!("(length {})", thousand_times("\"\"", step).replace("1000", "3000"));
+        needs_rule_to_end("buffer-string", "", &main);
+    }
+}
+
+#[test]
+fn a_recursion_that_appends_uses_a_buffer() {
+    let count = "(define Count (lambda (i) (if (int.le i 0) \"\" (string.append \"ten bytes.\" (Count (int.sub i 1))))))";
+    needs_rule_to_end("tail-modulo", count, "(length (Count (Ffi.hide 1500)))");
+}
+
+#[test]
+fn an_accumulated_array_is_copied_once() {
+    for step in ["(Lib.snoc all i)", "(call Moonegg.Array$concat all (array i))"] {
+        needs_rule_to_end("update-in-place", "", &format!("(length {})", thousand_times("(array)", step)));
+    }
+}
+
+#[test]
+fn a_recursion_under_a_constructor_is_a_loop() {
+    let list = thousand_times("(new Data.List.Types.Nil)", "(new Data.List.Types.Cons i all)");
+    let program =
+        optimized_under(&roomy(), "", &format!("(Lib.foldl Lib.digest 1 (Lib.map (Lib.add n) {list}))"));
+    for (&name, binding) in &program.bindings {
+        binding.for_each_global(&mut |global| assert_ne!(global, name, "{}", print::program(&program)));
+    }
+}
+
+#[test]
+fn a_list_is_reversed_in_place_unless_it_is_used_again() {
+    let nil = "(new Data.List.Types.Nil)";
+    let list = thousand_times(nil, "(new Data.List.Types.Cons i all)");
+    let writes = |other: &str| {
+        let sum =
+            format!("(Lib.foldl Lib.digest (Lib.foldl Lib.digest 1 (Lib.reverseOnto {nil} xs)) {other})");
+        print::program(&optimized_under(&roomy(), "", &format!("(let (xs {list}) {sum})")))
+            .contains("(write ")
+    };
+    assert!(writes(nil));
+    assert!(!writes("xs"));
+}
+
+#[test]
+fn a_string_is_taken_apart_without_copying_the_rest() {
+    let main = format!(
+        "(loop (k (i 0) (s \"{}\")) (if (eq s \"\") i (jump k (int.add i 1) (call Moonegg.Units$drop s 1))))",
+        "word ".repeat(600)
+    );
+    let program = optimized_under(&roomy(), "", &main);
+    assert!(print::program(&program).contains("(call Moonegg.Linear.drop "));
+}
+
+#[test]
+fn a_lazy_value_needs_no_closure() {
+    let sum = "(define Sum (inline never) (lambda (x y) (Data.Lazy.defer (lambda (_) (Lib.add x y)))))";
+    is_first_order(&optimized_under(&roomy(), sum, "(Data.Lazy.force (call Sum n (Ffi.hide 4)))"), 3);
+}
+
+/// The passes know the runtime's functions by name, and the generator has only stand-ins for those.
+#[test]
+fn the_passes_recognise_the_real_runtime() {
+    let Some(corpus) = Project::corpus() else { return };
+    for (program, rule) in [
+        ("Grow.StringFold.main", "buffer-string"),
+        ("Grow.DropRest.main", "shift-string"),
+        ("Work.Tokenizer", "shift-string"),
+        ("Work.GameLoop", "update-in-place"),
+        ("Work.Counting", "update-in-place"),
+        ("Work.Streams", "lift-thunk"),
+    ] {
+        let [with, without] = [&[][..], &["--no-rule", rule]].map(|flags| corpus.build(program, flags).lua());
+        assert!(with != without, "{rule} changes nothing in {program}");
+    }
 }

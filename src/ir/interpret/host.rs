@@ -39,6 +39,16 @@ impl<'p> Machine<'p> {
 }
 
 fn pure<'p>(function: &[u8], arguments: &[Object<'p>]) -> Option<Object<'p>> {
+    if let (b"string.sub" | b"string.byte", [text, from, to @ ..]) = (function, arguments) {
+        let position =
+            |at: &Object| if let Literal::Int(at @ 0..) = at.literal()? { Some(at as usize) } else { None };
+        let Literal::String(text) = text.literal()? else { return None };
+        let (bytes, first) = (text.as_bytes(), position(from)?.checked_sub(1)?);
+        let last = to.first().filter(|to| !to.is_nil()).map_or(Some(bytes.len()), position)?;
+        let part = bytes.get(first..last.min(bytes.len())).unwrap_or_default();
+        let code = || part.first().map_or(Object::NIL, |&code| Object::int(code.into()));
+        return Some(if function == b"string.sub" { Object::string(part) } else { code() });
+    }
     let [argument] = arguments else { return None };
     if function == b"type" {
         return type_name(argument).map(Object::string);
@@ -66,6 +76,6 @@ fn type_name(object: &Object) -> Option<&'static str> {
         Object::Literal(Literal::String(_)) => Some("string"),
         Object::Table(_) => Some("table"),
         Object::Closure(_) => Some("function"),
-        Object::Data(..) | Object::Foreign(_) | Object::Unspecified => None,
+        Object::Data(..) | Object::Slot(_) | Object::Foreign(_) | Object::Unspecified => None,
     }
 }

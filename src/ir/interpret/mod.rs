@@ -235,7 +235,7 @@ impl<'p> Machine<'p> {
                     let (ctor, fields) = subject.data(arms.first().map(|arm| arm.ctor))?;
                     match arms.iter().find(|arm| arm.ctor == ctor) {
                         Some(arm) => {
-                            frame.bind(&arm.fields, fields.iter().cloned());
+                            frame.bind(&arm.fields, fields.iter().map(Object::contents));
                             &arm.body
                         }
                         None => default

@@ -17,6 +17,8 @@ pub type Entries<'p> = BTreeMap<Literal, Object<'p>>;
 pub enum Object<'p> {
     Literal(Literal),
     Data(Ctor, Rc<[Object<'p>]>),
+    /// A field of a constructor that can be written. Reading the field gives the contents.
+    Slot(Rc<RefCell<Object<'p>>>),
     /// A record, an array or a mutable table.
     Table(Rc<RefCell<Entries<'p>>>),
     Closure(Rc<Closure<'p>>),
@@ -49,6 +51,11 @@ impl<'p> Object<'p> {
     pub fn table(entries: impl IntoIterator<Item = (Literal, Self)>) -> Self {
         let present = entries.into_iter().filter(|entry| !entry.1.is_nil());
         Object::Table(Rc::new(RefCell::new(present.collect())))
+    }
+
+    /// What reading this field of a constructor gives.
+    pub fn contents(&self) -> Self {
+        if let Object::Slot(slot) = self { slot.borrow().clone() } else { self.clone() }
     }
 
     pub fn is_nil(&self) -> bool {
@@ -94,7 +101,7 @@ impl<'p> Object<'p> {
             Object::Foreign(name) => return Error::CannotRun(format!("{name}, which only Lua knows")),
             Object::Literal(literal) => print::literal(*literal),
             Object::Data(ctor, _) => format!("{ctor:?}"),
-            Object::Table(_) => "a table".to_owned(),
+            Object::Table(_) | Object::Slot(_) => "a table".to_owned(),
             Object::Closure(_) => "a function".to_owned(),
             Object::Unspecified => "a field of another constructor".to_owned(),
         };
@@ -124,6 +131,9 @@ impl<'p> Machine<'p> {
     }
 
     fn snapshot_to(&mut self, depth: usize, object: &Object<'p>) -> Result<Datum, Error> {
+        if let Object::Slot(_) = object {
+            return self.snapshot_to(depth, &object.contents());
+        }
         self.spend(1)?;
         let Some(depth) = depth.checked_sub(1) else { return Ok(Datum::Elided) };
         let mut part = |part| self.snapshot_to(depth, part);
@@ -140,7 +150,7 @@ impl<'p> Machine<'p> {
                 Datum::Table(parts)
             }
             Object::Closure(_) | Object::Foreign(_) => Datum::Function,
-            Object::Unspecified => Datum::Unspecified,
+            Object::Unspecified | Object::Slot(_) => Datum::Unspecified,
         })
     }
 }

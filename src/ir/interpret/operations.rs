@@ -1,5 +1,6 @@
 //! The primitives and the ordered operations. Scalars get their meaning from [`fold`].
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::object::Object;
@@ -13,7 +14,10 @@ pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>, nil: Nil) -> Result<Objec
         (Prim::Is(ctor), [subject]) => Object::boolean(subject.data(Some(ctor))?.0 == ctor),
         (Prim::Field(ctor, index), [subject]) => {
             let (actual, fields) = subject.data(Some(ctor))?;
-            fields.get(index as usize).filter(|_| actual == ctor).cloned().unwrap_or(Object::Unspecified)
+            fields
+                .get(index as usize)
+                .filter(|_| actual == ctor)
+                .map_or(Object::Unspecified, Object::contents)
         }
         (Prim::Record(labels), fields) => Object::table(labelled(labels, fields)),
         (Prim::Array, items) => sequence(items),
@@ -142,6 +146,18 @@ fn write<'p>(table: &Object<'p>, at: &Object<'p>, value: &Object<'p>) -> Result<
     Ok(())
 }
 
+/// The field of a constructor that `Op::Open` has made writable.
+fn slot<'o, 'p>(data: &'o Object<'p>, at: &Object) -> Result<&'o RefCell<Object<'p>>, Error> {
+    let (ctor, fields) = data.data(None)?;
+    match (0..fields.len())
+        .find(|&index| at.literal() == Some(Literal::Int(ctor.slot(index))))
+        .map(|index| &fields[index])
+    {
+        Some(Object::Slot(slot)) => Ok(slot),
+        _ => Err(data.misused("an operation on a slot that is not open")),
+    }
+}
+
 fn length(object: &Object) -> Result<i64, Error> {
     if let Object::Literal(Literal::String(text)) = object {
         return Ok(text.as_bytes().len() as i64);
@@ -170,6 +186,20 @@ impl<'p> Machine<'p> {
             (Op::NewTable(labels), fields) => Object::table(labelled(labels, fields)),
             (Op::NewArray, items) => sequence(items),
             (Op::Reserve, _) => sequence(&[]),
+            (Op::Open, [Object::Data(ctor, fields), at]) => {
+                let field = |(index, field): (usize, &Object<'p>)| match at.literal() {
+                    Some(Literal::Int(slot)) if slot == ctor.slot(index) => {
+                        Object::Slot(Rc::new(field.contents().into()))
+                    }
+                    _ => field.contents(),
+                };
+                Object::Data(*ctor, fields.iter().enumerate().map(field).collect())
+            }
+            (Op::Read, [data @ Object::Data(..), at]) => slot(data, at)?.borrow().clone(),
+            (Op::Write, [data @ Object::Data(..), at, value]) => {
+                slot(data, at)?.replace(value.clone());
+                return Ok(None);
+            }
             (
                 Op::LuaIndex | Op::LuaAssign | Op::LuaLength,
                 [
@@ -190,6 +220,10 @@ impl<'p> Machine<'p> {
                 return Ok(None);
             }
             (Op::Length | Op::LuaLength, [operand]) => Object::int(length(operand)?),
+            (Op::Joined, [texts]) => {
+                let append = |all, text: &Object<'p>| scalar(Prim::StringAppend, &[all, text.clone()]);
+                texts.entries()?.borrow().values().try_fold(Object::string(""), append)?
+            }
             (Op::LuaMod, [a, b]) => Object::Literal(modulo(a, b).ok_or_else(|| b.misused("lua.mod"))?),
             (Op::Host(name), []) => super::host::lookup(name),
             (Op::Load(slot), []) => self.globals.get(&slot).cloned().unwrap_or(Object::NIL),

@@ -283,7 +283,18 @@ impl<'p> Scan<'p> {
             Op::Pin | Op::Coerce => operands[0],
             Op::NewTable(labels) => self.prim(Prim::Record(labels), values, operands),
             Op::NewArray => self.prim(Prim::Array, values, operands),
-            Op::Reserve => self.classes.add(Traits::NONE),
+            Op::Reserve | Op::Joined => self.classes.add(Traits::NONE),
+            Op::Open
+                if let [Value::Prim(Prim::Construct(ctor), _), Value::Literal(Literal::Int(slot))] =
+                    values =>
+            {
+                let field = self
+                    .classes
+                    .part(operands[0], Part::Field(ctor.index as usize, (slot - ctor.slot(0)) as _));
+                self.classes.store(operands[0], Part::Element, field);
+                operands[0]
+            }
+            Op::Open => self.merge_all(self.outside, operands),
             Op::Length => self.classes.add(self.lifted.1),
             Op::Read => self.classes.part(operands[0], part),
             // The runtime removes an element.

@@ -38,6 +38,22 @@ impl Lowerer<'_> {
                 return None;
             }
             Op::NewTable(labels) => Operator::Record(labels),
+            Op::Open => {
+                let built = self.list(&operands[..1], out).pop()?;
+                let is_fresh = matches!(built, Expr::Apply(Operator::List, _));
+                return Some(if is_fresh {
+                    built
+                } else {
+                    Expr::helper(Helper::Copy).call(CallKind::Pure, [built])
+                });
+            }
+            Op::Joined => {
+                let mut arguments = self.list(operands, out);
+                let has_surrogates = self.setting.facts.has_surrogates();
+                arguments.extend(has_surrogates.then(|| Expr::helper(Helper::Append)));
+                let helper = if has_surrogates { Helper::Join } else { Helper::Concat };
+                return Some(Expr::helper(helper).call(CallKind::Single, arguments));
+            }
             Op::NewArray => Operator::List,
             Op::Reserve if self.setting.target == Target::Luajit => {
                 let mut sizes = self.list(operands, out);

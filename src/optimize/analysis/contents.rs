@@ -230,7 +230,7 @@ impl Scan<'_> {
             Op::Pin | Op::Coerce => operands[0],
             Op::NewTable(labels) => self.prim(Prim::Record(labels), operands),
             Op::NewArray => self.prim(Prim::Array, operands),
-            Op::Reserve | Op::Length => self.build(Made::Other, []),
+            Op::Reserve | Op::Length | Op::Joined => self.build(Made::Other, []),
             Op::Read => self.part(operands[0], part),
             Op::Write => {
                 if !matches!(term.operands().next(), Some(Value::Var(table)) if self.own_tables.contains(table))
@@ -247,7 +247,13 @@ impl Scan<'_> {
                 self.unify(self.global(global), operands[0]);
                 return None;
             }
-            Op::LuaIndex | Op::LuaAssign | Op::LuaLength | Op::LuaMod | Op::LuaCall | Op::Host(_) => {
+            Op::Open
+            | Op::LuaIndex
+            | Op::LuaAssign
+            | Op::LuaLength
+            | Op::LuaMod
+            | Op::LuaCall
+            | Op::Host(_) => {
                 operands.iter().for_each(|&operand| self.unify(operand, Places::OUTSIDE));
                 Places::OUTSIDE
             }

@@ -187,7 +187,7 @@ impl Chain {
 
 /// Whether the constructor is one of a chain's, whose fields are any variables of a loop.
 pub fn is_link(ctor: Ctor) -> bool {
-    ctor.data.module.as_bytes().starts_with(MODULE.as_bytes())
+    ctor.index == 1 && ctor.data.ctors.len() == 2 && ctor == constructors(ctor.arity())[1]
 }
 
 fn constructors(fields: usize) -> [Ctor; 2] {
@@ -199,7 +199,7 @@ fn constructors(fields: usize) -> [Ctor; 2] {
 }
 
 /// In the order of their first use.
-fn free_vars(value: &Value) -> Vec<Var> {
+pub fn free_vars(value: &Value) -> Vec<Var> {
     let mut is_free: IndexMap<Var, bool, rustc_hash::FxBuildHasher> = IndexMap::default();
     let mut note = |value: &Value| match value {
         Value::Var(var) => {

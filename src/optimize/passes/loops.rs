@@ -1,7 +1,7 @@
 //! Loops from tail calls. A function that only one other calls, always in tail position, becomes a join point
 //! of that one. Mutual recursion thereby becomes self recursion, and a self tail call is a jump.
 
-use crate::ir::{Accessor, Binding, Global, Lambda, Mode, Program, Term, Value, Var, VarSupply};
+use crate::ir::{Accessor, Global, Lambda, Mode, Program, Term, Value, Var};
 use crate::optimize::analysis::call_graph::{CallGraph, MentionKind};
 
 /// Joining stops at this size, which keeps its cost linear.
@@ -44,10 +44,9 @@ pub fn join_tail_callees(program: &mut Program, graph: &CallGraph) -> Vec<Global
             else {
                 return false;
             };
-            let mut guest = guest.clone();
-            loop_self_calls(name, &mut guest);
-            if let (Some(guest), Some(target)) = (guest.function(), target.function_mut()) {
-                join(name, guest, target);
+            if let (Some(mut guest), Some(target)) = (guest.function().cloned(), target.function_mut()) {
+                guest.loop_self_calls(name);
+                join(name, &guest, target);
                 (host[index], sizes[caller]) = (caller, sizes[caller] + sizes[index]);
                 hosts.push(caller_name);
             }
@@ -63,7 +62,7 @@ pub fn join_tail_callees(program: &mut Program, graph: &CallGraph) -> Vec<Global
 }
 
 fn join(name: Global, guest: &Lambda, host: &mut Lambda) {
-    let mut supply = supply_after(host);
+    let mut supply = host.supply();
     let label = supply.label();
     let guest = shifted(guest, supply.count() as u32);
     host.body.for_each_tail_mut(&mut |tail| {
@@ -74,14 +73,6 @@ fn join(name: Global, guest: &Lambda, host: &mut Lambda) {
         }
     });
     host.body = Term::Join(label, guest.params, Box::new(guest.body), Box::new(host.body.take()));
-}
-
-fn supply_after(function: &Lambda) -> VarSupply {
-    let mut supply = VarSupply::after(&function.body);
-    while function.params.iter().any(|param| param.id as usize >= supply.count()) {
-        supply.label();
-    }
-    supply
 }
 
 /// A copy whose variables and labels are numbered from `offset`.
@@ -109,46 +100,4 @@ fn shifted(function: &Lambda, offset: u32) -> Lambda {
         }
     });
     copy
-}
-
-/// Turns a function's tail calls of itself into jumps. A parameter that every call passes on stays outside.
-pub fn loop_self_calls(name: Global, binding: &mut Binding) -> bool {
-    let Some(function) = binding.function_mut() else { return false };
-    let arity = function.params.len();
-    let is_self_call = |term: &Term| match term {
-        Term::Call(Value::Global(callee), arguments) => *callee == name && arguments.len() == arity,
-        _ => false,
-    };
-    let mut varies: Option<Vec<bool>> = None;
-    function.body.for_each_tail(&mut |tail| {
-        if is_self_call(tail) {
-            let varies = varies.get_or_insert_with(|| vec![false; arity]);
-            for ((varies, argument), &param) in
-                varies.iter_mut().zip(tail.operands().skip(1)).zip(&function.params)
-            {
-                *varies |= *argument != Value::Var(param);
-            }
-        }
-    });
-    let Some(varies) = varies else { return false };
-
-    let mut supply = supply_after(function);
-    let label = supply.label();
-    function.body.for_each_tail_mut(&mut |tail| {
-        if is_self_call(tail)
-            && let Term::Call(_, arguments) = tail.take()
-        {
-            *tail = Term::Jump(
-                label,
-                arguments.into_iter().zip(&varies).filter(|pair| *pair.1).map(|pair| pair.0).collect(),
-            );
-        }
-    });
-    let (mut params, mut initial) = (Vec::new(), Vec::new());
-    for (param, _) in function.params.iter_mut().zip(&varies).filter(|pair| *pair.1) {
-        params.push(std::mem::replace(param, supply.var(param.name)));
-        initial.push(Value::Var(*param));
-    }
-    function.body = Term::Loop(label, params, initial, Box::new(function.body.take()));
-    true
 }

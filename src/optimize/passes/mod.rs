@@ -6,6 +6,7 @@ pub mod constants;
 pub mod dead_params;
 pub mod duplicates;
 pub mod early_exit;
+pub mod linear;
 pub mod loops;
 pub mod order;
 pub mod sinking;
@@ -181,9 +182,11 @@ fn within_binding(
     let (mut fired, mut added) = (Vec::new(), Vec::new());
     let mut step =
         |rule, step: &mut dyn FnMut() -> bool| fired.extend((rules.allows(rule) && step()).then_some(rule));
-    step(Native::TailLoop, &mut || loops::loop_self_calls(name, binding));
+    step(Native::TailLoop, &mut || {
+        binding.function_mut().is_some_and(|function| function.loop_self_calls(name))
+    });
     if let Some(term) = binding.term_mut() {
-        step(Native::LocalCell, &mut || cells::promote(term));
+        step(Native::LocalCell, &mut || cells::freeze(term) | cells::promote(term));
         step(Native::DelayChoice, &mut || arity::delay_choices(term));
         step(Native::ChainAsData, &mut || {
             added = chains::run_as_data(name, term, effects, round);

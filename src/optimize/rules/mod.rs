@@ -25,6 +25,7 @@ const SHIPPED: &[&str] = &[
     include_str!("../../../rules/fusion.rules"),
     include_str!("../../../rules/arrays.rules"),
     include_str!("../../../rules/effects.rules"),
+    include_str!("../../../rules/lists.rules"),
 ];
 
 /// The native rules, the shipped pattern rules, and any that a user added.

@@ -73,5 +73,11 @@ native_rules! {
     SettledLoop "settled-loop" "loop" "End a loop once a flag has settled its result.",
     ChainAsData "chain-as-data" "loop" "Keep the closures that a loop nests in each other as data, and run them with one function.",
     LocalCell "local-cell" "loop" "Keep a mutable cell that does not escape in local variables.",
+    TailModulo "tail-modulo" "loop" "Turn a recursion under a constructor or an append into a loop.",
+    BufferString "buffer-string" "loop" "Spill a string that a loop appends to into a buffer.",
+    ShiftString "shift-string" "loop" "Count the bytes that a loop drops from a string, instead of copying the rest.",
+    UpdateInPlace "update-in-place" "loop" "Update an array or an Object that nothing else holds, instead of a copy.",
+    ReverseInPlace "reverse-in-place" "loop" "Reverse a list that nothing else holds by turning its links round.",
+    LiftThunk "lift-thunk" "loop" "Keep the captures of a lazy value in that value, so that it needs no closure.",
     InferRanges "infer-ranges" "range" "Find the ranges of Int parameters and results over the whole program.",
 }

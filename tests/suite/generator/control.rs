@@ -7,7 +7,7 @@ use super::types::Type;
 impl Generator<'_> {
     pub fn control(&mut self, goal: &Type, size: usize) -> String {
         let half = size / 2;
-        match self.choices.below(45) {
+        match self.choices.below(50) {
             42..45 => self.pipeline(goal, size),
             0..4 => self.branch(size, &mut |this, size| this.expression(goal, size)),
             4..8 => self.case(size, &mut |this, size| this.expression(goal, size)),
@@ -61,6 +61,9 @@ impl Generator<'_> {
             37 if matches!(goal, Type::Tuple(..)) || !goal.constructors().is_empty() => {
                 self.rebuilt(goal, size)
             }
+            45..48 if self.loud => self.accumulation(goal, size),
+            48 if self.loud => self.scanner(goal, size),
+            49 => self.lazy_value(goal, size),
             34 => self.local_cell_user(goal, size),
             _ => {
                 let ty = self.any_type(2);

@@ -1,4 +1,4 @@
-//! Loads `library.ir` and `structures.ir`, and links generated bindings against it.
+//! Loads the `.ir` files, and links generated bindings against it.
 
 use std::sync::LazyLock;
 
@@ -22,7 +22,8 @@ pub struct Library {
 }
 
 pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-    let source = concat!(include_str!("library.ir"), include_str!("structures.ir"));
+    let source =
+        concat!(include_str!("library.ir"), include_str!("structures.ir"), include_str!("accumulators.ir"));
     let (mut signatures, mut twins) = (Vec::new(), FxHashMap::default());
     let (mut declarations, mut bindings) = (String::new(), String::new());
     for form in sexp::parse(source).unwrap() {

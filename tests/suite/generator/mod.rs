@@ -2,6 +2,7 @@
 //!
 //! Programs are written as text, and read. They recurse only on a small counter, so nearly all of them end.
 
+mod accumulators;
 mod bindings;
 pub mod boundary;
 mod cells;

@@ -1,0 +1,204 @@
+//! Takes a string apart without copying the rest: the loop keeps the string, and counts the bytes that it has dropped.
+//!
+//! ```text
+//! (loop (k (s input)) ... (call byte s p) ... (jump k (call drop s 1)))
+//! =>
+//! (loop (k (s input) (shift 0)) ... (call byte s (int.add shift p)) ... (jump k (call Linear.drop s shift 1)))
+//! ```
+//!
+//! An empty rest is always `""` with no shift. Every other use on the way round the loop has to be one of [`READERS`].
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::moves::{self, Mover, Moves, Source, Steps};
+use super::sharing::{self, Use, Uses};
+use super::{Room, call, call_of, emptiness_tested, empty_string, int, var_of};
+use crate::ir::{Literal, Op, Prim, Term, Value, Var, VarSupply};
+use crate::optimize::extract::size::Bytes;
+
+/// What each use of a rest adds.
+const USE_BYTES: Bytes = 45;
+
+/// How a function reads the string that is its first argument.
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    Drop,
+    Length,
+    /// At the byte position that is its second argument.
+    Byte,
+    /// Likewise, and its second result is a position too.
+    Character,
+    /// Its first character.
+    Head,
+    /// No further than to the offset that is its last argument.
+    Front,
+}
+
+/// The runtime's functions, with how many arguments they get.
+const READERS: [(&str, usize, Reader); 9] = [
+    ("Moonegg.Units$drop", 2, Reader::Drop),
+    ("Data.String.CodeUnits$byte", 2, Reader::Byte),
+    ("Data.String.CodePoints$byte", 2, Reader::Byte),
+    (CHARACTER_AT, 2, Reader::Character),
+    ("Moonegg.Utf8$decode", 2, Reader::Character),
+    ("Moonegg.Units$charAt", 2, Reader::Front),
+    ("Moonegg.Units$slice", 3, Reader::Front),
+    ("Data.String.CodePoints$take", 2, Reader::Front),
+    ("Data.String.CodePoints$firstCodePoint", 1, Reader::Front),
+];
+
+const CHARACTER_AT: &str = "Moonegg.Utf8$characterAt";
+
+fn reader(term: &Term) -> Option<(Reader, &Value)> {
+    if let Term::Op(Op::Length, operands) = term {
+        return Some((Reader::Length, &operands[0]));
+    }
+    let (callee, arguments) = call_of(term)?;
+    let is_called =
+        |entry: &&(&str, usize, _)| entry.0.as_bytes() == callee.0.as_bytes() && entry.1 == arguments.len();
+    let &(name, _, reader) = READERS.iter().find(is_called)?;
+    // Reading at an offset that grows would copy ever more.
+    match (name.starts_with("Moonegg.Units") && reader == Reader::Front, arguments) {
+        (true, [text, Value::Literal(Literal::Int(0))]) => Some((Reader::Head, text)),
+        (true, [text, Value::Literal(_), ..]) | (false, [text, ..]) => Some((reader, text)),
+        _ => None,
+    }
+}
+
+fn dropped(source: Source<'_>) -> Option<&Value> {
+    let Source::Result(term) = source else { return None };
+    reader(term).filter(|found| found.0 == Reader::Drop).map(|found| found.1)
+}
+
+/// Returns whether some loop no longer copies.
+pub fn shift(term: &mut Term, room: &mut Room) -> bool {
+    let mut drops = false;
+    term.walk(&mut |term| drops |= dropped(Source::Result(term)).is_some());
+    if !drops {
+        return false;
+    }
+    let (moves, mut uses) = (Moves::of(term), Uses::default());
+    let mut groups = moves.cycles(|source| moves::moved(source).or(dropped(source)));
+    groups.retain(|group| {
+        let (members, mut shrinks): (FxHashSet<u32>, _) = (group.iter().copied().collect(), false);
+        let is_member = |value: &&Value| var_of(value).is_some_and(|var| members.contains(&var.id));
+        for &source in group.iter().flat_map(|&var| moves.to(var)) {
+            moves::moved(source).filter(is_member).into_iter().for_each(|rest| uses.note(rest, Use::Take));
+            if let Some(rest) = dropped(source).filter(is_member) {
+                uses.note(rest, Use::Borrow);
+                shrinks = true;
+            }
+        }
+        shrinks
+    });
+    let mut mentions = FxHashMap::<u32, Bytes>::default();
+    term.walk_values(&mut |value| {
+        var_of(value).into_iter().for_each(|var| *mentions.entry(var.id).or_default() += 1);
+        emptiness_tested(value).into_iter().for_each(|text| uses.note(text, Use::Borrow));
+    });
+    term.walk(&mut |term| {
+        reader(term)
+            .filter(|found| found.0 != Reader::Drop)
+            .into_iter()
+            .for_each(|found| uses.note(found.1, Use::Borrow));
+    });
+    let found = sharing::survey(term, &groups.iter().flatten().copied().collect(), &uses);
+    groups.retain(|group| {
+        group.iter().all(|var| !found.shared.contains(var) && !found.escape_midway.contains(var))
+            && room.take(USE_BYTES * group.iter().filter_map(|var| mentions.get(var)).sum::<Bytes>())
+    });
+
+    let mut supply = VarSupply::after(term);
+    let mut rests = Rests {
+        shifts: moves::companions(groups.iter().flatten().copied(), "shift", &mut supply),
+        dropped: FxHashMap::default(),
+    };
+    term.walk_mut(&mut |term| {
+        let wholes = uses.rename_escapes(term, &rests.shifts, &mut supply);
+        rests.read(term, &mut supply);
+        for (whole, text, shift) in wholes {
+            let is_whole = Value::Prim(Prim::Eq, vec![Value::Var(shift), int(0)]);
+            let rest = call("Moonegg.Units$sub", vec![Value::Var(text), after(shift, int(1))]);
+            *term = Term::bind(
+                vec![whole],
+                Term::branch(is_whole, Term::value(Value::Var(text)), rest),
+                term.take(),
+            );
+        }
+    });
+    moves::rewrite(term, &mut rests, &mut supply);
+    !groups.is_empty()
+}
+
+fn after(shift: Var, position: Value) -> Value {
+    Value::Prim(Prim::IntAdd, vec![Value::Var(shift), position])
+}
+
+struct Rests {
+    shifts: FxHashMap<u32, Var>,
+    /// The shifts of the results of `drop`.
+    dropped: FxHashMap<u32, Var>,
+}
+
+impl Rests {
+    fn read(&mut self, term: &mut Term, supply: &mut VarSupply) {
+        let Some((reader, &Value::Var(text))) = reader(term) else { return };
+        let Some(&shift) = self.shifts.get(&text.id) else { return };
+        let [first, second] = [(); 2].map(|()| supply.var(None));
+        let shifted_back = |var| Value::Prim(Prim::IntSub, vec![Value::Var(var), Value::Var(shift)]);
+        let mut original = term.take();
+        let (Term::Call(_, arguments) | Term::Op(_, arguments)) = &mut original else { return };
+        if let Reader::Byte | Reader::Character = reader {
+            arguments[1] = after(shift, arguments[1].clone());
+        }
+        *term = match reader {
+            Reader::Byte => original,
+            Reader::Length => Term::bind(vec![first], original, Term::value(shifted_back(first))),
+            Reader::Character => Term::bind(
+                vec![first, second],
+                original,
+                Term::Values(vec![Value::Var(first), shifted_back(second)]),
+            ),
+            Reader::Drop => {
+                self.dropped.insert(first.id, second);
+                arguments.insert(1, Value::Var(shift));
+                let drop = call("Moonegg.Linear.drop", std::mem::take(arguments));
+                Term::bind(vec![first, second], drop, Term::value(Value::Var(first)))
+            }
+            Reader::Head => Term::branch(
+                Value::Prim(Prim::Eq, vec![Value::Var(text), empty_string()]),
+                Term::value(Value::Literal(Literal::Nil)),
+                Term::bind(
+                    vec![first],
+                    call(CHARACTER_AT, vec![Value::Var(text), after(shift, int(1))]),
+                    Term::value(Value::Var(first)),
+                ),
+            ),
+            Reader::Front => {
+                let count = arguments[1..].last().cloned().unwrap_or(int(0));
+                let front =
+                    vec![std::mem::replace(&mut arguments[0], Value::Var(first)), Value::Var(shift), count];
+                Term::bind(vec![first], call("Moonegg.Linear.front", front), original)
+            }
+        };
+    }
+}
+
+impl Mover for Rests {
+    fn is_target(&self, var: Var) -> bool {
+        self.shifts.contains_key(&var.id)
+    }
+
+    fn companion(&self, var: Var) -> Option<Var> {
+        self.shifts.get(&var.id).copied()
+    }
+
+    fn value(&mut self, _: Var, value: &mut Value, _: &mut Steps, _: &mut VarSupply) -> Value {
+        let shift = var_of(value).and_then(|var| self.shifts.get(&var.id).or(self.dropped.get(&var.id)));
+        shift.map_or(int(0), |&shift| Value::Var(shift))
+    }
+
+    fn result(&mut self, _: Option<&Term>) -> Value {
+        int(0)
+    }
+}

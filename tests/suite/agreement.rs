@@ -176,5 +176,10 @@ pub fn check(
     let reread =
         read::program(&text).map(|program| print::program(&program)).map_err(|error| error.to_string());
     same("the IR read back", &text, reread, output)?;
+    // With rules switched off, nothing may cancel what the others leave.
+    let Stats { output_size, budget, .. } = optimized.stats;
+    if output_size > budget && settings.rules.rules().iter().all(|rule| rule.enabled) {
+        return Err(format!("the size of {output_size} is over the budget of {budget}\n{text}"));
+    }
     Ok(Some(optimized.stats))
 }

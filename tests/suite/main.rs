@@ -3,6 +3,7 @@
 
 mod agreement;
 mod blow_ups;
+mod budget;
 mod command_line;
 mod ecosystem;
 mod embedding;
@@ -23,6 +24,7 @@ mod programs;
 mod released;
 mod rules_check;
 mod runtime;
+mod saturation;
 mod snapshots;
 mod spago;
 mod subcommands;

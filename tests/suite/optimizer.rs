@@ -6,7 +6,7 @@ use crate::programs::rule_groups;
 use crate::support::{Build, Project, check_all, read};
 
 /// The bytes that `run(argument)` allocates on Lua 5.1, on average over `calls` calls after a first one.
-fn bytes_per_call(build: &Build, argument: u64, calls: u64) -> f64 {
+pub fn bytes_per_call(build: &Build, argument: u64, calls: u64) -> f64 {
     let script = format!(
         "m.run({argument}) collectgarbage('stop')
          local before = collectgarbage('count')

@@ -7,7 +7,7 @@ use super::analysis::call_graph::{CallGraph, Mention, MentionKind};
 use super::build::library::Library;
 use super::extract::Extracted;
 use super::extract::accounts::Accounts;
-use super::extract::budget::Terms;
+use super::extract::budget::{Refusals, Terms};
 use super::extract::size::Bytes;
 use super::graph::facts::Trust;
 use super::passes::{self, Restructured, order};
@@ -30,6 +30,7 @@ pub struct Driver<'s> {
     ledger: Ledger<'s>,
     workers: Workers,
     accounts: Accounts,
+    refusals: Refusals,
     /// Of the program as it stands, unless a round has changed that.
     graph: Option<CallGraph>,
     /// The terms that each binding's graphs have given. One that comes again is no change, as when a graph has undone
@@ -52,6 +53,7 @@ impl<'s> Driver<'s> {
         Driver {
             trust: Trust::of(&program),
             accounts: Accounts::new(&program, &graph, settings.growth),
+            refusals: Refusals::default(),
             graph: Some(graph),
             program,
             settings,
@@ -135,7 +137,8 @@ impl<'s> Driver<'s> {
         let program = &self.program;
         let plan = Plan::new(program, graph, &self.settings.rules, &self.workers, round);
         let terms = Terms::new(&self.accounts, graph.size());
-        let library = Library::new(program, &plan, self.settings, &self.workers, round, terms);
+        let library =
+            Library::new(program, &plan, self.settings, &self.workers, round, terms, &self.refusals);
         let has_changed: Vec<bool> =
             program.bindings.keys().map(|name| self.changed.contains(name)).collect();
         let is_due = |(index, name): (usize, &Global)| {
@@ -171,7 +174,10 @@ impl<'s> Driver<'s> {
         self.changed.clear();
         self.unfinished.clear();
         for Outcome { name, extracted, size, has_new_instances } in outcomes.optimized {
-            let Extracted { term, fingerprint, report, fired, has_news } = extracted;
+            let Extracted { term, fingerprint, report, fired, has_news, refused } = extracted;
+            refused
+                .into_iter()
+                .for_each(|(signature, is_hopeless)| self.refusals.note(signature, is_hopeless));
             let entry = self.program.bindings.entry(name);
             let before = graph.nodes.get(entry.index()).map_or(0, |node| node.bytes);
             if self.fingerprints.insert((name, fingerprint)) {

@@ -6,7 +6,7 @@ use super::code::{Code, Unit};
 use crate::ir::{Binding, Global, Mode, Program};
 use crate::optimize::Round;
 use crate::optimize::analysis::{Plan, Summary, frequency};
-use crate::optimize::extract::budget::Terms;
+use crate::optimize::extract::budget::{Refusals, Terms};
 use crate::optimize::extract::cost;
 use crate::optimize::extract::cost::Price;
 use crate::optimize::graph::language::CodeId;
@@ -22,6 +22,7 @@ pub struct Library<'p> {
     pub workers: &'p Workers,
     pub round: Round,
     pub terms: Terms,
+    pub refusals: &'p Refusals,
     /// Other Lua can tell one table or function from another.
     pub keeps_identity: bool,
     pub patterns: RuleIndex<'p>,
@@ -37,6 +38,7 @@ impl<'p> Library<'p> {
         workers: &'p Workers,
         round: Round,
         terms: Terms,
+        refusals: &'p Refusals,
     ) -> Self {
         let patterns = RuleIndex::new(&settings.rules, program);
         let count = program.bindings.len() + settings.rules.rules().len();
@@ -47,6 +49,7 @@ impl<'p> Library<'p> {
             workers,
             round,
             terms,
+            refusals,
             keeps_identity: program.meets_other_lua(),
             patterns,
             units: (0..count).map(|_| OnceLock::new()).collect(),

@@ -108,6 +108,29 @@ pub struct Prices {
     raises: u32,
 }
 
+/// The sites that earlier rounds have refused, by their signatures. Trying them in every round would cost more than
+/// all the rest.
+#[derive(Default)]
+pub struct Refusals(FxHashMap<u64, u32>);
+
+impl Refusals {
+    /// Later rounds may find more room, so a site is tried twice.
+    const TRIES: u32 = 2;
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_final(&self, signature: u64) -> bool {
+        self.0.get(&signature).is_some_and(|&tries| tries >= Self::TRIES)
+    }
+
+    /// A site that is not worth even the floor of λ is `is_hopeless`.
+    pub fn note(&mut self, signature: u64, is_hopeless: bool) {
+        *self.0.entry(signature).or_default() += if is_hopeless { Self::TRIES } else { 1 };
+    }
+}
+
 /// What a round starts from, before it has any graph.
 #[derive(Clone, Copy)]
 pub struct Terms {

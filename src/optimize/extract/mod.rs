@@ -50,6 +50,8 @@ pub struct Extracted {
     pub fired: Vec<u32>,
     /// A choice was made that the folds have yet to see.
     pub has_news: bool,
+    /// The signature of each site whose call is kept, and whether it is worth less than the floor of λ.
+    pub refused: Vec<(u64, bool)>,
 }
 
 /// What `--stats` and `explain` say of one graph.
@@ -114,9 +116,10 @@ impl<'l, 'p> Candidate<'l, 'p> {
         let (term, cancelled) = emit::term(&view, builder.library);
         report.enodes = egraph.total_size();
         report.dot = draws_graph.then(|| dot::draw(&view));
+        let refused = self.refused();
         let mut fired = self.builder.fired;
         cancelled.into_iter().for_each(|(rule, count)| fired[rule as usize] += count);
-        Extracted { fingerprint: fingerprint::of(&term), term, report, fired, has_news }
+        Extracted { fingerprint: fingerprint::of(&term), term, report, fired, has_news, refused }
     }
 
     /// Where no rule has added a member, only a site has a choice.
@@ -132,6 +135,16 @@ impl<'l, 'p> Candidate<'l, 'p> {
             };
         }
         chosen
+    }
+
+    /// A signature that also has an expanded site says too little, and is left out.
+    fn refused(&self) -> Vec<(u64, bool)> {
+        let (sites, floor) = (&self.builder.sites, self.builder.library.terms.floor);
+        let mut seen: FxHashSet<u64> = self.expanded().map(|site| site.signature).collect();
+        let kept =
+            self.survey.kept.iter().map(|&site| &sites[site]).filter(|site| seen.insert(site.signature));
+        kept.map(|site| (site.signature, site.worth().map_or(self.price <= floor, |worth| worth < floor)))
+            .collect()
     }
 
     fn refusals(&self) -> Vec<(Global, Option<Reason>)> {

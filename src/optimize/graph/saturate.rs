@@ -98,8 +98,9 @@ impl Saturator {
             .with_iter_limit(self.limits.iterations)
             .with_time_limit(Duration::MAX)
             .with_scheduler(scheduler)
-            .with_egraph(std::mem::replace(egraph, EGraph::new(analyser)))
-            .run(&self.rewrites);
+            .with_egraph(std::mem::replace(egraph, EGraph::new(analyser)));
+        // No limit counts time, and starting egg's real clock takes as long as compiling a small program.
+        let runner = quanta::with_clock(&quanta::Clock::mock().0, || runner.run(&self.rewrites));
         for (name, &count) in runner.iterations.iter().flat_map(|iteration| &iteration.applied) {
             let index = self.rewrites.iter().position(|rewrite| rewrite.name == *name);
             fired[self.positions[index.expect("only these were applied")]] += count as u32;

@@ -8,8 +8,10 @@
 //! A site is a call that the binding's own code makes, with all the library code that unfolds from it. The call
 //! stays closed, and is opened only if extraction chooses it.
 
+use std::hash::{Hash, Hasher};
+
 use egg::Id;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashSet, FxHasher};
 use smallvec::SmallVec;
 
 use super::specialise::template::Detail;
@@ -43,6 +45,8 @@ pub struct Site {
     /// See [`Estimate`].
     pub kept_alive: Bytes,
     pub frequency: f32,
+    /// The same in a later round, if the call has not changed.
+    pub signature: u64,
     /// Its entries in the log.
     moved: std::ops::Range<usize>,
 }
@@ -152,7 +156,8 @@ impl Builder<'_, '_> {
     }
 
     pub fn begin_site(&mut self, callee: Id, arguments: &[Ids], fallback: Fallback) -> Trial {
-        let call = self.estimate_call(callee, arguments);
+        let (call, signature) =
+            (self.estimate_call(callee, arguments), self.signature(callee, arguments, fallback));
         let (site, parent) = (SiteId(self.sites.all.len() as u32), self.sites.innermost);
         if parent.is_none() {
             self.fuel.enter_site(call.size);
@@ -168,10 +173,34 @@ impl Builder<'_, '_> {
             growth: 0,
             kept_alive: call.kept_alive,
             frequency: self.graph.scopes.frequency(),
+            signature,
             moved: self.sites.moved.len()..0,
         });
         (self.sites.innermost, self.sites.is_own_term) = (Some(site), false);
         Trial { site, size: self.sites.size, saved: self.sites.saved, call: call.size }
+    }
+
+    /// A hash of this binding, and of what the call shows of its operands.
+    fn signature(&self, callee: Id, arguments: &[Ids], fallback: Fallback) -> u64 {
+        let mut hasher = FxHasher::default();
+        (self.owner.name, if let Fallback::Call { detail, .. } = fallback { Some(detail) } else { None })
+            .hash(&mut hasher);
+        let (root, groups) = self.graph.spine(callee, arguments);
+        for &operand in groups.iter().flatten().chain([&root]) {
+            match self.graph.node(self.graph.spine_root(operand).0).op {
+                Operator::Closure(code) => self.library.code(code).size.hash(&mut hasher),
+                Operator::Var(_) => 0.hash(&mut hasher),
+                op => op.hash(&mut hasher),
+            }
+        }
+        hasher.finish()
+    }
+
+    /// Whether earlier rounds have found that this call is better kept.
+    pub fn was_refused(&self, callee: Id, arguments: &[Ids], detail: Detail) -> bool {
+        let fallback = Fallback::Call { detail, results: None };
+        !self.library.refusals.is_empty()
+            && self.library.refusals.is_final(self.signature(callee, arguments, fallback))
     }
 
     /// Returns whether the expanded form has grown, with `unwritten` more bytes in its results.
@@ -219,7 +248,9 @@ impl Builder<'_, '_> {
         if self.is_probing() || is_part_of_site && demand == Demand::Optimizer {
             return work(self);
         }
-        if demand == Demand::Optimizer && self.is_useless(callee) {
+        if demand == Demand::Optimizer
+            && (self.is_useless(callee) || self.was_refused(callee, context.arguments, Detail::Specialised))
+        {
             return self.total_call_as_value(callee, context).unwrap_or_else(|| self.call(callee, context));
         }
         let (start, since, key) = (self.start(), self.graph.next_class(), self.site_key(callee));

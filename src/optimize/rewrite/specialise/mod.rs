@@ -111,6 +111,12 @@ impl Builder<'_, '_> {
             let own_nodes = template.fixed.keys().filter(|id| moves(id)).count();
             let fixed_groups = self.fix_arguments(root, &groups, detail, &mut template);
             let is_specialised = template.fixed.len() > own_nodes;
+            if is_specialised
+                && detail == Detail::Specialised
+                && self.was_refused(callee, &arguments[..taken], Detail::General)
+            {
+                continue;
+            }
             if !is_specialised && (has_shared_code || !is_closure && groups.len() == 1) {
                 return None;
             }

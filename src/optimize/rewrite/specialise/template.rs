@@ -48,7 +48,7 @@ impl Template {
 }
 
 /// How much of a call an instance may take, from least to most.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Hash)]
 pub enum Detail {
     /// There is no instance.
     AsWritten,

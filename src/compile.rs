@@ -49,6 +49,19 @@ impl Default for Options {
 }
 
 impl Options {
+    /// These options, where the user's rules name each binding as the linker does: by the module that declares it.
+    pub(crate) fn with_names_resolved(&self) -> Options {
+        let (mut resolved, request) = (self.clone(), self.link_request_for(&[]));
+        if let Some(settings) = &mut resolved.optimizer {
+            let declaration = |global| Some(link::declaration_of(global, &request)?.global());
+            settings
+                .rules
+                .resolve(declaration)
+                .expect("the rules were read once, and only their names change");
+        }
+        resolved
+    }
+
     /// What to link: the entry, and the functions that the rules may introduce.
     pub(crate) fn link_request(&self, entry: EntryName) -> link::Request {
         self.link_request_for(&[entry])
@@ -165,6 +178,7 @@ pub fn compile_entries(
     on_stage: &(dyn Fn(Stage) + Sync),
 ) -> Result<Compiled, Error> {
     threads::with_deep_stack(|| {
+        let options = &options.with_names_resolved();
         let mut build = Build { options, on_stage, timings: Vec::new() };
         let linked =
             build.stage(Stage::Link, || link::link_with_warnings(&options.link_request_for(entries)));

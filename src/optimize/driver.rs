@@ -15,6 +15,7 @@ use super::rewrite::inline::SOLE_USE_NODES;
 use super::rewrite::specialise::workers::Workers;
 use super::round::{self, Outcome, Outcomes};
 use super::rules::Native;
+use super::rules::written::Rewriter;
 use super::settings::Settings;
 use super::stats::Ledger;
 use super::{Error, Optimized, Round, Stage, names};
@@ -55,9 +56,9 @@ impl<'s> Driver<'s> {
             accounts: Accounts::new(&program, &graph, settings.growth),
             refusals: Refusals::default(),
             graph: Some(graph),
+            ledger: Ledger::new(settings, &program),
             program,
             settings,
-            ledger: Ledger::new(settings),
             workers: Workers::default(),
             fingerprints: FxHashSet::default(),
             changed: FxHashSet::default(),
@@ -84,6 +85,7 @@ impl<'s> Driver<'s> {
     /// Runs a round, unless it would have nothing to do. Returns whether it ran.
     pub fn round(&mut self, stage: Stage, opens_stage: bool) -> Result<bool, Error> {
         let round = Round { number: self.rounds, stage, trust: self.trust };
+        self.rewrite_written_code(round);
         let is_waiting = round.is_first() || !self.is_settled && self.restructure(round);
         self.is_settled = self.changed.is_empty() && !is_waiting;
         let is_all_due = opens_stage && stage != Stage::Structure;
@@ -106,6 +108,23 @@ impl<'s> Driver<'s> {
             lint::program(&self.program).map_err(|source| Error { round: self.rounds, source })?;
         }
         Ok(true)
+    }
+
+    /// Gives the user's rules about binders their turn at the code that has changed.
+    fn rewrite_written_code(&mut self, round: Round) {
+        let rewriter = Rewriter::new(self.settings, &self.program, round);
+        self.ledger.observe(&self.program, Some(&rewriter));
+        for (name, rewritten) in rewriter.run(&self.changed, &self.accounts) {
+            if rewritten.is_demanded {
+                self.accounts.raise(name, self.accounts.of(name) + rewritten.growth);
+            }
+            rewritten.chain.into_iter().for_each(|rule| self.ledger.count(name, rule, 1));
+            *self.program.bindings[&name].term_mut().expect("only a term is rewritten") = rewritten.term;
+            self.changed.insert(name);
+            self.unfinished.insert(name);
+            self.graph = None;
+        }
+        self.ledger.observe(&self.program, None);
     }
 
     /// Returns whether a pass was put off.

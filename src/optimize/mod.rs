@@ -26,7 +26,7 @@ mod stats;
 pub use graph::saturate::StopReason;
 pub use rules::{Condition, PatternRule, Rule, RuleSet, UnknownRule};
 pub use settings::{Growth, SaturationLimits, Settings};
-pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats};
+pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats, Step};
 
 use self::driver::Driver;
 use self::graph::facts::Trust;

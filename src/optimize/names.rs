@@ -29,6 +29,12 @@ fn stem(name: &str) -> &str {
     name.split_once(HASH_MARK).map_or(name, |parts| parts.0)
 }
 
+/// A name for people to read, also of a binding that has not survived.
+pub fn shown(global: Global) -> String {
+    let name = global.to_string();
+    if is_generated(global) { format!("a worker or copy of {}", source(global)) } else { name }
+}
+
 pub fn is_generated(global: Global) -> bool {
     printed_length(global) < global.0.as_bytes().len()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -11,8 +12,9 @@ use super::extract::accounts::Accounts;
 use super::extract::size::{self, Bytes};
 use super::graph::saturate::StopReason;
 use super::names;
+use super::rules::written::{Progress, Rewriter};
 use super::settings::Settings;
-use crate::ir::{Global, Program, Term, Value};
+use crate::ir::{Global, Program, Term, Value, print};
 
 /// Sizes are estimates of the bytes of Lua.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -25,7 +27,15 @@ pub struct Stats {
     pub graphs: BTreeMap<StopReason, u64>,
     /// How often each enabled rule fired.
     pub rules: BTreeMap<String, u64>,
+    /// The user's rules that could not fire, each with the names that the program lacks.
+    pub missing_names: BTreeMap<String, Vec<String>>,
     pub bindings: Vec<BindingStats>,
+    /// With `Settings::explain`: what became of that binding and of those made from it.
+    #[serde(skip)]
+    pub steps: Vec<Step>,
+    /// With `Settings::explain`: each of the user's rules that did not fire there, and how far it got.
+    #[serde(skip)]
+    pub idle_rules: Vec<(String, String)>,
 }
 
 impl Stats {
@@ -34,6 +44,17 @@ impl Stats {
         const LEAST: Bytes = 500;
         (self.budget - self.output_size).max(LEAST) as usize
     }
+}
+
+/// One link of the chain from a binding's source to its chosen term.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub binding: String,
+    /// The rules that fired, each with how often.
+    pub rules: Vec<(String, u32)>,
+    /// The binding afterwards, as IR.
+    pub code: String,
+    pub size: Bytes,
 }
 
 /// One binding of the output.
@@ -111,6 +132,12 @@ pub struct Ledger<'s> {
     /// The firings in the bindings being explained.
     explained: BTreeMap<String, u64>,
     histories: FxHashMap<Global, History>,
+    missing_names: Vec<(usize, Vec<String>)>,
+    /// The firings in the bindings being explained that are in no step yet.
+    recent: IndexMap<Global, IndexMap<usize, u32>>,
+    steps: Vec<(Global, Step)>,
+    /// By the position of a rule of the user's.
+    progress: BTreeMap<usize, Progress>,
 }
 
 #[derive(Default)]
@@ -123,7 +150,7 @@ struct History {
 }
 
 impl<'s> Ledger<'s> {
-    pub fn new(settings: &'s Settings) -> Self {
+    pub fn new(settings: &'s Settings, program: &Program) -> Self {
         let fired = vec![0; settings.rules.rules().len()];
         Ledger {
             settings,
@@ -131,14 +158,61 @@ impl<'s> Ledger<'s> {
             graphs: BTreeMap::new(),
             explained: BTreeMap::new(),
             histories: FxHashMap::default(),
+            missing_names: settings.rules.missing_names(program),
+            recent: IndexMap::new(),
+            steps: Vec::new(),
+            progress: BTreeMap::new(),
         }
+    }
+
+    fn is_explained(&self, binding: Global) -> bool {
+        self.settings.explain.is_some_and(|it| it.to_string() == names::source(binding))
+    }
+
+    fn rule_name(&self, position: usize) -> String {
+        self.settings.rules.rules()[position].name.clone()
+    }
+
+    /// Ends a step of the bindings being explained, and sees how far the user's rules get in them.
+    pub fn observe(&mut self, program: &Program, rewriter: Option<&Rewriter>) {
+        for (name, fired) in std::mem::take(&mut self.recent) {
+            let Some(binding) = program.bindings.get(&name) else { continue };
+            let code = print::binding(name, binding);
+            if self.steps.iter().rfind(|step| step.0 == name).is_none_or(|step| step.1.code != code) {
+                let rules = fired.into_iter().map(|(rule, times)| (self.rule_name(rule), times)).collect();
+                let size = size::of_binding(name, binding);
+                self.steps.push((name, Step { binding: String::new(), rules, code, size }));
+            }
+        }
+        let Some(rewriter) = rewriter else { return };
+        let explained = program.bindings.iter().filter(|entry| self.is_explained(*entry.0));
+        let found: Vec<_> =
+            explained.filter_map(|entry| entry.1.term()).flat_map(|it| rewriter.progress(it)).collect();
+        for (rule, progress) in found {
+            let furthest = self.progress.entry(rule).or_default();
+            *furthest = progress.max(*furthest);
+        }
+    }
+
+    fn idle_rules(&self) -> Vec<(String, String)> {
+        let missing = self
+            .missing_names
+            .iter()
+            .map(|(rule, names)| (*rule, format!("the program has no {}", names.join(", "))));
+        let tried = self.progress.iter().map(|(&rule, progress)| (rule, progress.to_string()));
+        let idle: BTreeMap<usize, String> = tried.chain(missing).collect();
+        let describe = |(rule, how_far): (usize, String)| match self.fired[rule] {
+            0 => (self.rule_name(rule), how_far),
+            _ => (self.rule_name(rule), "it fired, but only in other bindings".to_owned()),
+        };
+        idle.into_iter().map(describe).filter(|entry| !self.explained.contains_key(&entry.0)).collect()
     }
 
     pub fn count(&mut self, binding: Global, rule: usize, times: u32) {
         self.fired[rule] += u64::from(times);
-        if self.settings.explain.is_some_and(|it| it.to_string() == names::source(binding)) {
-            *self.explained.entry(self.settings.rules.rules()[rule].name.clone()).or_default() +=
-                u64::from(times);
+        if self.is_explained(binding) {
+            *self.explained.entry(self.rule_name(rule)).or_default() += u64::from(times);
+            *self.recent.entry(binding).or_default().entry(rule).or_default() += times;
         }
     }
 
@@ -166,6 +240,14 @@ impl<'s> Ledger<'s> {
         accounts: &Accounts,
         renamed: &FxHashMap<Global, Global>,
     ) -> Stats {
+        let current = |name: Global| renamed.get(&name).copied().unwrap_or(name);
+        self.recent = std::mem::take(&mut self.recent).into_iter().map(|it| (current(it.0), it.1)).collect();
+        self.observe(program, None);
+        let steps =
+            self.steps.drain(..).map(|(name, step)| Step { binding: names::shown(current(name)), ..step });
+        let (steps, idle_rules) = (steps.collect(), self.idle_rules());
+        let missing_names =
+            self.missing_names.iter().map(|it| (self.rule_name(it.0), it.1.clone())).collect();
         let rules = self.settings.rules.rules().iter().zip(&self.fired).filter(|entry| entry.0.enabled);
         let formerly: FxHashMap<Global, Global> = renamed.iter().map(|(&old, &new)| (new, old)).collect();
         let former = |name: Global| formerly.get(&name).copied().unwrap_or(name);
@@ -207,7 +289,10 @@ impl<'s> Ledger<'s> {
             budget: self.settings.growth.budget(accounts.source()),
             graphs: self.graphs,
             rules: rules.map(|(rule, &fired)| (rule.name.clone(), fired)).collect(),
+            missing_names,
             bindings,
+            steps,
+            idle_rules,
         }
     }
 }

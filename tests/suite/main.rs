@@ -22,6 +22,7 @@ mod pitfalls;
 mod plans;
 mod programs;
 mod released;
+mod rule_language;
 mod rules_check;
 mod runtime;
 mod saturation;

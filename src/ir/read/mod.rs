@@ -55,6 +55,11 @@ impl Types {
         Ok(())
     }
 
+    /// Adds a type that no file declares.
+    pub fn add(&mut self, data: DataType) {
+        self.ctors.extend(data.intern().constructors().map(|ctor| (ctor.qualified_name(), ctor)));
+    }
+
     /// The constructor that `sexp` names.
     pub fn ctor(&self, sexp: &Sexp) -> Result<Ctor> {
         let name = name(sexp)?;

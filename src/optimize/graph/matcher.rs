@@ -1,83 +1,258 @@
-//! Matches a pattern against every member of a class. egg's own matcher needs a rebuilt graph, and this one also
-//! serves while the graph is being built.
+//! Matches a pattern against every member of a class. egg's own matcher needs a rebuilt graph and knows only
+//! variables for classes. This one also serves while the graph is being built, and fills a pattern's holes.
 
-use egg::{ENodeOrVar, Id, Language, PatternAst, Subst};
-use smallvec::SmallVec;
+use std::mem::{Discriminant, discriminant};
 
-use super::facts::EGraph;
-use super::language::{Node, Operator};
+use egg::{Analysis, EGraph, ENodeOrVar, Id, PatternAst};
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
-pub struct Matcher<'a> {
-    egraph: &'a EGraph,
+use super::language::{Ids, Node, Operator};
+use crate::ir::{Op, Prim, Text};
+use crate::optimize::rules::holes::{self, Match, Name};
+
+/// The most ways in which the fields or the arms of one node are paired with a pattern's.
+const PAIRINGS: usize = 256;
+
+/// An operator without the names that it carries.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Family {
+    Prim(Discriminant<Prim>),
+    Op(Discriminant<Op>),
+    Other(Discriminant<Operator>),
+}
+
+impl Family {
+    pub fn of(op: Operator) -> Family {
+        match op {
+            Operator::Prim(prim) => Family::Prim(discriminant(&prim)),
+            Operator::Op(op) => Family::Op(discriminant(&op)),
+            Operator::Forced(global) => Family::of(Operator::Global(global)),
+            _ => Family::Other(discriminant(&op)),
+        }
+    }
+}
+
+pub struct Matcher<'a, N: Analysis<Node>> {
+    egraph: &'a EGraph<Node, N>,
     pattern: &'a PatternAst<Node>,
     /// The parts of the pattern that are still to be matched, each with its class.
-    pending: SmallVec<[(Id, Id); 8]>,
+    pending: Pairs,
     found: Matches,
     limit: usize,
 }
 
-pub type Matches = SmallVec<[Subst; 1]>;
+pub type Matches = SmallVec<[Match; 1]>;
+type Pairs = SmallVec<[(Id, Id); 8]>;
 
-impl<'a> Matcher<'a> {
+impl<'a, N: Analysis<Node>> Matcher<'a, N> {
     /// It finds at most `limit` matches.
-    pub fn new(egraph: &'a EGraph, pattern: &'a PatternAst<Node>, limit: usize) -> Self {
-        Matcher { egraph, pattern, pending: SmallVec::new(), found: Matches::new(), limit }
+    pub fn new(egraph: &'a EGraph<Node, N>, pattern: &'a PatternAst<Node>, limit: usize) -> Self {
+        Matcher { egraph, pattern, pending: Pairs::new(), found: Matches::new(), limit }
     }
 
-    /// The ways in which the part `at` matches `class`, given `subst`.
-    pub fn class(mut self, at: Id, class: Id, subst: Subst) -> Matches {
-        self.part(at, class, subst);
+    /// The ways in which the part `at` matches `class`, given what is `known`.
+    pub fn class(mut self, at: Id, class: Id, known: Match) -> Matches {
+        self.part(at, class, known);
         self.found
     }
 
     /// The ways in which the whole pattern matches a node that need not be in the graph.
     pub fn node(mut self, node: &Node) -> Matches {
         if let Some(ENodeOrVar::ENode(root)) = self.pattern.last() {
-            self.member(root, node, &Subst::default());
+            self.member(root, node, &Match::default());
         }
         self.found
     }
 
-    fn next(&mut self, subst: Subst) {
+    fn next(&mut self, known: Match) {
         match self.pending.pop() {
-            None => self.found.push(subst),
+            None => self.found.extend(known.keeps_names_apart(self.pattern).then_some(known)),
             Some((at, class)) => {
-                self.part(at, class, subst);
+                self.part(at, class, known);
                 self.pending.push((at, class));
             }
         }
     }
 
-    fn part(&mut self, at: Id, class: Id, mut subst: Subst) {
+    fn part(&mut self, at: Id, class: Id, mut known: Match) {
         let (egraph, pattern) = (self.egraph, self.pattern);
         let wanted = match &pattern[at] {
             ENodeOrVar::ENode(wanted) => wanted,
             ENodeOrVar::Var(var) => {
-                if subst.insert(*var, class).is_none_or(|earlier| egraph.find(earlier) == egraph.find(class))
-                {
-                    self.next(subst);
+                if known.subst.insert(*var, class).is_none_or(|it| egraph.find(it) == egraph.find(class)) {
+                    self.next(known);
                 }
                 return;
             }
         };
-        for node in &egraph[class].nodes {
-            match (node.op, &node.children[..]) {
-                (Operator::Values, &[value]) if wanted.op.is_value() => self.part(at, value, subst.clone()),
-                (Operator::Same, &[term]) => {
-                    egraph[term].iter().for_each(|node| self.member(wanted, node, &subst))
+        if wanted.op == Operator::Values && egraph.id_to_node(class).op.is_value() {
+            return self.member(wanted, &Node::new(Operator::Values, &[class]), &known);
+        }
+        let (mut classes, mut index): (Ids, usize) = (smallvec![class], 0);
+        while let Some(&class) = classes.get(index) {
+            index += 1;
+            for node in &egraph[class].nodes {
+                match (node.op, &node.children[..]) {
+                    (Operator::Values, &[value]) if wanted.op.is_value() => {
+                        self.part(at, value, known.clone())
+                    }
+                    (Operator::Same, &[term]) => classes.extend((!classes.contains(&term)).then_some(term)),
+                    _ => self.member(wanted, node, &known),
                 }
-                _ => self.member(wanted, node, &subst),
             }
         }
     }
 
-    fn member(&mut self, wanted: &Node, node: &Node, subst: &Subst) {
-        let is_forced = matches!((wanted.op, node.op), (Operator::Global(a), Operator::Forced(b)) if a == b);
-        if self.found.len() < self.limit && (wanted.matches(node) || is_forced) {
-            let waiting = self.pending.len();
-            self.pending.extend(wanted.children.iter().copied().zip(node.children.iter().copied()).rev());
-            self.next(subst.clone());
-            self.pending.truncate(waiting);
+    fn member(&mut self, wanted: &Node, node: &Node, known: &Match) {
+        if self.found.len() >= self.limit || Family::of(wanted.op) != Family::of(node.op) {
+            return;
+        }
+        if wanted.op == Operator::Case {
+            return self.arms(wanted, node, known);
+        }
+        if holes::has_label_holes(wanted.op) {
+            return self.fields(wanted, node, known);
+        }
+        let mut known = known.clone();
+        let is_same = match (Name::of(wanted.op).filter(|name| name.is_hole()), Name::of(node.op)) {
+            (Some(hole), Some(name)) => name.put_in(wanted.op) == node.op && known.bind_name(hole, name),
+            _ => {
+                wanted.op == node.op
+                    || matches!((wanted.op, node.op), (Operator::Global(a), Operator::Forced(b)) if a == b)
+            }
+        };
+        let mut pairs = Pairs::new();
+        let mut lists = lists(wanted).into_iter().zip(lists(node));
+        if is_same && lists.all(|(parts, classes)| self.list(parts, classes, &mut pairs, &mut known)) {
+            self.go_on(pairs, known);
         }
     }
+
+    fn go_on(&mut self, pairs: Pairs, known: Match) {
+        let waiting = self.pending.len();
+        self.pending.extend(pairs.into_iter().rev());
+        self.next(known);
+        self.pending.truncate(waiting);
+    }
+
+    /// Pairs the parts of a list with its classes. A rest takes those that are left over.
+    fn list(&self, parts: &[Id], classes: &[Id], pairs: &mut Pairs, known: &mut Match) -> bool {
+        let rest =
+            parts.iter().enumerate().find_map(|(at, &it)| Some((at, holes::as_rest(&self.pattern[it])?)));
+        let Some((at, var)) = rest else {
+            pairs.extend(parts.iter().copied().zip(classes.iter().copied()));
+            return parts.len() == classes.len();
+        };
+        let Some(count) = (classes.len() + 1).checked_sub(parts.len()) else { return false };
+        pairs.extend(parts[..at].iter().copied().zip(classes.iter().copied()));
+        pairs.extend(parts[at + 1..].iter().copied().zip(classes[at + count..].iter().copied()));
+        known.bind_rest(var, classes[at..at + count].iter().map(|&it| (None, self.egraph.find(it))).collect())
+    }
+
+    /// Fields go by their labels, in any order.
+    fn fields(&mut self, wanted: &Node, node: &Node, known: &Match) {
+        let labelled = |node: &Node| -> Vec<(Text, Id)> {
+            let labels = holes::labels_of(node.op).unwrap_or_default();
+            let values = &node.children[node.children.len() - labels.len()..];
+            labels.iter().copied().zip(values.iter().copied()).collect()
+        };
+        let (mut parts, fields) = (labelled(wanted), labelled(node));
+        let subject = (wanted.children.len() > parts.len()).then(|| (wanted.children[0], node.children[0]));
+        let rest = parts.iter().find_map(|part| holes::as_rest(&self.pattern[part.1]));
+        parts.retain(|part| holes::as_rest(&self.pattern[part.1]).is_none());
+        if rest.is_none() && parts.len() != fields.len() {
+            return;
+        }
+        let names = |part: usize, field: usize| (Name::Label(parts[part].0), Name::Label(fields[field].0));
+        let fits = |part, field| known.admits(names(part, field).0, names(part, field).1);
+        for chosen in pairings(parts.len(), fields.len(), fits) {
+            let mut known = known.clone();
+            let others = (0..fields.len()).filter(|field| !chosen.contains(field));
+            let others =
+                others.map(|field| (Some(fields[field].0), self.egraph.find(fields[field].1))).collect();
+            let mut named = chosen.iter().enumerate().map(|(part, &field)| names(part, field));
+            if named.all(|(hole, name)| known.bind_name(hole, name))
+                && rest.is_none_or(|rest| known.bind_rest(rest, others))
+            {
+                let values = parts.iter().zip(&chosen).map(|(part, &field)| (part.1, fields[field].1));
+                self.go_on(subject.into_iter().chain(values).collect(), known);
+            }
+        }
+    }
+
+    /// Arms go by their constructors, in any order. Either side may write the one that is left as `else`.
+    fn arms(&mut self, wanted: &Node, node: &Node, known: &Match) {
+        let (egraph, pattern) = (self.egraph, self.pattern);
+        let ((parts, subject), (branches, scrutinee)) = (wanted.split(), node.split());
+        let as_arm = |node: &'a Node| match node.op {
+            Operator::Arm(ctor) => Some((ctor, node.children[0], &node.children[1..])),
+            _ => None,
+        };
+        let wanted_arm =
+            |part: Id| if let ENodeOrVar::ENode(node) = &pattern[part] { as_arm(node) } else { None };
+        let found_arm = |branch: Id| as_arm(egraph.id_to_node(branch));
+        let (arms, default) = parts.split_at(parts.iter().filter_map(|&part| wanted_arm(part)).count());
+        let fits = |part: usize, branch: usize| match (wanted_arm(arms[part]), found_arm(branches[branch])) {
+            (Some((hole, ..)), Some((ctor, ..))) => known.admits(Name::Ctor(hole), Name::Ctor(ctor)),
+            (Some((ctor, _, [])), None) => {
+                let is_other =
+                    |&branch: &Id| found_arm(branch).is_none_or(|it| it.0 != ctor && it.0.data == ctor.data);
+                ctor.data.ctors.len() == branches.len() && branches.iter().all(is_other)
+            }
+            _ => false,
+        };
+        for chosen in pairings(arms.len(), branches.len(), fits) {
+            let (mut known, mut pairs): (_, Pairs) = (known.clone(), smallvec![(subject[0], scrutinee[0])]);
+            for (&part, branch) in arms.iter().zip(chosen.iter().map(|&branch| branches[branch])) {
+                let body = wanted_arm(part).filter(|_| found_arm(branch).is_none()).map(|arm| arm.1);
+                pairs.push((body.unwrap_or(part), branch));
+            }
+            let others: Ids = (0..branches.len())
+                .filter(|it| !chosen.contains(it))
+                .map(|branch| branches[branch])
+                .collect();
+            let is_covered = match (default, &others[..]) {
+                (&[part], &[other]) if holes::as_rest(&pattern[part]).is_none() => {
+                    let (body, fields) = found_arm(other).map_or((other, &[][..]), |arm| (arm.1, arm.2));
+                    pairs.push((part, body));
+                    !mentions(egraph, body, fields)
+                }
+                _ => self.list(default, &others, &mut pairs, &mut known),
+            };
+            if is_covered {
+                self.go_on(pairs, known);
+            }
+        }
+    }
+}
+
+/// A node's terms, binders and operands.
+fn lists(node: &Node) -> [&[Id]; 3] {
+    let (binders, operands) = node.binders_and_operands();
+    [node.split().0, binders, operands]
+}
+
+/// The ways to give each of `wanted` parts a different one of `present` that it `fits`.
+fn pairings(wanted: usize, present: usize, fits: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
+    (0..wanted).fold(vec![Vec::new()], |ways, part| {
+        let longer = ways.iter().flat_map(|way| {
+            let free = (0..present).filter(|it| !way.contains(it) && fits(part, *it));
+            free.map(|it| [&way[..], &[it]].concat())
+        });
+        longer.take(PAIRINGS).collect()
+    })
+}
+
+/// Whether any form of `class` holds one of the variables.
+pub fn mentions<N: Analysis<Node>>(egraph: &EGraph<Node, N>, class: Id, vars: &[Id]) -> bool {
+    let (mut pending, mut seen) = (vec![egraph.find(class)], FxHashSet::default());
+    while let Some(class) = pending.pop().filter(|_| !vars.is_empty()) {
+        if vars.contains(&class) {
+            return true;
+        }
+        let parts = egraph[class].iter().flat_map(|node| &node.children).map(|&part| egraph.find(part));
+        pending.extend(parts.filter(|&part| seen.insert(part)));
+    }
+    false
 }

@@ -19,10 +19,11 @@ use smallvec::SmallVec;
 
 use super::facts::{Analyser, EGraph, Facts, Trust, may_raise};
 use super::language::{Ids, Node, Operator, Region};
-use super::matcher::Matcher;
+use super::matcher::{Family, Matcher};
 use crate::ir::{Literal, Prim, Purity, fold};
 use crate::optimize::analysis::range::Range;
-use crate::optimize::rules::{Evidence, Native, PatternRule, Replacement, RuleIndex};
+use crate::optimize::rules::holes::Match;
+use crate::optimize::rules::{Evidence, Native, PatternRule, RuleIndex};
 use crate::optimize::settings::{SaturationLimits, Settings};
 
 /// A rule backs off when it has this many matches, and one more for each node of the graph.
@@ -227,14 +228,20 @@ impl Searcher<Node, Analyser> for Equation {
         limit: usize,
     ) -> Option<SearchMatches<'_, Node>> {
         let pattern = &self.0.search;
-        let substs = Matcher::new(egraph, pattern, limit).class(pattern.root(), eclass, Subst::default());
-        (!substs.is_empty()).then(|| SearchMatches { eclass, substs: substs.into_vec(), ast: None })
+        let found = Matcher::new(egraph, pattern, limit).class(pattern.root(), eclass, Match::default());
+        let substs: Vec<Subst> = found.into_iter().map(|found| found.subst).collect();
+        (!substs.is_empty()).then(|| SearchMatches { eclass, substs, ast: None })
     }
 
     fn search_with_limit(&self, egraph: &EGraph, mut limit: usize) -> Vec<SearchMatches<'_, Node>> {
         let Some(ENodeOrVar::ENode(root)) = self.0.search.last() else { return Vec::new() };
-        let live =
-            egraph.classes_for_op(&root.op).into_iter().flatten().filter(|&class| egraph[class].data.is_live);
+        let classes: Vec<Id> = if self.0.has_holes {
+            let is_related = |node: &Node| Family::of(node.op) == Family::of(root.op);
+            egraph.classes().filter(|class| class.iter().any(is_related)).map(|class| class.id).collect()
+        } else {
+            egraph.classes_for_op(&root.op).into_iter().flatten().collect()
+        };
+        let live = classes.into_iter().filter(|&class| egraph[class].data.is_live);
         let search = |class| {
             let found = self.search_eclass_with_limit(egraph, class, limit)?;
             limit = limit.saturating_sub(found.substs.len());
@@ -257,8 +264,14 @@ impl Applier<Node, Analyser> for Equation {
         _: Option<&PatternAst<Node>>,
         _: Symbol,
     ) -> Vec<Id> {
-        let rule = &*self.0;
-        let Replacement::Pattern(right) = &rule.replacement else { return Vec::new() };
+        let (rule, known) = (&*self.0, Match::from(subst.clone()));
+        // A `Subst` has no room for labels or lists, so they are found again.
+        let found = match rule.has_holes {
+            true if egraph[class].data.has_identity => None,
+            true => Matcher::new(egraph, &rule.search, 1).class(rule.search.root(), class, known).pop(),
+            false => Some(known),
+        };
+        let Some((right, subst)) = &found.and_then(|found| rule.right_side(found)) else { return Vec::new() };
         let leaves_its_guard = |&var: &egg::Var| {
             egraph.analysis.trust == Trust::Coerced
                 && !egraph[subst[var]].iter().any(|node| node.op.is_leaf())

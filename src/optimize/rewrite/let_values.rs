@@ -110,7 +110,9 @@ impl<'l, 'p> Builder<'l, 'p> {
             [] => return Ok(()),
             [exit]
                 if self.graph.scopes.in_same_loop(start.scope, exit.scope)
-                    && (!meeting.are_all || self.fire(Native::FloatLet)) =>
+                    && (!meeting.are_all
+                        || self.fire(Native::FloatLet)
+                        || self.first_branch(start).position == exit.position) =>
             {
                 exit.clone()
             }

@@ -5,12 +5,12 @@
 use egg::{ENodeOrVar, Id, PatternAst, Subst};
 
 use super::call_rules::HeldCalls;
-use crate::ir::Purity;
+use crate::ir::{Prim, Purity};
 use crate::optimize::analysis::range::Range;
 use crate::optimize::build::Builder;
 use crate::optimize::graph::facts::may_raise;
 use crate::optimize::graph::language::{Ids, Node, Operator};
-use crate::optimize::graph::matcher::Matcher;
+use crate::optimize::graph::matcher::{Family, Matcher};
 use crate::optimize::rules::{Evidence, PatternRule, Replacement};
 
 /// How deeply rewrites may follow from one another. It stops rules that go in circles or grow for ever.
@@ -29,12 +29,16 @@ impl Builder<'_, '_> {
         since: Id,
         make: impl FnOnce(&mut Self) -> Id,
     ) -> Id {
-        let Some(rules) = self.library.patterns.by_operator.get(&op) else { return make(self) };
-        let (node, consulted) = (Node::new(op, children), self.graph.scopes.consulted);
+        let Some(rules) = self.library.patterns.by_operator.get(&Family::of(op)) else { return make(self) };
+        let (mut node, consulted) = (Node::new(op, children), self.graph.scopes.consulted);
+        if let Operator::Prim(Prim::Is(_) | Prim::Select) = op {
+            node.children[0] = self.best_known(children[0]);
+        }
         let may_rewrite = self.nesting.rewrites < REWRITE_DEPTH && !self.fuel.is_spent();
         let mut has_match = false;
         for &(position, rule) in rules {
-            for subst in Matcher::new(&self.graph.egraph, &rule.search, MATCHES_AS_MADE).node(&node) {
+            for found in Matcher::new(&self.graph.egraph, &rule.search, MATCHES_AS_MADE).node(&node) {
+                let Some((right, subst)) = rule.right_side(found) else { continue };
                 if !self.conditions_hold(rule, &subst) {
                     continue;
                 }
@@ -44,8 +48,8 @@ impl Builder<'_, '_> {
                     && rule.unguarded.iter().all(|&var| self.graph.can_confine(subst[var], since))
                 {
                     self.fired[position] += 1;
-                    let result = self.right_side(rule, &subst, (op == Operator::If).then_some(since));
-                    if self.graph.scopes.consulted == consulted {
+                    let result = self.right_side(rule, &right, &subst, (op == Operator::If).then_some(since));
+                    if self.graph.scopes.consulted == consulted && !rule.has_holes {
                         self.keep_left_side(node, rule, result);
                     }
                     return result;
@@ -57,10 +61,13 @@ impl Builder<'_, '_> {
         id
     }
 
-    fn right_side(&mut self, rule: &PatternRule, subst: &Subst, branches: Option<Id>) -> Id {
-        let Replacement::Pattern(right) = &rule.replacement else {
-            unreachable!("a call's rules are indexed apart")
-        };
+    fn right_side(
+        &mut self,
+        rule: &PatternRule,
+        right: &PatternAst<Node>,
+        subst: &Subst,
+        branches: Option<Id>,
+    ) -> Id {
         for (&var, since) in rule.unguarded.iter().zip(branches.into_iter().cycle()) {
             self.graph.confine(subst[var], since);
         }
@@ -91,8 +98,8 @@ impl Builder<'_, '_> {
 
     /// Extends `subst` by the first way in which the part `at` matches `class`.
     pub fn matches(&self, pattern: &PatternAst<Node>, at: Id, class: Id, subst: &mut Subst) -> bool {
-        let found = Matcher::new(&self.graph.egraph, pattern, 1).class(at, class, subst.clone());
-        found.into_iter().next().map(|found| *subst = found).is_some()
+        let found = Matcher::new(&self.graph.egraph, pattern, 1).class(at, class, subst.clone().into());
+        found.into_iter().next().map(|found| *subst = found.subst).is_some()
     }
 
     pub fn conditions_hold(&mut self, rule: &PatternRule, subst: &Subst) -> bool {

@@ -1,7 +1,8 @@
-//! Reads and updates of values whose shape is known.
+//! Reads and updates of values whose shape is known, where that takes more than a pattern: a value behind its name, a
+//! directive on a field, or a field by its number. `rules/projection.rules` has the rest.
 //!
 //! ```text
-//! (get "x" (set r ("x" 1) ("y" 2)))   =>   1
+//! (define Main.origin (record ("x" 0) ("y" 0)))   (get "x" Main.origin)   =>   0
 //! ```
 
 use egg::Id;
@@ -14,13 +15,17 @@ use crate::optimize::graph::notes::Unfolding;
 use crate::optimize::rules::Native;
 
 impl Builder<'_, '_> {
-    /// The node that says most about a value: behind its names, and as a branch has matched it.
-    pub fn shape(&mut self, id: Id) -> Node {
+    /// The class that says most about a value: behind its names, and as a branch has matched it.
+    pub fn best_known(&mut self, id: Id) -> Id {
         let value = self.unfolded(id);
-        let value = match self.graph.node(value).op {
+        match self.graph.node(value).op {
             Operator::Prim(Prim::Construct(_)) => value,
             _ => self.graph.known(value).equal.unwrap_or(value),
-        };
+        }
+    }
+
+    pub fn shape(&mut self, id: Id) -> Node {
+        let value = self.best_known(id);
         self.graph.node(value).clone()
     }
 
@@ -42,25 +47,16 @@ impl Builder<'_, '_> {
                 let fields = self.fields(subject).filter(|_| self.library.allows(Native::KnownUpdate))?;
                 Some(self.set(rest[0], fields.clone()).unwrap_or_else(|| self.update(rest[0], fields)))
             }
-            Prim::RecordGet | Prim::RecordHas | Prim::RecordSet | Prim::RecordDelete => {
+            Prim::RecordHas | Prim::RecordSet => {
                 let Some(Literal::String(label)) = self.graph.as_literal(rest[0]) else { return None };
-                let has = self.fields(subject).map(|fields| fields.iter().any(|field| field.0 == label));
-                if (prim == Prim::RecordHas && has.is_none()) || !self.fire(Native::KnownLabel) {
-                    return None;
+                if prim == Prim::RecordSet {
+                    return self
+                        .fire(Native::KnownLabel)
+                        .then(|| self.update(subject, vec![(label, rest[1])]));
                 }
-                Some(match prim {
-                    Prim::RecordGet => self.prim(Prim::Get(label), &[subject]),
-                    Prim::RecordSet => self.update(subject, vec![(label, rest[1])]),
-                    Prim::RecordDelete => self.prim(Prim::Delete(label), &[subject]),
-                    _ => self.graph.boolean(has == Some(true)),
-                })
+                let has = self.fields(subject)?.iter().any(|field| field.0 == label);
+                self.fire(Native::KnownLabel).then(|| self.graph.boolean(has))
             }
-            Prim::Select => match self.shape(subject).op {
-                Operator::Literal(Literal::Boolean(first)) => {
-                    self.fire(Native::KnownIf).then(|| rest[usize::from(!first)])
-                }
-                _ => None,
-            },
             Prim::Truthy if self.is_boolean(subject) => self.fire(Native::KnownIf).then_some(subject),
             Prim::NonNil if self.is_computed(subject) => self.fire(Native::KnownField).then_some(subject),
             Prim::NonNil | Prim::Loaded | Prim::Truthy
@@ -149,12 +145,6 @@ impl Builder<'_, '_> {
                 let field = node.children[position];
                 self.fire(Native::KnownField).then(|| self.part(record, Prim::Get(label), field, mode))
             }
-            Operator::Prim(Prim::Set(labels)) => {
-                let (base, stored) =
-                    (node.children[0], labels.position(label).map(|at| node.children[at + 1]));
-                self.fire(Native::KnownUpdate)
-                    .then(|| stored.unwrap_or_else(|| self.prim(Prim::Get(label), &[base])))
-            }
             Operator::Literal(Literal::Nil) => Some(value),
             _ => None,
         }
@@ -183,8 +173,9 @@ impl Builder<'_, '_> {
             (Operator::Literal(Literal::Nil), _) => self.graph.literal(Literal::Nil),
             // A sum's field is unspecified under the other constructors, so one side of the choice serves.
             (Operator::Prim(Prim::Select), &[_, first, second]) if !ctor.is_product() => {
-                let sides =
-                    [first, second].map(|side| self.is(side, ctor).and_then(|is| self.graph.as_literal(is)));
+                let sides = [first, second]
+                    .map(|side| self.prim(Prim::Is(ctor), &[side]))
+                    .map(|is| self.graph.as_literal(is));
                 let side = match sides {
                     [_, Some(Literal::Boolean(false))] => first,
                     [Some(Literal::Boolean(false)), _] => second,
@@ -201,9 +192,6 @@ impl Builder<'_, '_> {
     fn is(&mut self, subject: Id, ctor: Ctor) -> Option<Id> {
         let node = self.shape(subject);
         match (node.op, node.children.as_slice()) {
-            (Operator::Prim(Prim::Construct(found)), _) if found.data == ctor.data => {
-                self.fire(Native::KnownCase).then(|| self.graph.boolean(found == ctor))
-            }
             (Operator::Prim(Prim::Select), &[condition, first, second]) if self.fire(Native::KnownCase) => {
                 let [first, second] = [first, second].map(|side| self.prim(Prim::Is(ctor), &[side]));
                 let otherwise = self.prim(Prim::Not, &[condition]);
@@ -247,16 +235,9 @@ impl Builder<'_, '_> {
         if !self.library.allows(Native::KnownUpdate) {
             return None;
         }
-        let node = self.graph.node(record).clone();
-        let result = if let Operator::Prim(Prim::Set(earlier)) = node.op {
-            let earlier = earlier.as_slice().iter().copied().zip(node.children[1..].iter().copied());
-            self.update(node.children[0], earlier.chain(stored).collect())
-        } else {
-            let mut fields = self.fields(record)?;
-            fields.extend(stored);
-            self.record(fields)
-        };
-        self.fire(Native::KnownUpdate).then_some(result)
+        let mut fields = self.fields(record)?;
+        fields.extend(stored);
+        self.fire(Native::KnownUpdate).then(|| self.record(fields))
     }
 
     fn update(&mut self, record: Id, stored: Vec<(Text, Id)>) -> Id {

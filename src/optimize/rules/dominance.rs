@@ -2,9 +2,10 @@
 
 use egg::{ENodeOrVar, Id, PatternAst};
 
-use super::{Condition, variable};
+use super::{Condition, holes, variable};
 use crate::ir::{Literal, Prim};
 use crate::optimize::extract::cost::Price;
+use crate::optimize::extract::size;
 use crate::optimize::graph::language::{Node, Operator};
 
 /// The cost that the rule saves, if its right side is cheaper, and neither slower nor larger.
@@ -29,6 +30,12 @@ impl Side<'_> {
     fn cost(&self, at: Id, price: Price) -> f64 {
         let leaf = |op| price.of_node(&Node::new(op, &[]), |_| false);
         match &self.pattern[at] {
+            // A label is as long in quotes as it is after a dot.
+            ENodeOrVar::ENode(Node { op: op @ Operator::Literal(Literal::String(text)), .. })
+                if holes::is_label_hole(*text) =>
+            {
+                f64::from(price.0) * size::of_node(*op, 0) as f64
+            }
             _ if self.is_constant(at) => leaf(Operator::Literal(Literal::Nil)),
             ENodeOrVar::Var(_) => leaf(Operator::Var(0)),
             ENodeOrVar::ENode(node) => {

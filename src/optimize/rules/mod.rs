@@ -2,11 +2,16 @@
 
 mod condition;
 mod dominance;
+pub(super) mod holes;
+mod names;
 mod native;
 mod parse;
+mod schema;
+pub(super) mod written;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use egg::{ENodeOrVar, PatternAst};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,13 +19,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use condition::{Condition, Evidence};
 pub use native::Native;
 
+use self::written::form::Form;
 use crate::ir::sexp::SyntaxError;
-use crate::ir::{Global, Lambda, Program};
-use crate::optimize::graph::language::{Node, Operator};
+use crate::ir::{Global, Lambda, Program, Text};
+use crate::optimize::graph::language::Node;
+use crate::optimize::graph::matcher::Family;
 
 const SHIPPED: &[&str] = &[
     include_str!("../../../rules/arithmetic.rules"),
     include_str!("../../../rules/boolean.rules"),
+    include_str!("../../../rules/known-constructor.rules"),
+    include_str!("../../../rules/projection.rules"),
+    include_str!("../../../rules/let-values.rules"),
     include_str!("../../../rules/range.rules"),
     include_str!("../../../rules/fusion.rules"),
     include_str!("../../../rules/arrays.rules"),
@@ -35,6 +45,8 @@ pub struct RuleSet {
     rules: Vec<Rule>,
     /// How many of them come with the compiler.
     shipped: usize,
+    /// The texts of the others.
+    files: Vec<Arc<str>>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +72,40 @@ pub struct PatternRule {
     pub(super) unguarded: Vec<egg::Var>,
     /// The cost that it saves, if its right side is neither larger nor slower than its left.
     pub(super) gain: Option<f64>,
+    /// `search` has a variable for a label, a constructor or the rest of a list.
+    pub(super) has_holes: bool,
+    /// The builder cannot find all its matches.
+    needs_written_code: bool,
+    is_two_way: bool,
+    usages: Vec<Usage>,
+    /// Both sides, where the variables that `is_term` marks are functions.
+    written: [Lambda; 2],
+    is_term: Vec<bool>,
+    form: OnceLock<Form>,
+}
+
+impl PatternRule {
+    /// The right side of a rule about a value or a branch, for this match, with the classes of its variables.
+    pub(super) fn right_side(&self, found: holes::Match) -> Option<(Cow<'_, PatternAst<Node>>, egg::Subst)> {
+        let Replacement::Pattern(right) = &self.replacement else { return None };
+        if self.has_holes {
+            found.fill(right).map(|(filled, subst)| (Cow::Owned(filled), subst))
+        } else {
+            Some((Cow::Borrowed(right), found.subst))
+        }
+    }
+
+    fn form(&self) -> &Form {
+        self.form.get_or_init(|| Form::new(&self.written, &self.is_term))
+    }
+}
+
+/// The condition that a binder has so many uses in what the variable at `within` stands for.
+#[derive(Debug)]
+struct Usage {
+    binder: Text,
+    within: usize,
+    count: usize,
 }
 
 #[derive(Debug)]
@@ -68,6 +114,8 @@ pub(super) enum Replacement {
     Pattern(PatternAst<Node>),
     /// For a rule about a call of `head` with `arity` curried arguments: `right` is instantiated.
     Code { head: Global, arity: usize },
+    /// For any other rule, which applies to [`written`] code.
+    Written,
 }
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -85,11 +133,12 @@ impl Default for RuleSet {
                 enabled: true,
                 pattern: None,
             });
-            let mut set = RuleSet { rules: native.collect(), shipped: 0 };
+            let mut set = RuleSet { rules: native.collect(), shipped: 0, files: Vec::new() };
             for text in SHIPPED {
                 set.add(text).expect("the shipped rules are well formed");
             }
             set.shipped = set.rules.len();
+            set.files.clear();
             set
         });
         SET.clone()
@@ -99,18 +148,36 @@ impl Default for RuleSet {
 impl RuleSet {
     /// Adds the rules of a rule file, and returns them.
     pub fn add(&mut self, text: &str) -> Result<&[Rule], SyntaxError> {
+        self.add_with(text.into(), &FxHashMap::default())
+    }
+
+    fn add_with(
+        &mut self,
+        text: Arc<str>,
+        declared: &FxHashMap<Global, Global>,
+    ) -> Result<&[Rule], SyntaxError> {
         let start = self.rules.len();
-        let added = parse::rules(text, &self.rules)?;
+        // A file may be older than a shipped rule of the same name, so it takes that one's place.
+        let replaceable = Native::ALL.len().min(self.shipped)..self.shipped;
+        let taken = self.rules.iter().enumerate().filter(|entry| !replaceable.contains(&entry.0));
+        let added = parse::rules(&text, &taken.map(|entry| &*entry.1.name).collect::<Vec<_>>(), declared)?;
+        for shipped in &mut self.rules[replaceable] {
+            shipped.enabled &= added.iter().all(|rule| rule.name != shipped.name);
+        }
+        self.files.push(text);
         self.rules.extend(added);
         Ok(&self.rules[start..])
     }
 
     /// Switches off a rule, or every rule of a group.
     pub fn disable(&mut self, name_or_group: &str) -> Result<(), UnknownRule> {
+        let reversed = format!("{name_or_group}{}", parse::REVERSED);
+        let is_reversed =
+            |rule: &Rule| rule.name == reversed && rule.pattern.as_ref().is_some_and(|it| it.is_two_way);
         let mut named = self
             .rules
             .iter_mut()
-            .filter(|rule| rule.name == name_or_group || rule.group == name_or_group)
+            .filter(|rule| rule.name == name_or_group || rule.group == name_or_group || is_reversed(rule))
             .peekable();
         if named.peek().is_none() {
             return Err(UnknownRule(name_or_group.into()));
@@ -164,9 +231,9 @@ pub(super) fn variable(position: usize) -> egg::Var {
 /// The pattern rules by what they match first.
 #[derive(Default)]
 pub(super) struct RuleIndex<'r> {
-    pub by_operator: FxHashMap<Operator, Vec<(usize, &'r PatternRule)>>,
+    pub by_operator: FxHashMap<Family, Vec<(usize, &'r PatternRule)>>,
     pub by_callee: FxHashMap<Global, Vec<(usize, &'r PatternRule)>>,
-    /// The calls that some rule matches as an argument.
+    /// The calls that some rule matches as an argument, or in written code.
     pub nested: FxHashMap<Global, Vec<CallPattern<'r>>>,
     /// Every binding that a left side names.
     pub named: FxHashSet<Global>,
@@ -181,16 +248,10 @@ pub(super) struct CallPattern<'r> {
 }
 
 impl<'r> RuleIndex<'r> {
-    /// Indexes the rules that can fire in `program`. It must hold every binding that a rule names, and a shipped
-    /// rule knows only the built-in FFI.
+    /// Indexes the rules that can fire in `program`.
     pub fn new(rules: &'r RuleSet, program: &Program) -> Self {
-        let is_replaced = |global: Global| {
-            let name = global.0.as_bytes();
-            let module = &name[..name.iter().rposition(|&byte| byte == b'.').unwrap_or(0)];
-            program.project_ffi.iter().any(|replaced| replaced.as_bytes() == module)
-        };
         // Where only one rule can apply, the order of loading must not decide which.
-        let mut patterns: Vec<_> = rules.patterns().collect();
+        let mut patterns: Vec<_> = rules.usable_in(program).collect();
         patterns.sort_by(|&(a, first), &(b, second)| {
             let rank = |position, rule: &PatternRule| {
                 (rules.is_shipped(position), Reverse(rule.search.len()), &rules.rules[position].name)
@@ -203,15 +264,15 @@ impl<'r> RuleIndex<'r> {
         });
         let mut index = RuleIndex::default();
         for (position, rule) in patterns {
-            let mut is_usable = true;
-            for side in [&rule.left, &rule.right] {
-                side.body.for_each_global(&mut |global| {
-                    is_usable &= program.bindings.contains_key(&global)
-                        && (!rules.is_shipped(position) || !is_replaced(global));
-                });
-            }
-            if !is_usable {
-                continue;
+            if rule.needs_written_code && !rules.is_shipped(position) {
+                let form = rule.form();
+                for &(callee, at, arity) in &form.called {
+                    index.nested.entry(callee).or_default().push(CallPattern {
+                        pattern: &form.calls,
+                        at,
+                        arity,
+                    });
+                }
             }
             rule.left.body.for_each_global(&mut |global| {
                 index.named.insert(global);
@@ -224,9 +285,9 @@ impl<'r> RuleIndex<'r> {
                     }
                 }
                 (Replacement::Pattern(_), Some(ENodeOrVar::ENode(root))) => {
-                    index.by_operator.entry(root.op).or_default().push((position, rule));
+                    index.by_operator.entry(Family::of(root.op)).or_default().push((position, rule));
                 }
-                (Replacement::Pattern(_), _) => {}
+                _ => {}
             }
         }
         index

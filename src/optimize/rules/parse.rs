@@ -5,39 +5,65 @@
 //!   (int.add ?x 0) => ?x)
 //! ```
 
-use egg::{ENodeOrVar, Id, PatternAst};
+use std::sync::OnceLock;
+
+use egg::{ENodeOrVar, Id, Language, PatternAst};
 use rustc_hash::FxHashMap;
 
-use super::{CallPattern, Condition, PatternRule, Replacement, Rule, dominance, variable};
-use crate::ir::read::{self, Types};
+use super::schema::Schema;
+use super::{CallPattern, Condition, PatternRule, Replacement, Rule, Usage, dominance, holes};
+use crate::ir::read::Types;
 use crate::ir::sexp::{self, Kind, Sexp, SyntaxError};
-use crate::ir::{Global, Lambda, Term, Value, Var};
+use crate::ir::{Global, Lambda, Term, Text, Value, Var};
 use crate::optimize::graph::language::{Ids, Node, Operator};
+
+/// Ends the name of the second direction of a rule with `<=>`.
+pub const REVERSED: &str = "-reversed";
 
 const SHAPE: &str =
     "a rule is (rule NAME GROUP \"what it does\" LEFT => RIGHT), then optionally `when` and conditions";
 
-pub fn rules(text: &str, earlier: &[Rule]) -> Result<Vec<Rule>, SyntaxError> {
+/// `declared` gives the declarations of the names that are re-exports.
+pub fn rules(
+    text: &str,
+    taken: &[&str],
+    declared: &FxHashMap<Global, Global>,
+) -> Result<Vec<Rule>, SyntaxError> {
     let mut types = Types::default();
     let mut rules: Vec<Rule> = Vec::new();
     for form in sexp::parse(text)? {
         match form.list().and_then(<[Sexp]>::first).and_then(Sexp::atom) {
             Some("data") => types.declare(&form)?,
             Some("rule") => {
-                for form in variants(&form)? {
-                    let rule = rule(&form, &types)?;
-                    if earlier.iter().chain(&rules).any(|other| other.name == rule.name) {
-                        return Err(
-                            parts(&form)[1].error(format!("there is already a rule named `{}`", rule.name))
-                        );
+                for mut form in variants(&form)? {
+                    if let (Kind::List(items), false) = (&mut form.kind, declared.is_empty()) {
+                        items.iter_mut().skip(4).for_each(|item| resolve(item, &types, declared));
                     }
-                    rules.push(rule);
+                    for rule in directions(&form, &types)? {
+                        if taken.contains(&&*rule.name) || rules.iter().any(|other| other.name == rule.name) {
+                            return Err(parts(&form)[1]
+                                .error(format!("there is already a rule named `{}`", rule.name)));
+                        }
+                        rules.push(rule);
+                    }
                 }
             }
             _ => return Err(form.error("expected (rule ...) or (data ...)")),
         }
     }
     Ok(rules)
+}
+
+fn resolve(form: &mut Sexp, types: &Types, declared: &FxHashMap<Global, Global>) {
+    let declaration = form.atom().and_then(|name| declared.get(&Global::new(name)));
+    match declaration.filter(|_| types.ctor(form).is_err()) {
+        Some(declaration) => form.kind = Kind::Atom(declaration.to_string()),
+        None => {
+            if let Kind::List(items) = &mut form.kind {
+                items.iter_mut().for_each(|item| resolve(item, types, declared));
+            }
+        }
+    }
 }
 
 /// A rule whose name is `(one-of A B)` stands for two rules. Each takes its own choice from every `one-of`.
@@ -63,11 +89,12 @@ fn variants(rule: &Sexp) -> Result<Vec<Sexp>, SyntaxError> {
     (0..count).map(|index| choose(rule, index, count)).collect()
 }
 
-fn rule(form: &Sexp, types: &Types) -> Result<Rule, SyntaxError> {
+/// A rule with `<=>` is two rules.
+fn directions(form: &Sexp, types: &Types) -> Result<Vec<Rule>, SyntaxError> {
     let [_, name, group, doc, left, arrow, right, rest @ ..] = parts(form) else {
         return Err(form.error(SHAPE));
     };
-    let (Some(name), Some(group), Kind::String(doc), Some("=>")) =
+    let (Some(name), Some(group), Kind::String(doc), Some(arrow @ ("=>" | "<=>"))) =
         (name.atom(), group.atom(), &doc.kind, arrow.atom())
     else {
         return Err(form.error(SHAPE));
@@ -77,49 +104,114 @@ fn rule(form: &Sexp, types: &Types) -> Result<Rule, SyntaxError> {
         [when, conditions @ ..] if when.atom() == Some("when") => conditions,
         [other, ..] => return Err(other.error("expected `when` or the end of the rule")),
     };
-    let mut variables = Vec::new();
-    collect_variables(left, &mut variables);
-    let (left_side, right_side) =
-        (read::lambda(&variables, left, types)?, read::lambda(&variables, right, types)?);
-    let search = pattern(&left_side).ok_or_else(|| {
-        left.error(
-            "a left side is made of variables, literals, primitives, `if` and calls of top-level functions",
-        )
-    })?;
-    let replacement = match root(&search) {
-        Some(Operator::Apply) => {
-            let (head, arity) = spine(&search, search.root())
-                .ok_or_else(|| left.error("a left side can only call a top-level function by its name"))?;
+    let is_two_way = arrow == "<=>";
+    let direction = |(name, sides): (String, [&Sexp; 2])| {
+        let pattern = Some(pattern_rule(sides, conditions, is_two_way, types)?.into());
+        Ok(Rule { name, group: group.into(), doc: doc.to_string(), enabled: true, pattern })
+    };
+    let reversed = is_two_way.then(|| (format!("{name}{REVERSED}"), [right, left]));
+    std::iter::once((name.to_owned(), [left, right])).chain(reversed).map(direction).collect()
+}
+
+fn pattern_rule(
+    sides: [&Sexp; 2],
+    when: &[Sexp],
+    is_two_way: bool,
+    types: &Types,
+) -> Result<PatternRule, SyntaxError> {
+    let mut schema = Schema::of(sides[0], sides[1])?;
+    if parts(sides[0]).is_empty() {
+        return Err(
+            sides[0].error("a left side is a form in brackets, since a name alone would match everywhere")
+        );
+    }
+    let variables: Vec<&str> = schema.variables.iter().map(|variable| variable.name).collect();
+    let (mut conditions, mut usages) = (Vec::new(), Vec::new());
+    for form in when {
+        match form.form() {
+            Some((word @ ("unused" | "used-once"), [binder, within])) => {
+                usages.push(usage(&mut schema, binder, within, usize::from(word == "used-once"))?);
+            }
+            Some(("product", [ctor])) => schema.require_product(ctor)?,
+            _ => conditions.push(condition(form, &variables)?),
+        }
+    }
+    let is_term: Vec<bool> = schema.variables.iter().map(|variable| variable.is_term).collect();
+    let plain = schema.with_terms_as_values(sides, types)?;
+    let written =
+        if is_term.contains(&true) { schema.with_terms_as_calls(sides, types)? } else { plain.clone() };
+    let built = for_builder(&plain, is_two_way)
+        .filter(|_| !schema.binders.iter().any(|name| name.starts_with('?')) && usages.is_empty());
+    let [left, right] = if built.is_some() { plain } else { written.clone() };
+    let (search, replacement) = built.unwrap_or((PatternAst::default(), Replacement::Written));
+    Ok(PatternRule {
+        needs_written_code: match replacement {
+            Replacement::Pattern(_) => false,
+            Replacement::Code { .. } => has_calls_aside(&search),
+            Replacement::Written => true,
+        },
+        gain: match &replacement {
+            Replacement::Pattern(right) => dominance::gain(&search, right, &conditions),
+            _ => None,
+        },
+        unguarded: inner_tests(&search),
+        has_holes: holes::has_holes(&search),
+        form: OnceLock::new(),
+        left,
+        right,
+        conditions,
+        search,
+        replacement,
+        usages,
+        is_two_way,
+        written,
+        is_term,
+    })
+}
+
+/// The rule as the builder applies it, if it is first order.
+fn for_builder([left, right]: &[Lambda; 2], is_two_way: bool) -> Option<(PatternAst<Node>, Replacement)> {
+    let search = pattern(left)?;
+    let replacement = match root(&search)? {
+        // The builder always takes a rule about a call, so the two directions would undo each other.
+        Operator::Apply if !is_two_way && !holes::has_holes(&search) => {
+            let (head, arity) = spine(&search, search.root())?;
             Replacement::Code { head, arity }
         }
-        Some(root @ (Operator::Prim(_) | Operator::If)) => {
-            Replacement::Pattern(plain_replacement(&search, &right_side, root).ok_or_else(|| {
-                right.error("unless its left side is a call, a rule can hold no call, let or lambda")
-            })?)
+        root @ (Operator::Prim(_) | Operator::If) => {
+            Replacement::Pattern(plain_replacement(&search, right, root)?)
         }
-        _ => return Err(left.error("a left side starts with a primitive, an `if` or a call")),
+        _ => return None,
     };
-    let conditions: Vec<_> =
-        conditions.iter().map(|form| condition(form, &variables)).collect::<Result<_, _>>()?;
-    let gain = match &replacement {
-        Replacement::Pattern(right) => dominance::gain(&search, right, &conditions),
-        Replacement::Code { .. } => None,
-    };
-    let unguarded = inner_tests(&search);
-    let pattern =
-        PatternRule { left: left_side, right: right_side, conditions, search, replacement, unguarded, gain };
-    Ok(Rule {
-        name: name.into(),
-        group: group.into(),
-        doc: doc.to_string(),
-        enabled: true,
-        pattern: Some(pattern.into()),
+    Some((search, replacement))
+}
+
+/// Whether an inner call stands under a primitive or beside another, and so may not be the statement just before.
+fn has_calls_aside(pattern: &PatternAst<Node>) -> bool {
+    let is_call = |at: Id| matches!(pattern[at], ENodeOrVar::ENode(Node { op: Operator::Apply, .. }));
+    pattern.iter().any(|part| match part {
+        ENodeOrVar::ENode(Node { op: Operator::Apply, children, .. }) => {
+            let mut earlier =
+                std::iter::successors(Some(children[0]), |&at| pattern[at].children().first().copied());
+            is_call(children[1]) && earlier.any(|at| is_call(at) && is_call(pattern[at].children()[1]))
+        }
+        part => part.children().iter().copied().any(is_call),
     })
+}
+
+fn usage(schema: &mut Schema, binder: &Sexp, within: &Sexp, count: usize) -> Result<Usage, SyntaxError> {
+    let position = schema.variables.iter().position(|variable| Some(variable.name) == within.atom());
+    let within = position.ok_or_else(|| within.error("expected a variable of the left side"))?;
+    let name = binder.atom().filter(|name| schema.binders.contains(name));
+    let name = name.ok_or_else(|| binder.error("expected a variable that the left side binds"))?;
+    schema.variables[within].binders.retain(|&other| other != name || count > 0);
+    Ok(Usage { binder: Text::new(name.trim_start_matches('?')), within, count })
 }
 
 fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> {
     let variable = |form: &Sexp| {
         let position = variables.iter().position(|&name| Some(name) == form.atom());
+        let position = position.filter(|&at| !variables[at].ends_with(holes::REST_MARK));
         position.ok_or_else(|| form.error("expected a variable of the left side"))
     };
     fn number<T: std::str::FromStr>(form: &Sexp) -> Result<T, SyntaxError> {
@@ -142,7 +234,8 @@ fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> 
         _ => {
             return Err(form.error(
                 "the conditions are (constant ?x), (in-range ?x LOW HIGH), (pure ?f ARGUMENTS), \
-                 (total ?f ARGUMENTS), (exact-product ?a ?b), (produced ?x), (last) and (late)",
+                 (total ?f ARGUMENTS), (exact-product ?a ?b), (unused ?binder ?term), \
+                 (used-once ?binder ?term), (product ?Ctor), (produced ?x), (last) and (late)",
             ));
         }
     })
@@ -208,7 +301,9 @@ impl<'a> Tree<'a> {
         let node = match value {
             Value::Var(var) => {
                 return match self.params.iter().position(|param| param.id == var.id) {
-                    Some(position) => Some(self.pattern.add(ENodeOrVar::Var(variable(position)))),
+                    Some(position) => {
+                        Some(self.pattern.add(ENodeOrVar::Var(holes::variable_for(*var, position as u32))))
+                    }
                     None => self.bound.remove(&var.id).and_then(|term| self.term(term)),
                 };
             }
@@ -271,13 +366,6 @@ pub fn nested_calls(pattern: &PatternAst<Node>) -> impl Iterator<Item = (Global,
         let (callee, arity) = spine(pattern, at).filter(|call| call.1 > 0)?;
         Some((callee, CallPattern { pattern, at, arity }))
     })
-}
-
-fn collect_variables<'a>(form: &'a Sexp, variables: &mut Vec<&'a str>) {
-    match form.atom() {
-        Some(name) if name.starts_with('?') && !variables.contains(&name) => variables.push(name),
-        _ => parts(form).iter().for_each(|item| collect_variables(item, variables)),
-    }
 }
 
 fn parts(form: &Sexp) -> &[Sexp] {

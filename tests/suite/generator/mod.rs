@@ -85,6 +85,9 @@ fn settings(choices: &mut Choices) -> Settings {
     };
     let share_off = choices.pick(&[0, 0, 0, 5, 20, 50]);
     let mut rules = RuleSet::default();
+    if choices.percent(30) {
+        rules.add(include_str!("../../rules/binders.rules")).unwrap();
+    }
     for rule in RuleSet::default().rules() {
         let seed = choices.seed();
         if choices.percent(share_off) || !choices.keeps(seed) {

@@ -9,6 +9,9 @@ const DATA: &str = "(data M Maybe (Nothing 0) (Just 1))";
 const FUNCTIONS: &str = r#"
     (lua M.size (source "size")) (lua M.plus (source "plus")) (lua M.walk (source "walk"))
     (define M.same (lambda (x) x))
+    (define M.method (lambda (dictionary) (get "walk" dictionary)))
+    (define M.instance (record ("walk" (lambda (f) (lambda (t) (call M.walk f t))))))
+    (define M.method1 (M.method M.instance))
     (define M.apply (lambda (f) (lambda (x) (call f x))))"#;
 
 /// Checks whether each rule fires in the body beside it, which is that of a function of `g`, `p` and `x`.
@@ -38,6 +41,7 @@ fn a_left_side_is_any_ir() {
         (identity, "(M.walk (lambda (y) y) (call g x))"),
         (identity, "(M.walk M.same x)"),
         (identity, "(M.apply (M.walk (lambda (y) y)) x)"),
+        ("(M.method M.instance (lambda (?y) ?y) ?t) => ?t", "(M.method1 (lambda (y) y) x)"),
         (siblings, "(M.plus (M.size x) (M.size p))"),
         (siblings, "(M.plus (M.apply M.size x) (M.apply M.size p))"),
         (rebuilt, "(case x ((M.Nothing) (new M.Nothing)) ((M.Just y) (new M.Just y)))"),

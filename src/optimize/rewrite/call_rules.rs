@@ -245,7 +245,16 @@ impl Builder<'_, '_> {
     /// Makes the call's last `count` applications as they are written.
     fn hold(&mut self, mut held: HeldCall, mut callee: Id, count: usize, context: Context) -> Flow {
         self.refuse_in_probe()?;
-
+        // Written code cannot see behind a name, and purs gives one to each method that has its dictionary.
+        if self.graph.as_global(held.callee).is_some_and(|it| self.library.patterns.written.contains(&it)) {
+            callee = held.callee;
+            for &argument in &held.arguments[..held.arguments.len() - count] {
+                let partial = self.graph.fresh_var(None);
+                self.write_statement(Operator::Call, &[callee, argument], &[partial]);
+                held.results.push(partial);
+                callee = partial;
+            }
+        }
         for (index, group) in context.arguments[..count].iter().enumerate() {
             let name = match context.want {
                 Want::Return if index + 1 == context.arguments.len() => {

@@ -235,6 +235,8 @@ pub(super) struct RuleIndex<'r> {
     pub by_callee: FxHashMap<Global, Vec<(usize, &'r PatternRule)>>,
     /// The calls that some rule matches as an argument, or in written code.
     pub nested: FxHashMap<Global, Vec<CallPattern<'r>>>,
+    /// The functions of those in written code.
+    pub written: FxHashSet<Global>,
     /// Every binding that a left side names.
     pub named: FxHashSet<Global>,
 }
@@ -266,6 +268,7 @@ impl<'r> RuleIndex<'r> {
         for (position, rule) in patterns {
             if rule.needs_written_code && !rules.is_shipped(position) {
                 let form = rule.form();
+                index.written.extend(form.called.iter().map(|call| call.0));
                 for &(callee, at, arity) in &form.called {
                     index.nested.entry(callee).or_default().push(CallPattern {
                         pattern: &form.calls,

@@ -119,6 +119,9 @@ impl fmt::Debug for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Growth { percent, floor } = self.settings.growth;
         write!(f, "\n; moonegg opt --growth {percent} --growth-floor {floor}")?;
+        if self.settings.rules.rules().iter().any(|rule| rule.group == "binders") {
+            write!(f, " --rules tests/rules/binders.rules")?;
+        }
         for rule in self.settings.rules.rules().iter().filter(|rule| !rule.enabled) {
             write!(f, " --no-rule {}", rule.name)?;
         }

@@ -1,6 +1,6 @@
 //! What the whole-program plans leave of small programs. Each must also behave as it did before.
 
-use moonegg::ir::{Program, Value, print};
+use moonegg::ir::{Program, Value, print, read};
 use moonegg::optimize::{Growth, Settings, optimize};
 use moonegg::threads::with_deep_stack;
 
@@ -176,5 +176,24 @@ fn the_passes_recognise_the_real_runtime() {
     ] {
         let [with, without] = [&[][..], &["--no-rule", rule]].map(|flags| corpus.build(program, flags).lua());
         assert!(with != without, "{rule} changes nothing in {program}");
+    }
+}
+
+#[test]
+fn a_scanner_sees_the_same_text_beyond_ascii() {
+    let Some(corpus) = Project::corpus() else { return };
+    let linked = corpus.build("Work.Tokenizer.main", &["-O0", "--output-ir"]).ir();
+    // Each lands between tokens, in a quoted string, and in a comment.
+    for text in ["é", "€ 😀x", "😀😀", r"\u{D83D}", r"\u{DE00}é"] {
+        let source =
+            linked.replace("scale in", text).replace("line ", text).replace("# note", &format!("#{text}"));
+        assert_ne!(source, linked);
+        with_deep_stack(|| {
+            let program = read::program(&source).unwrap();
+            let run = |program: &Program| agreement::run_lua(program, &Default::default(), None).unwrap();
+            let optimized = optimize(program.clone(), &Settings::default()).unwrap().program;
+            assert!(print::program(&optimized).contains("Moonegg.Linear.drop"));
+            assert_eq!(run(&optimized), run(&program), "with {text}");
+        });
     }
 }

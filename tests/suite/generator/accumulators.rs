@@ -173,6 +173,7 @@ impl Generator<'_> {
                     format!("(Lib.foldl Lib.digest 1 {list})"),
                     format!("(Lib.foldl Lib.digest 1 (Lib.stutter {test} (Ffi.hide {last}) {list}))"),
                     format!("(Lib.foldl Lib.digest 1 (Data.List.sortBy {compare} {list}))"),
+                    format!("(Lib.digestBoth (Lib.span (Lib.greater 4) {list}))"),
                     format!("(Lib.showAll {show} {list})"),
                     format!("(Lib.showBackwards (lambda (x) (int.show x)) {list})"),
                 ])

@@ -185,8 +185,10 @@ fn a_scanner_sees_the_same_text_beyond_ascii() {
     let linked = corpus.build("Work.Tokenizer.main", &["-O0", "--output-ir"]).ir();
     // Each lands between tokens, in a quoted string, and in a comment.
     for text in ["é", "€ 😀x", "😀😀", r"\u{D83D}", r"\u{DE00}é"] {
-        let source =
-            linked.replace("scale in", text).replace("line ", text).replace("# note", &format!("#{text}"));
+        let source = linked
+            .replace("scale in", text)
+            .replace("\"line ", &format!("\"{text}"))
+            .replace("# note", &format!("#{text}"));
         assert_ne!(source, linked);
         with_deep_stack(|| {
             let program = read::program(&source).unwrap();

@@ -32,10 +32,18 @@ impl Room {
         self.0 -= if fits { bytes } else { 0 };
         fits
     }
+
+    /// Runs a pass that needs `fixed` bytes if it changes anything.
+    fn besides(&mut self, fixed: Bytes, pass: impl FnOnce(&mut Room) -> bool) -> bool {
+        let mut rest = Room(self.0 - fixed);
+        let has_changed = pass(&mut rest);
+        self.0 = if has_changed { rest.0 } else { self.0 };
+        has_changed
+    }
 }
 
-/// Kept free for the support functions, and for the errors of the estimates.
-const MARGIN: Bytes = 600;
+/// Kept free for the errors of the estimates.
+const MARGIN: Bytes = 300;
 
 const UNIT: Value = Value::Literal(Literal::Unit);
 
@@ -56,6 +64,9 @@ pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global
     let knows_strings = has_stock_strings(program);
     let mut fired = Vec::new();
     for (before, index) in due {
+        let [for_buffers, for_rests, for_tables] =
+            [&["spill", "wholeEnd", "wholeStart"][..], &["drop", "front"], &["extend"]]
+                .map(|names| lacking(program, names));
         let (&name, binding) = program.bindings.get_index_mut(index).expect("the index is a binding's");
         let (known, mut left) = (fired.len(), Room(room - MARGIN));
         let mut step = |rule, step: &mut dyn FnMut(&mut Room) -> bool| {
@@ -64,9 +75,15 @@ pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global
         step(Native::TailModulo, &mut |room| modulo::loop_under_context(name, binding, room));
         let (mut lifted, is_function) = (Vec::new(), binding.function().is_some());
         if let Some(term) = binding.term_mut() {
-            step(Native::BufferString, &mut |room| strings::buffer(term, room));
-            step(Native::ShiftString, &mut |room| knows_strings && rests::shift(term, room));
-            step(Native::UpdateInPlace, &mut |room| tables::update_in_place(term, room));
+            step(Native::BufferString, &mut |room| {
+                room.besides(for_buffers, |room| strings::buffer(term, room))
+            });
+            step(Native::ShiftString, &mut |room| {
+                knows_strings && room.besides(for_rests, |room| rests::shift(term, room))
+            });
+            step(Native::UpdateInPlace, &mut |room| {
+                room.besides(for_tables, |room| tables::update_in_place(term, room))
+            });
             step(Native::ReverseInPlace, &mut |room| reversals::reverse_in_place(term, room));
             step(Native::LiftThunk, &mut |room| {
                 lifted.extend(is_function.then(|| thunks::lift(name, term, room)).into_iter().flatten());
@@ -107,6 +124,15 @@ fn is_due(name: Global, binding: &Binding) -> bool {
         });
     });
     found
+}
+
+/// The size of those of these support functions that the program does not have yet.
+fn lacking(program: &Program, names: &[&str]) -> Bytes {
+    let names = names.iter().map(|name| Global::new(format!("Moonegg.Linear.{name}")));
+    names
+        .filter(|name| !program.bindings.contains_key(name))
+        .map(|name| size::of_binding(name, &SUPPORT.bindings[&name]))
+        .sum()
 }
 
 /// Adds the support functions that a binding has come to need.

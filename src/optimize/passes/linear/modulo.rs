@@ -13,7 +13,7 @@ use crate::ir::{Binding, Global, Op, Prim, Term, Text, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
 /// What each end of the function adds.
-const END_BYTES: Bytes = 70;
+const END_BYTES: Bytes = 150;
 
 /// What a call's result is put into.
 #[derive(Clone, Copy, PartialEq)]

@@ -11,13 +11,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::moves::{self, Mover, Moves, Source, Steps};
-use super::sharing::{self, Use, Uses};
+use super::sharing::{self, Mentions, Use, Uses};
 use super::{Room, call, call_of, emptiness_tested, empty_string, int, var_of};
 use crate::ir::{Literal, Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
-/// What each use of a rest adds.
-const USE_BYTES: Bytes = 45;
+/// The most that a use of a rest adds.
+const USE_BYTES: Bytes = 130;
 
 /// How a function reads the string that is its first argument.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,9 +91,8 @@ pub fn shift(term: &mut Term, room: &mut Room) -> bool {
         }
         shrinks
     });
-    let mut mentions = FxHashMap::<u32, Bytes>::default();
+    let mentions = Mentions::of(term);
     term.walk_values(&mut |value| {
-        var_of(value).into_iter().for_each(|var| *mentions.entry(var.id).or_default() += 1);
         emptiness_tested(value).into_iter().for_each(|text| uses.note(text, Use::Borrow));
     });
     term.walk(&mut |term| {
@@ -105,7 +104,7 @@ pub fn shift(term: &mut Term, room: &mut Room) -> bool {
     let found = sharing::survey(term, &groups.iter().flatten().copied().collect(), &uses);
     groups.retain(|group| {
         group.iter().all(|var| !found.shared.contains(var) && !found.escape_midway.contains(var))
-            && room.take(USE_BYTES * group.iter().filter_map(|var| mentions.get(var)).sum::<Bytes>())
+            && room.take(USE_BYTES * mentions.of_all(group))
     });
 
     let mut supply = VarSupply::after(term);

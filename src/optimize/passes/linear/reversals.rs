@@ -14,7 +14,7 @@ use super::{Room, UNIT, fill, int, open, var_of};
 use crate::ir::{Arm, Ctor, Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
-const REVERSAL_BYTES: Bytes = 40;
+const REVERSAL_BYTES: Bytes = 120;
 
 /// The field by which the cells of a list hang together.
 #[derive(Clone, Copy, PartialEq)]

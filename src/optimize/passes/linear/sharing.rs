@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Label, Term, Value, Var, VarSupply};
+use crate::optimize::extract::size::Bytes;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Use {
@@ -49,6 +50,25 @@ impl Uses {
             });
         }
         renamed
+    }
+}
+
+/// How often each variable is mentioned.
+pub struct Mentions(FxHashMap<u32, Bytes>);
+
+impl Mentions {
+    pub fn of(term: &Term) -> Self {
+        let mut counts = FxHashMap::default();
+        term.walk_values(&mut |value| {
+            if let Value::Var(var) = value {
+                *counts.entry(var.id).or_default() += 1;
+            }
+        });
+        Mentions(counts)
+    }
+
+    pub fn of_all(&self, vars: &[u32]) -> Bytes {
+        vars.iter().filter_map(|var| self.0.get(var)).sum()
     }
 }
 

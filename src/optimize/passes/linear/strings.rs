@@ -13,7 +13,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::moves::{self, Mover, Moves, Source, Steps};
-use super::sharing::{self, Use, Uses};
+use super::sharing::{self, Mentions, Use, Uses};
 use super::{Room, Side, UNIT, call, emptiness_tested, empty_string, int, truthy, var_of};
 use crate::ir::{Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
@@ -21,8 +21,8 @@ use crate::optimize::extract::size::Bytes;
 /// Lua 5.1 hashes only a sample of a longer string, so that many which are alike collide.
 const SPILLED_BYTES: i64 = 64;
 
-/// What each way into a variable with a buffer adds.
-const MOVE_BYTES: Bytes = 100;
+/// The most that a use of a string with a buffer adds.
+const USE_BYTES: Bytes = 220;
 
 /// Returns whether some loop has gained a buffer.
 pub fn buffer(term: &mut Term, room: &mut Room) -> bool {
@@ -52,10 +52,10 @@ fn buffer_side(term: &mut Term, side: Side, room: &mut Room) -> bool {
     term.walk_values(&mut |value| {
         emptiness_tested(value).into_iter().for_each(|text| uses.note(text, Use::Borrow))
     });
+    let mentions = Mentions::of(term);
     let shared = sharing::survey(term, &groups.iter().flatten().copied().collect(), &uses).shared;
     groups.retain(|group| {
-        group.iter().all(|var| !shared.contains(var))
-            && room.take(MOVE_BYTES * group.iter().map(|&var| moves.to(var).len() as Bytes).sum::<Bytes>())
+        group.iter().all(|var| !shared.contains(var)) && room.take(USE_BYTES * mentions.of_all(group))
     });
     let mut supply = VarSupply::after(term);
     let mut buffers =

@@ -16,8 +16,9 @@ use super::{Room, call, call_of, var_of};
 use crate::ir::{Literal, Op, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
-/// What each way into a variable with a flag adds.
-const MOVE_BYTES: Bytes = 25;
+/// What each way into a variable with a flag adds, and each copy that tests one.
+const MOVE_BYTES: Bytes = 45;
+const COPY_BYTES: Bytes = 100;
 
 /// What the runtime's functions on one kind of table do with their first argument.
 struct Kind {
@@ -107,6 +108,7 @@ fn update_kind(term: &mut Term, kind: &Kind, room: &mut Room) -> bool {
     let is_extended = |source| kind.appended(source).filter(is_cyclic).is_some_and(is_unshared);
     let may_own = moves.reached(&unshared, |source| is_fresh(source) || is_extended(source), moved);
     updated.retain(|var| may_own.contains(var));
+    let copies = COPY_BYTES * updated.len() as Bytes;
     let may_own = &may_own & &moves.leading_to(updated, moved);
     let may_share = moves.reached(
         &may_own,
@@ -115,7 +117,9 @@ fn update_kind(term: &mut Term, kind: &Kind, room: &mut Room) -> bool {
         },
         moved,
     );
-    if !room.take(MOVE_BYTES * may_share.iter().map(|&var| moves.to(var).len() as Bytes).sum::<Bytes>()) {
+    if !room
+        .take(copies + MOVE_BYTES * may_share.iter().map(|&var| moves.to(var).len() as Bytes).sum::<Bytes>())
+    {
         return false;
     }
     let mut supply = VarSupply::after(term);

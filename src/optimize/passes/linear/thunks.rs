@@ -16,7 +16,7 @@ use crate::optimize::passes::chains::free_vars;
 
 const LABELS: [&[u8]; 2] = [b"lazyState", b"lazyThunk"];
 
-const CAPTURE_BYTES: Bytes = 25;
+const CAPTURE_BYTES: Bytes = 45;
 
 pub fn makes_lazy(term: &Term) -> bool {
     let Term::Op(Op::NewTable(labels), fields) = term else { return false };

@@ -6,7 +6,7 @@ from html import escape
 # By VM, program and configuration.
 Panels = dict[str, dict[str, dict[str, float]]]
 
-NAMES, PANEL, GAP, TOP, ROW = 110, 230, 24, 66, 18
+NAMES, PANEL, GAP, TOP, ROW = 140, 230, 24, 66, 18
 MAIN, FAINT, INK, GRID = "#1f6feb", "#a8b1bb", "#24292f", "#e3e7eb"
 
 

@@ -1,4 +1,4 @@
-"""Times each Bench.* program beside its twin, which is written directly in Lua.
+"""Times each Bench.* and Work.* program beside its twin, which is written directly in Lua.
 
 Each program is built as a module, for the target of each VM, and must give its checksum. The builds and the
 twin run in turns, each time in a fresh process, and the least CPU time of `run` counts.
@@ -23,12 +23,8 @@ import common
 TWIN = "twin"
 CONFIGURATIONS = {"default": "", "native": "--int native", "O0": "-O0"}
 TARGETS = {"lua5.1": "portable", "luajit": "luajit", "lua5.4": "lua54"}
-KERNELS = {
-    *("ArrayPipeline", "BindChain", "CurriedStep", "EffectStep", "Fib"),
-    *("MutualStep", "Polymorphic", "RecordFold", "RefLoop", "StateStep"),
-}
-# Its twin builds no program tree, so it does different work, and is left out of the means.
-APART = "FreeDsl"
+# These build a program and then run it, which their twins do not, so they have a mean of their own.
+APART = {"Bench.FreeDsl", "Work.Parsing", "Work.RunEffects"}
 # Allocation is measured with the collector stopped, on this fraction of the argument.
 ALLOCATION_SHARE = 20
 # A run that takes longer than this many seconds is steady enough to be timed once.
@@ -60,15 +56,15 @@ class Result:
 def programs(patterns: list[str]) -> list[Program]:
     with (common.CORPUS / "bench.tsv").open() as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
-    every = [Program(row["module"].removeprefix("Bench."), int(row["n"]), int(row["checksum"])) for row in rows]
-    return [program for program in every if re.search("|".join(patterns), f"Bench.{program.name}")]
+    every = [Program(row["module"], int(row["n"]), int(row["checksum"])) for row in rows]
+    return [program for program in every if re.search("|".join(patterns), program.name)]
 
 
 def build(options: argparse.Namespace, program: Program, vm: str, configuration: str, file: Path) -> Path:
     flags = shlex.split(CONFIGURATIONS.get(configuration, configuration))
     paths = ["--ps-output", options.corefn, "--lua-output-file", file]
     # Run from beside the sources, but not in the project, where a build would record its flags for spago.
-    common.run([options.binary, "-e", f"Bench.{program.name}", *paths, "--target", TARGETS[vm], *flags], file.parent)
+    common.run([options.binary, "-e", program.name, *paths, "--target", TARGETS[vm], *flags], file.parent)
     return file
 
 
@@ -81,7 +77,7 @@ def probe(vm: str, mode: str, file: Path, argument: int, checksum: int | None) -
 
 
 def measure(options: argparse.Namespace, program: Program, vm: str, folder: Path) -> list[Result]:
-    files = {TWIN: common.CORPUS / f"direct/Bench.{program.name}.lua"}
+    files = {TWIN: common.CORPUS / f"direct/{program.name}.lua"}
     for index, configuration in enumerate(options.config):
         files[configuration] = build(options, program, vm, configuration, folder / f"{program.name}.{index}.{vm}.lua")
     results = [Result(program.name, vm, configuration, file.stat().st_size) for configuration, file in files.items()]
@@ -117,7 +113,9 @@ def report(vm: str, configurations: list[str], results: list[Result]) -> None:
             + [str(first.size_bytes), f"{first.allocated_bytes / 1e3:.0f}", f"{twin.allocated_bytes / 1e3:.0f}"]
             + [str(figure) for figure in traces if figure is not None]
         )
-    for label, members in (("kernels", KERNELS & set(names)), (f"all but {APART}", set(names) - {APART})):
+    others = set(names) - APART
+    groups = {f"{kind}.*": {name for name in others if name.startswith(kind)} for kind in ("Bench", "Work")}
+    for label, members in (groups | {"both": others, "those apart": APART & set(names)}).items():
         if members:
             means = [geometric_mean(found[name, each].over_twin for name in members) for each in configurations]
             row = [f"mean of {label} ({len(members)})", "", *(f"{mean:.2f}" for mean in means)]

@@ -8,21 +8,18 @@ use super::build::library::Library;
 use super::extract::Extracted;
 use super::extract::accounts::Accounts;
 use super::extract::budget::{Refusals, Terms};
-use super::extract::size::Bytes;
 use super::graph::facts::Trust;
+use super::limits::{MINOR_CHANGE, SOLE_USE_NODES};
+use super::names;
 use super::passes::{self, Restructured, order};
-use super::rewrite::inline::SOLE_USE_NODES;
 use super::rewrite::specialise::workers::Workers;
 use super::round::{self, Outcome, Outcomes};
 use super::rules::Native;
 use super::rules::written::Rewriter;
 use super::settings::Settings;
 use super::stats::Ledger;
-use super::{Error, Optimized, Round, Stage, names};
+use super::{Error, Optimized, Round, Stage};
 use crate::ir::{Binding, Body, Global, Program, Term, lint};
-
-/// A change of less than this fraction of a binding's size does not earn it another round.
-const MINOR_CHANGE: Bytes = 200;
 
 pub struct Driver<'s> {
     program: Program,

@@ -15,6 +15,7 @@ mod build;
 mod driver;
 mod extract;
 mod graph;
+mod limits;
 mod names;
 mod passes;
 mod rewrite;
@@ -30,11 +31,8 @@ pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats, Step};
 
 use self::driver::Driver;
 use self::graph::facts::Trust;
+use self::limits::{RANGE_ROUNDS, STRUCTURE_ROUNDS};
 use crate::ir::{Program, lint};
-
-/// The most rounds of each stage between the first and the last.
-const STRUCTURE_ROUNDS: u32 = 9;
-const RANGE_ROUNDS: u32 = 2;
 
 #[derive(Debug)]
 pub struct Optimized {

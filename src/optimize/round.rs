@@ -16,19 +16,11 @@ use super::extract::budget::{Claim, NewInstance, Offer, Prices};
 use super::extract::size::{self, Bytes};
 use super::extract::{Candidate, Extracted};
 use super::graph::saturate::Saturator;
+use super::limits::{ENODES_PER_BYTE, STEPS_PER_BYTE, WAVE_INSTANCES, WORK_FACTOR, WORK_FLOOR};
 use super::names;
 use super::rewrite::specialise::Instance;
 use super::rewrite::specialise::workers::Application;
 use crate::ir::Global;
-
-/// The limit on work is checked between waves, so this bounds how far past it a round can go.
-const WAVE_INSTANCES: usize = 24;
-/// A round may work as if on this many times the linked program, and this many bytes besides.
-const WORK_FACTOR: Bytes = 16;
-const WORK_FLOOR: Bytes = 100_000;
-/// A graph counts as a byte for this many of its e-nodes, and another for this many steps.
-const ENODES_PER_BYTE: usize = 2;
-const STEPS_PER_BYTE: usize = 8;
 
 /// What became of one binding or instance.
 pub struct Outcome {

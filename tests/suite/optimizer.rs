@@ -54,9 +54,11 @@ fn long_chains_are_smaller_than_psluas() {
         ("Reader", 199),
     ];
     let Some(corpus) = Project::corpus() else { return };
-    let sizes = PSLUA.map(|(chain, theirs)| {
-        (chain, corpus.build(&format!("Chain.{chain}.main"), &[]).lua().len(), theirs)
-    });
+    let lua = |chain| corpus.build(&format!("Chain.{chain}.main"), &[]).lua();
+    // Each has the console, which finds the host's output. pslua's figures have `print` in its place.
+    let console = lua("Reader").find("local function Chain_Reader_main").unwrap();
+    assert!(console <= 2_000, "{console}");
+    let sizes = PSLUA.map(|(chain, theirs)| (chain, lua(chain).len() - console, theirs));
     assert!(sizes.iter().all(|(_, ours, theirs)| ours < theirs), "{sizes:?}");
     assert!(sizes.iter().map(|size| size.1).sum::<usize>() <= 25_000, "{sizes:?}");
 }
@@ -95,7 +97,7 @@ fn enodes_grow_linearly_with_a_chain() {
 fn the_budget_decides_how_many_calls_are_inlined() {
     let examples = Project::examples();
     let build = |flags: &[&str]| examples.build("Golden.GrowthBudget", flags);
-    assert_eq!(build(&[]).lua().matches("4021").count(), 1, "`scramble` is shared by default");
+    assert_eq!(build(&[]).lua().matches("4021").count(), 2, "the default has room for one call of sixteen");
     let sizes = ["25", "200", "400", "800", "1600", "3200"]
         .map(|growth| build(&["--growth", growth]).total("output_size"));
     assert!(sizes.is_sorted() && BTreeSet::from(sizes).len() >= 4, "{sizes:?}");
@@ -149,8 +151,8 @@ fn use_counts_follow_inlining() {
     let build = corpus.build("Opt.UseOnce", &["--output-ir"]);
     assert_eq!(build.ir_of("Opt.UseOnce.tariff"), "");
     assert!(build.ir_of("Opt.UseOnce.price").contains("7001"));
-    assert_eq!(build.lua().matches("233").count(), 1, "`checksum` is shared");
-    assert_ne!(build.ir_of("Opt.UseOnce.distance"), "");
+    assert_eq!(build.ir_of("Opt.UseOnce.checks").matches("checksum").count(), 4, "`checksum` is shared");
+    assert_eq!(build.ir_of("Opt.UseOnce.distance"), "", "its body is as short as its call");
 }
 
 #[test]
@@ -200,10 +202,11 @@ mod directives {
 
     #[test]
     fn an_arity_inlines_only_where_it_is_met() {
+        // `partial` meets it once `Array.each` is inlined.
         let build = build("DirectiveArity");
         let mentions =
             |binding| build.ir_of(&format!("Golden.DirectiveArity.{binding}")).contains(".enforce");
-        assert_eq!(["exact", "surplus", "partial", "bare"].map(mentions), [false, false, true, true]);
+        assert_eq!(["exact", "surplus", "partial", "bare"].map(mentions), [false, false, false, true]);
     }
 
     #[test]

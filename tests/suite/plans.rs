@@ -48,7 +48,11 @@ fn a_recursion_that_works_before_its_action_becomes_one_function() {
                   (if (int.le i 0)
                     (Add 1)
                     (let (less (int.wrap (int.sub (Root i) 1))) (Then (Walk less) (Then (Add i) (Walk less)))))))";
-    let program = optimized(&format!("{STATE} {walk}"), "(field Data.Tuple.Tuple 1 (Walk (Ffi.hide 90) n))");
+    let program = optimized_under(
+        &roomy(),
+        &format!("{STATE} {walk}"),
+        "(field Data.Tuple.Tuple 1 (Walk (Ffi.hide 90) n))",
+    );
     is_first_order(&program, 2);
     assert!(!print::program(&program).contains("(new "), "{}", print::program(&program));
 }

@@ -56,7 +56,11 @@ fn corpus_on_every_vm_with_strict_globals() {
 
 #[test]
 fn corpus_without_the_optimizer() {
-    check(Project::corpus(), &["-O0"], &Vm::MAIN);
+    let Some(corpus) = Project::corpus() else { return };
+    let mut programs = corpus.programs();
+    // It copies a string of megabytes in each step, unless `buffer-string` has run.
+    programs.retain(|program| !program.starts_with("Grow.StringFold"));
+    corpus.check_programs(&programs, &["-O0"], &Vm::MAIN);
 }
 
 #[test]

@@ -67,8 +67,12 @@ fn explain_gives_the_reason_for_each_call_left() {
     let project = Project::examples();
     let explain = |arguments: &[&str]| project.moonegg(&[&["explain"], arguments].concat());
     let phrases =
-        ["Before", "After: Golden.GrowthBudget.run", "Budget:", "fired", "scramble", "over budget by"];
+        ["Before", "After: Golden.GrowthBudget.run", "Budget:", "fired", "scramble", "not worth it"];
     assert_holds(&explain(&["Golden.GrowthBudget.run"]).succeeds(), &phrases);
+    assert_holds(
+        &explain(&["Golden.GrowthBudget.run", "-e", "Golden.GrowthBudget"]).succeeds(),
+        &["over budget"],
+    );
     assert_holds(&explain(&["Golden.DirectiveNever.run"]).succeeds(), &["bump", "never"]);
     assert_holds(&explain(&["Golden.GrowthBudget.run", "--dot"]).succeeds(), &["digraph", "filled"]);
     let dissolved = explain(&["Golden.DirectiveNever.defaults", "-e", "Golden.DirectiveNever.main"]);

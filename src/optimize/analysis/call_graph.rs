@@ -9,10 +9,8 @@ use crate::ir::{Binding, Body, Global, Prim, Program, Term, Value, Var};
 use crate::optimize::extract::size;
 use crate::optimize::extract::size::{Bytes, Meter};
 use crate::optimize::graph::language::{Mark, Operator};
+use crate::optimize::limits::FOLLOWED_PARAMS;
 use crate::optimize::rules::RuleSet;
-
-/// A function's further parameters are taken to be used.
-const FOLLOWED_PARAMS: usize = 32;
 
 pub struct CallGraph {
     /// In the order of the bindings.

@@ -2,11 +2,7 @@
 
 use crate::ir::{Op, Prim, Term, Value, Var};
 use crate::optimize::build::code::Code;
-
-/// A larger view stays a function.
-const VIEW_NODES: usize = 400;
-
-const MAKER_NODES: usize = 32;
+use crate::optimize::limits::{MAKER_NODES, VIEW_NODES};
 
 /// Whether a function is about as small as a call of it, and calls at most one other. Copying such a body
 /// cannot multiply.

@@ -19,17 +19,12 @@ use self::function_params::FunctionParams;
 use self::range::Range;
 use self::ranges::Ranges;
 use super::extract::size::Bytes;
+use super::limits::{BUSY_CALLS, PROBED_CALLS};
 use super::passes::arity;
 use super::rewrite::specialise::workers::Workers;
 use super::rules::{Native, RuleSet};
 use super::{Round, Stage};
 use crate::ir::{Effect, Entry, IntModel, Mode, Program};
-
-/// The calls of other functions that a busy one makes in one run.
-const BUSY_CALLS: f32 = 4.0;
-
-/// A function that makes more calls than this is not probed.
-const PROBED_CALLS: usize = 200;
 
 pub struct Plan {
     /// In the order of the bindings.

@@ -8,6 +8,7 @@ use crate::optimize::analysis::range::Range;
 use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Choice, CodeId, Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::limits::{FRAME_DEPTH, WAITING_GROUPS};
 use crate::optimize::rewrite::call_rules::Verdict;
 use crate::optimize::rewrite::sites::{Fallback, Moved};
 use crate::optimize::rewrite::specialise::template::Detail;
@@ -18,11 +19,6 @@ pub struct Nesting {
     pub frames: u32,
     pub rewrites: u32,
 }
-
-/// Beyond this, inlining stops, so that the builder's own stack suffices.
-const FRAME_DEPTH: u32 = 60_000;
-/// Each step of an instantiation carries the arguments that wait for its result, so their number is bounded.
-const WAITING_GROUPS: usize = 32;
 
 impl Builder<'_, '_> {
     /// Calls `callee` with the context's arguments, of which there is at least one group.

@@ -6,8 +6,7 @@ use crate::ir::{Global, Lambda, Op, Prim, Term, Text, Value, Var};
 use crate::optimize::extract::size;
 use crate::optimize::extract::size::{Bytes, Meter};
 use crate::optimize::graph::language::{Mark, Operator};
-
-const CARRIED_VARS: usize = 8;
+use crate::optimize::limits::CARRIED_VARS;
 
 /// The code of one binding or one rule. Its first entry is the whole of it.
 pub struct Unit<'p> {

@@ -3,16 +3,7 @@
 use crate::optimize::Stage;
 use crate::optimize::extract::size;
 use crate::optimize::extract::size::Bytes;
-
-/// Steps for any binding, and for each node of its input. Source code unfolds into far more than code that
-/// has been through a round.
-const BASE_STEPS: i64 = 10_000;
-const SOURCE_STEPS_PER_NODE: i64 = 40;
-const STEPS_PER_NODE: i64 = 8;
-/// A probe leaves nothing in the output, so it may take this many steps for each real one.
-const PROBE_FACTOR: i64 = 8;
-/// What any site may take, besides the steps for its own nodes.
-const SITE_STEPS: i64 = 200;
+use crate::optimize::limits::{BASE_STEPS, PROBE_FACTOR, SITE_STEPS, SOURCE_STEPS_PER_NODE, STEPS_PER_NODE};
 
 /// How much the round's limit on work still allows.
 #[derive(Clone, Copy, PartialEq, Eq)]

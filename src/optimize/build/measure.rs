@@ -9,9 +9,7 @@ use crate::optimize::extract::size;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
-
-/// An estimate looks no further than this many nodes.
-const ESTIMATED_NODES: usize = 4_096;
+use crate::optimize::limits::ESTIMATED_NODES;
 
 #[derive(Clone, Copy, Default)]
 pub struct Estimate {

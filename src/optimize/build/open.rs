@@ -8,12 +8,10 @@ use super::{Builder, Flow};
 use crate::ir::Var;
 use crate::optimize::graph::language::{Choice, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::{Occurrence, Opening};
+use crate::optimize::limits::OPENED_WEIGHT;
 use crate::optimize::rewrite::sites::{Fallback, Site};
 use crate::optimize::rewrite::specialise::template::Detail;
 use crate::optimize::rules::Native;
-
-/// A closure this light is opened wherever it escapes; a heavier one that is shared calls an instance.
-const OPENED_WEIGHT: u32 = 32;
 
 impl Builder<'_, '_> {
     /// The lambda or the call that makes `value`. Without `may_inline`, a lambda only calls an instance.

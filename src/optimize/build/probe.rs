@@ -8,14 +8,8 @@ use super::terms::{Context, Want};
 use super::{Builder, Flow, Stop};
 use crate::ir::{Effect, Global, Op, Purity};
 use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
+use crate::optimize::limits::{CONSTANT_DEPTH, PROBE_STEPS};
 use crate::optimize::rules::Native;
-
-/// The terms that one probe may instantiate.
-const PROBE_STEPS: isize = 8_000;
-/// How deeply constants may be defined by other constants and still be seen through.
-const CONSTANT_DEPTH: u32 = 64;
-/// The most argument groups that a total call gathers. Only recursive types allow many.
-pub const SPINE_GROUPS: usize = 24;
 
 #[derive(Default)]
 pub struct Probes {

@@ -11,6 +11,7 @@ use crate::ir::{Label, Literal, Term, Value, Var};
 use crate::optimize::analysis::ranges;
 use crate::optimize::graph::language::{CodeId, Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::limits::REPEATABLE_WEIGHT;
 use crate::optimize::rewrite::let_values::Meeting;
 use crate::optimize::rules::Native;
 
@@ -59,9 +60,6 @@ pub enum JumpTarget {
     Join(Exits),
     Loop(Label),
 }
-
-/// A local function this small is applied in place at each of its uses.
-const REPEATABLE_WEIGHT: u32 = 16;
 
 impl<'l, 'p> Builder<'l, 'p> {
     /// Instantiates `code` on its captured values and its arguments.
@@ -168,8 +166,12 @@ impl<'l, 'p> Builder<'l, 'p> {
             }
             Term::Loop(label, params, initial, body) => {
                 self.loop_in_probe()?;
-                let (mark, fresh, inside) = (self.graph.mark(), self.graph.fresh_label(), self.open_end());
                 let initial = self.values(initial, frame);
+                if let Some(exit) = self.exit_at_once(term, &initial, frame) {
+                    self.assign(params, &initial, frame);
+                    return self.term(exit, frame, context);
+                }
+                let (mark, fresh, inside) = (self.graph.mark(), self.graph.fresh_label(), self.open_end());
                 let mut values: Ids =
                     params.iter().map(|&param| self.inferred_var(param, frame.code.unit)).collect();
                 for (&var, counter) in
@@ -205,6 +207,30 @@ impl<'l, 'p> Builder<'l, 'p> {
                 Ok(())
             }
         }
+    }
+
+    /// The branch by which a loop leaves in its first iteration, if its `initial` values decide that.
+    fn exit_at_once(&mut self, term: &'p Term, initial: &[Id], frame: &Frame<'l, 'p>) -> Option<&'p Term> {
+        let Term::Loop(label, params, _, body) = term else { return None };
+        let Term::If(test @ Value::Prim(_, operands), yes, no) = &**body else { return None };
+        let is_known = |operand: &Value| match operand {
+            Value::Literal(_) => true,
+            Value::Var(var) => (params.iter().zip(initial)).any(|(param, &value)| {
+                param == var && matches!(self.graph.node(value).op, Operator::Literal(_))
+            }),
+            _ => false,
+        };
+        if !operands.iter().all(is_known) {
+            return None;
+        }
+        for (&param, &value) in params.iter().zip(initial) {
+            self.stack[frame.base + frame.unit.var(param).slot as usize] = value;
+        }
+        let outcome = self.value(test, frame);
+        let Operator::Literal(Literal::Boolean(holds)) = self.graph.node(outcome).op else { return None };
+        let (taken, mut repeats): (&Term, _) = (if holds { yes } else { no }, false);
+        taken.walk(&mut |term| repeats |= matches!(term, Term::Jump(target, _) if target == label));
+        (!repeats && self.fire(Native::KnownIf)).then_some(taken)
     }
 
     /// Instantiates a `Join` at `start`, whose scope `work` instantiates.

@@ -11,17 +11,10 @@ use crate::optimize::analysis::range::Range;
 use crate::optimize::graph::facts::{Trust, may_raise};
 use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
 use crate::optimize::graph::notes::{Occurrence, Unfolding};
+use crate::optimize::limits::{
+    ALIAS_NODES, COMBINATOR_NODES, COMBINATOR_WEIGHT, COPIED_STRING_BYTES, JOINED_STRING_BYTES, TINY_WEIGHT,
+};
 use crate::optimize::rules::Native;
-
-/// A constant this small may be another name for something, so it is examined as soon as it is mentioned.
-const ALIAS_NODES: usize = 40;
-/// A longer string stays behind its name.
-const COPIED_STRING_BYTES: usize = 40;
-const JOINED_STRING_BYTES: usize = 100;
-/// A function that weighs more than this is not copied for the sake of a known function argument.
-pub const COMBINATOR_WEIGHT: u32 = 240;
-const COMBINATOR_NODES: usize = 80;
-const TINY_WEIGHT: u32 = 48;
 
 impl<'l, 'p> Builder<'l, 'p> {
     pub fn value(&mut self, value: &'p Value, frame: &Frame<'l, 'p>) -> Id {

@@ -6,18 +6,19 @@
 use rustc_hash::FxHashMap;
 
 use super::budget::Claim;
+use super::cost::Price;
 use super::size;
 use super::size::Bytes;
 use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
+use crate::optimize::limits::{LARGE_FUNCTION, RESERVE};
 use crate::optimize::settings::Growth;
-
-/// This fraction of the linked size is not spent on choices.
-const RESERVE: Bytes = 16;
 
 pub struct Accounts {
     growth: Growth,
     linked: Bytes,
+    /// The same, with no binding counted as more than a large function.
+    spread: Bytes,
     /// The growth that the user has asked for.
     exempt: Bytes,
     of_binding: FxHashMap<Global, Bytes>,
@@ -37,11 +38,17 @@ impl Accounts {
                 pending.extend(graph.nodes[index].mentions.iter().map(|mention| mention.target as usize));
             }
         }
-        Accounts { growth, linked: of_binding.values().sum(), exempt: 0, of_binding }
+        let spread = of_binding.values().map(|&size| size.min(LARGE_FUNCTION)).sum();
+        Accounts { growth, spread, linked: of_binding.values().sum(), exempt: 0, of_binding }
     }
 
     pub fn linked(&self) -> Bytes {
         self.linked
+    }
+
+    /// The least λ.
+    pub fn floor(&self) -> Price {
+        Price::floor(self.spread, self.growth)
     }
 
     /// What the program's budget is measured from.

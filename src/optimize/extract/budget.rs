@@ -12,17 +12,12 @@ use super::size;
 use super::size::Bytes;
 use crate::ir::Global;
 use crate::optimize::analysis::frequency;
+use crate::optimize::limits::{CLEAR_ROOM, EXACT_REVIEWS, TOLERANCE};
 use crate::optimize::rewrite::sites::{Expansion, Site};
 use crate::optimize::rewrite::specialise::Instance;
 
-/// A call that is kept may bring in more than was reckoned. After this many reviews each gives up twice as much.
-const EXACT_REVIEWS: u32 = 6;
 /// What knowing a function or a dictionary saves in each call, besides what the copy's own graph has folded.
 const FIXED_VALUE: f32 = 20.0;
-
-const TOLERANCE: Bytes = 24;
-/// There is room while the program could grow by this fraction of its size.
-const CLEAR_ROOM: Bytes = 20;
 
 /// What a live binding or instance adds to the program under its choices so far.
 pub struct Claim {
@@ -142,10 +137,7 @@ pub struct Terms {
 
 impl Terms {
     pub fn new(accounts: &Accounts, size: Bytes) -> Terms {
-        Terms {
-            floor: Price::floor(accounts.linked()),
-            has_room: size + size / CLEAR_ROOM <= accounts.for_choices(),
-        }
+        Terms { floor: accounts.floor(), has_room: size + size / CLEAR_ROOM <= accounts.for_choices() }
     }
 
     /// Sizes are estimates, so while there is room, this much growth counts as none.

@@ -9,10 +9,8 @@ use super::cost::Price;
 use crate::ir::Literal;
 use crate::optimize::graph::facts::EGraph;
 use crate::optimize::graph::language::{Ids, Node, Operator};
+use crate::optimize::limits::SEARCHED_CLASSES;
 use crate::optimize::rewrite::sites::Sites;
-
-/// How far a member's operands are followed to see whether they lead back to its own class.
-const SEARCHED_CLASSES: usize = 200;
 
 /// By class id.
 pub type Members<'g> = Vec<Option<&'g Node>>;

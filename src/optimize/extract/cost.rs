@@ -10,6 +10,7 @@ use super::size::Bytes;
 use crate::ir::{Literal, Op, Prim};
 use crate::optimize::analysis::frequency;
 use crate::optimize::graph::language::{Node, Operator};
+use crate::optimize::settings::Growth;
 
 /// Entering and leaving a Lua function, and fetching it from an upvalue.
 pub const CALL: f32 = 5.0;
@@ -59,10 +60,12 @@ impl Price {
     pub const FLOOR: Price = Price(0.25);
 
     /// The least λ for a program of this size. A larger one spreads its time over more code, and takes longer to load.
-    pub fn floor(program: Bytes) -> Price {
+    /// A user who allows more growth than the default has said that bytes matter less.
+    pub fn floor(program: Bytes, growth: Growth) -> Price {
         /// The floor is 1 at this size, and rises with its cube.
-        const SCALE: f32 = 62_000.0;
-        Price::FLOOR.max(Price((program as f32 / SCALE).powi(3)))
+        const SCALE: f32 = 58_000.0;
+        let generosity = (growth.percent as f32 / Growth::DEFAULT.percent as f32).max(1.0);
+        Price(Price::FLOOR.0.max((program as f32 / SCALE).powi(3)) / generosity.powi(2))
     }
 
     /// The λ at which `saved` time just pays for `growth`.

@@ -9,17 +9,13 @@ use smallvec::SmallVec;
 
 use super::cost;
 use super::liveness::Liveness;
-use super::points::{self, COPIES, Point, ancestor, split};
+use super::points::{self, Point, ancestor, split};
 use super::view::View;
 use crate::ir::Prim;
 use crate::optimize::analysis::range::Range;
 use crate::optimize::graph::facts::{Trust, may_raise};
 use crate::optimize::graph::language::{Ids, Mark, Node, Operator};
-
-const COPIED_NODES: usize = 5;
-const COPIED_FIELDS: usize = 8;
-/// The most nodes that move out of a loop together.
-const HOISTED_NODES: usize = 16;
+use crate::optimize::limits::{COPIED_BRANCHES, COPIED_FIELDS, COPIED_NODES, HOISTED_NODES};
 
 pub struct Placed {
     pub points: Vec<Point>,
@@ -43,7 +39,7 @@ struct Use {
     is_conditional: bool,
 }
 
-type Points = SmallVec<[usize; COPIES]>;
+type Points = SmallVec<[usize; COPIED_BRANCHES]>;
 type Uses = SmallVec<[Use; 4]>;
 
 impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
@@ -113,7 +109,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
         // Lua branches on a test faster than it stores the outcome.
         let is_dear =
             self.allocates(value) || matches!(self.view.node(value).op, Operator::Prim(it) if it.is_test());
-        let mut places = SmallVec::<[_; COPIES]>::new();
+        let mut places = SmallVec::<[_; COPIED_BRANCHES]>::new();
         if uses.len() == 1 || !self.is_copied(value) || !split(&uses, is_dear, points, &mut places) {
             places = SmallVec::from_elem((ancestor(&uses, points), uses.len()), 1);
         }

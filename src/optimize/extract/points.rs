@@ -8,9 +8,7 @@ use super::liveness::Liveness;
 use super::view::View;
 use crate::ir::Label;
 use crate::optimize::graph::language::{Ids, Operator};
-
-/// A small value is computed in at most this many branches.
-pub const COPIES: usize = 4;
+use crate::optimize::limits::COPIED_BRANCHES;
 
 /// A live term node. Points are numbered in preorder.
 pub struct Point {
@@ -132,17 +130,18 @@ pub fn split(
     uses: &[usize],
     is_dear: bool,
     points: &[Point],
-    places: &mut SmallVec<[(usize, usize); COPIES]>,
+    places: &mut SmallVec<[(usize, usize); COPIED_BRANCHES]>,
 ) -> bool {
     let at = ancestor(uses, points);
     let point = &points[at];
     if uses[0] != at && matches!(point.op, Operator::If | Operator::Case) {
         let branch_of = |used: &usize| point.children.partition_point(|child| child <= used);
-        let groups: SmallVec<[_; COPIES]> = uses.chunk_by(|a, b| branch_of(a) == branch_of(b)).collect();
+        let groups: SmallVec<[_; COPIED_BRANCHES]> =
+            uses.chunk_by(|a, b| branch_of(a) == branch_of(b)).collect();
         if is_dear || groups.len() < point.children.len() {
             return groups.into_iter().all(|group| split(group, is_dear, points, places));
         }
     }
     places.push((at, uses.len()));
-    places.len() <= COPIES
+    places.len() <= COPIED_BRANCHES
 }

@@ -53,7 +53,8 @@ pub fn of_node(op: Operator, operands: usize) -> Bytes {
         Operator::Closure(_) | Operator::Lambda(_) => 28 + MENTION * operands,
         Operator::Values => 7,
         Operator::Apply | Operator::Call => 0,
-        Operator::Op(Op::Pin | Op::Coerce) => return 0,
+        // A read is mostly `table.key`, whose dot takes the place of the quotes.
+        Operator::Op(Op::Pin | Op::Coerce | Op::Read) => return 0,
         Operator::Op(Op::Write | Op::LuaAssign) => 8,
         Operator::Op(_) => 4,
         Operator::If => 26,
@@ -104,7 +105,13 @@ impl Meter {
         let (op, operands) = Operator::of_term(term);
         self.total += of_node(op, operands);
         match term {
-            Term::LetValues(_, first, _) if first.children().next().is_some() => self.total += MEETING,
+            Term::LetValues(_, first, _) if first.children().next().is_some() => {
+                self.total += match end(first) {
+                    Term::Values(values) => -of_node(Operator::Values, values.len()),
+                    end if end.children().next().is_some() => MEETING,
+                    _ => 0,
+                }
+            }
             Term::LetValues(vars, first, _) if vars.len() == 1 => {
                 self.total -= if first.only_value().is_some() { of_node(Operator::Values, 1) } else { 0 };
                 self.unnamed(vars[0]);
@@ -134,6 +141,14 @@ impl Meter {
             Value::Lambda(lambda) => of_node(Operator::Lambda(Mark::default()), lambda.params.len()),
         }
     }
+}
+
+/// What comes after the term's statements, which are printed in line.
+fn end(mut term: &Term) -> &Term {
+    while let Term::LetValues(_, _, rest) = term {
+        term = rest;
+    }
+    term
 }
 
 pub fn of_term(term: &Term) -> Bytes {

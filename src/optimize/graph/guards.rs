@@ -14,12 +14,7 @@ use rustc_hash::FxHashSet;
 use super::Graph;
 use super::facts::Trust;
 use super::language::{Node, Operator};
-
-/// The most nodes of a test that moves out of its branch, into an `and` or an `or`.
-const MERGED_NODES: usize = 64;
-
-/// How many of the branches that have evaluated a node are searched for one that encloses this one.
-const SEARCHED_BRANCHES: usize = 16;
+use crate::optimize::limits::{MERGED_NODES, SEARCHED_BRANCHES};
 
 impl Graph {
     /// Adds a node that could raise on operands of the wrong type.

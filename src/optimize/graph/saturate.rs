@@ -22,13 +22,10 @@ use super::language::{Ids, Node, Operator, Region};
 use super::matcher::{Family, Matcher};
 use crate::ir::{Literal, Prim, Purity, fold};
 use crate::optimize::analysis::range::Range;
+use crate::optimize::limits::{BACK_OFF_MATCHES, BAN_ITERATIONS};
 use crate::optimize::rules::holes::Match;
 use crate::optimize::rules::{Evidence, Native, PatternRule, RuleIndex};
 use crate::optimize::settings::{SaturationLimits, Settings};
-
-/// A rule backs off when it has this many matches, and one more for each node of the graph.
-const MATCHES: usize = 1_000;
-const BAN_ITERATIONS: usize = 2;
 
 /// Why a graph stopped growing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -92,7 +89,7 @@ impl Saturator {
     pub fn run(&self, egraph: &mut EGraph, fired: &mut [u32]) -> StopReason {
         let (analyser, nodes) = (egraph.analysis, egraph.total_size());
         let scheduler = BackoffScheduler::default()
-            .with_initial_match_limit(MATCHES + nodes)
+            .with_initial_match_limit(BACK_OFF_MATCHES + nodes)
             .with_ban_length(BAN_ITERATIONS);
         let runner = Runner::<Node, Analyser>::new(analyser)
             .with_node_limit(nodes.saturating_add(self.limits.nodes))

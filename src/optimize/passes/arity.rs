@@ -11,9 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::{Binding, Effect, Global, Mode, Op, Prim, Program, Purity, Term, Value, VarSupply};
 use crate::optimize::analysis::Summary;
 use crate::optimize::analysis::call_graph::CallGraph;
-
-/// A larger function is probed only if it returns a lambda or a record.
-const PROBED_NODES: usize = 60;
+use crate::optimize::limits::PROBED_NODES;
 
 pub fn may_be_constant(binding: &Binding, size: usize) -> bool {
     let Some(function) = binding.function() else {

@@ -17,14 +17,12 @@ use crate::ir::{
     Arm, Binding, Body, Ctor, CtorDecl, DataType, Effect, Global, Label, Lambda, Prim, Term, Text, Value,
     Var, VarSupply,
 };
+use crate::optimize::Round;
 use crate::optimize::analysis::effects;
 use crate::optimize::analysis::effects::Effects;
-use crate::optimize::{Round, names};
+use crate::optimize::limits::{CHAIN_LOOP_NODES, LINK_VARS};
+use crate::optimize::names;
 
-/// The most variables that a link stores, and that the function takes besides.
-const CAPTURED_VARS: usize = 12;
-/// A larger loop is left alone, which keeps the step linear.
-const LOOP_NODES: usize = 2_000;
 /// With the number of fields, it names the module of a chain's type.
 const MODULE: &str = "Moonegg.Chain";
 
@@ -71,8 +69,8 @@ impl Chain {
             });
             let [Value::Lambda(link)] = links[..] else { return None };
             let chain = Chain { label: *label, position, var, arity: link.params.len() };
-            let is_chain = term.size() <= LOOP_NODES
-                && free_vars(links[0]).len() <= CAPTURED_VARS
+            let is_chain = term.size() <= CHAIN_LOOP_NODES
+                && free_vars(links[0]).len() <= LINK_VARS
                 && chain.calls(&link.body)? == 1
                 && chain.calls(body)? == 1;
             is_chain.then_some(chain)
@@ -132,7 +130,7 @@ impl Chain {
         let mut first =
             std::mem::replace(&mut initial[self.position], Value::Prim(Prim::Construct(start), Vec::new()));
         let mut passed_in = None;
-        if !matches!(first, Value::Lambda(_)) || free_vars(&first).len() > CAPTURED_VARS {
+        if !matches!(first, Value::Lambda(_)) || free_vars(&first).len() > LINK_VARS {
             let var = supply.var(None);
             passed_in = Some((Some(var), Term::value(std::mem::replace(&mut first, Value::Var(var)))));
         }

@@ -9,11 +9,10 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Binding, Body, Effect, Entry, Global, Prim, Program, Term, Value};
+use crate::optimize::Round;
 use crate::optimize::analysis::effects::Effects;
-use crate::optimize::{Round, names};
-
-/// The most statements that one binding sheds.
-const STATEMENTS: usize = 32;
+use crate::optimize::limits::SPLIT_STATEMENTS;
+use crate::optimize::names;
 
 /// Returns the bindings that it has changed or added.
 pub fn split(program: &mut Program, effects: &Effects, round: Round) -> Vec<Global> {
@@ -49,7 +48,7 @@ fn can_split(mut term: &Term, effects: &Effects) -> bool {
     let (mut statements, mut has_work) = (0, false);
     while let Term::LetValues(vars, first, rest) = term {
         statements += 1;
-        if vars.len() != 1 || statements > STATEMENTS || effects.of_term(first) == Effect::Any {
+        if vars.len() != 1 || statements > SPLIT_STATEMENTS || effects.of_term(first) == Effect::Any {
             return false;
         }
         has_work |= !matches!(**first, Term::Values(_));

@@ -13,9 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Effect, Label, Literal, Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::analysis::effects::Effects;
-
-/// A larger loop is seldom a search, and leaving it out keeps the step linear.
-const SEARCH_NODES: isize = 300;
+use crate::optimize::limits::SEARCH_NODES;
 
 /// Returns whether some loop has gained an exit.
 pub fn exit_settled_loops(term: &mut Term, effects: &Effects) -> bool {

@@ -3,9 +3,7 @@
 
 use crate::ir::{Accessor, Global, Lambda, Mode, Program, Term, Value, Var};
 use crate::optimize::analysis::call_graph::{CallGraph, MentionKind};
-
-/// Joining stops at this size, which keeps its cost linear.
-const JOINED_NODES: usize = 2_000;
+use crate::optimize::limits::JOINED_NODES;
 
 /// Returns the functions that have gained a join point.
 pub fn join_tail_callees(program: &mut Program, graph: &CallGraph) -> Vec<Global> {

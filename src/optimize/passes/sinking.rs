@@ -12,9 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::{Effect, Prim, Term, Value, Var};
 use crate::optimize::analysis::effects;
 use crate::optimize::analysis::effects::Effects;
-
-/// The most bindings that travel together, which keeps the step linear.
-const CARRIED: usize = 8;
+use crate::optimize::limits::SUNK_TOGETHER;
 
 /// Which bindings move.
 #[derive(Clone, Copy, PartialEq)]
@@ -139,7 +137,7 @@ impl Sinker<'_> {
         }
 
         if let Term::LetValues(vars, first, rest) = term
-            && passed[1].len() < CARRIED
+            && passed[1].len() < SUNK_TOGETHER
             && match self.sunk {
                 Sunk::Branches => ends_in_known_data(first),
                 Sunk::Calls => vars.iter().any(|var| self.called.contains(&var.id)),

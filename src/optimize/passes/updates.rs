@@ -9,9 +9,7 @@ use crate::ir::{Global, Prim, Program, Term, Value};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::analysis::contents::Contents;
 use crate::optimize::analysis::shape::Shape;
-
-/// A wider record is left to the loop that copies any.
-const WIDEST_RECORD: usize = 24;
+use crate::optimize::limits::WIDEST_RECORD;
 
 /// Returns the bindings in which some update now has its shape. The program must be as `contents` saw it.
 pub fn show_shapes(program: &mut Program, graph: &CallGraph, contents: &Contents) -> Vec<Global> {

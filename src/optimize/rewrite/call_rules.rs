@@ -8,7 +8,6 @@ use egg::{ENodeOrVar, Id, PatternAst, Subst};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::patterns::REWRITE_DEPTH;
 use super::sites::{Demand, Sites};
 use crate::ir::{Term, Value, Var};
 use crate::optimize::analysis::frequency;
@@ -17,6 +16,7 @@ use crate::optimize::build::terms::{Context, Frame, Want};
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Ids, Node, Operator, SiteId};
+use crate::optimize::limits::{AWAITING_STATEMENTS, REWRITE_DEPTH};
 use crate::optimize::rules::{CallPattern, Replacement, variable};
 
 pub enum Verdict {
@@ -77,9 +77,6 @@ struct Inner {
     ends: SmallVec<[Position; 2]>,
     start: Position,
 }
-
-/// How many statements after a result are searched for the call that takes it.
-const AWAITING_STATEMENTS: usize = 8;
 
 /// The leading arguments of a curried call, which come one at a time.
 fn single_arguments(groups: &[Ids]) -> Ids {

@@ -13,17 +13,12 @@ use super::sites::{Demand, Moved};
 use crate::ir::Mode;
 use crate::optimize::Stage;
 use crate::optimize::build::terms::{Context, Want};
-use crate::optimize::build::values::COMBINATOR_WEIGHT;
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::limits::{ABSORBED_NODES, COMBINATOR_WEIGHT, SOLE_USE_NODES};
 use crate::optimize::rules::Native;
 use crate::optimize::stats::Reason;
-
-/// Larger functions stay apart: joined, they would only press on Lua's limit of locals.
-pub const SOLE_USE_NODES: usize = 1_000;
-
-const ABSORBED_NODES: usize = 4_000;
 
 impl Builder<'_, '_> {
     /// Instantiates the callee in place, if a rule does so without leaving a choice.

@@ -15,10 +15,8 @@ use crate::optimize::build::terms::{Context, Frame};
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::limits::REPEATED_TEST_NODES;
 use crate::optimize::rules::Native;
-
-/// The largest test that is evaluated once for each path.
-const REPEATED_TEST_NODES: usize = 8;
 
 /// The arms of a `Case`, and the paths that have reached each. The last list is the default's.
 struct Routes<'p> {

@@ -13,6 +13,7 @@ use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame, Want};
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::limits::{CONSUMED_PATHS, SPLIT_DEPTH, SPLIT_FIELDS};
 use crate::optimize::rules::Native;
 
 /// Paths that lead to the same term.
@@ -32,12 +33,6 @@ impl Meeting {
         Meeting { start, exits, are_all: false }
     }
 }
-
-/// The widest product that is passed as its fields, and how deeply products nest there.
-const SPLIT_FIELDS: usize = 12;
-const SPLIT_DEPTH: u32 = 3;
-/// The most paths that a consumer is copied into.
-const CONSUMED_PATHS: usize = 8;
 
 impl<'l, 'p> Builder<'l, 'p> {
     /// Instantiates `LetValues(vars, first, rest)`.

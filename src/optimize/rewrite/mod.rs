@@ -1,4 +1,6 @@
-//! The rewrites.
+//! The rewrites that run as a graph is built. The four families are `inline`, `known_constructor`, `projection` and
+//! `let_values`. `specialise` makes workers and copies, `call_rules` and `patterns` apply the rules of rule files,
+//! and `sites` keeps the call beside whatever has grown.
 
 pub mod call_rules;
 pub mod coercions;

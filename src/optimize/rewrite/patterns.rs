@@ -11,13 +11,8 @@ use crate::optimize::build::Builder;
 use crate::optimize::graph::facts::may_raise;
 use crate::optimize::graph::language::{Ids, Node, Operator};
 use crate::optimize::graph::matcher::{Family, Matcher};
+use crate::optimize::limits::{MATCHES_AS_MADE, REWRITE_DEPTH};
 use crate::optimize::rules::{Evidence, PatternRule, Replacement};
-
-/// How deeply rewrites may follow from one another. It stops rules that go in circles or grow for ever.
-pub const REWRITE_DEPTH: u32 = 48;
-
-/// How many matches of one rule are tried as a node is made.
-const MATCHES_AS_MADE: usize = 8;
 
 impl Builder<'_, '_> {
     /// Makes a node with `make`, or the best right side that dominates it. The branches of an `if` have made the

@@ -26,9 +26,7 @@ use crate::optimize::extract::size;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{Choice, CodeId, Groups, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::Occurrence;
-
-/// A call that is held for a rule stays in sight if it has come with no more growth than this.
-const HELD_GROWTH: Bytes = 150;
+use crate::optimize::limits::HELD_GROWTH;
 
 pub struct Site {
     pub choice: Choice,

@@ -7,16 +7,14 @@ use rustc_hash::FxHashSet;
 use super::sites::Demand;
 use crate::ir::{Mode, Purity};
 use crate::optimize::build::draft::Draft;
-use crate::optimize::build::probe::{Aside, SPINE_GROUPS};
+use crate::optimize::build::probe::Aside;
 use crate::optimize::build::terms::{Context, Want};
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::graph::facts::Trust;
 use crate::optimize::graph::language::{Ids, Node, Operator};
 use crate::optimize::graph::notes::Unfolding;
+use crate::optimize::limits::{SMALL_RESULT_NODES, SPINE_GROUPS};
 use crate::optimize::rules::Native;
-
-/// A result of at most this many nodes is about as small as the call.
-const SMALL_RESULT_NODES: usize = 14;
 
 enum Probed {
     Named(Id),

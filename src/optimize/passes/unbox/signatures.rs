@@ -2,9 +2,7 @@
 
 use crate::ir::{Accessor, Global, Mode, Op, Program, Term, Value};
 use crate::optimize::analysis::call_graph::{CallGraph, MentionKind};
-
-/// The most Lua values that a call passes before it gains more.
-pub const WIDEST_CALL: usize = 14;
+use crate::optimize::limits::WIDEST_CALL;
 
 pub fn may_have_worker(
     program: &Program,

@@ -3,9 +3,7 @@
 use crate::ir::{DataType, Text};
 use crate::optimize::analysis::shape::Shape;
 use crate::optimize::graph::facts::Trust;
-
-/// The most Lua values that one boxed value becomes.
-const WIDEST_SHAPE: usize = 8;
+use crate::optimize::limits::WIDEST_SHAPE;
 
 /// What happens at one member of a web. The numbers are frequencies.
 #[derive(Clone, Default)]

@@ -9,7 +9,7 @@ use std::cell::LazyCell;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use super::signatures::{WIDEST_CALL, may_have_worker, result_counts, worker};
+use super::signatures::{may_have_worker, result_counts, worker};
 use super::usage::Usage;
 use crate::ir::{Global, Label, Literal, Op, Prim, Program, Term, Value, Var};
 use crate::optimize::analysis::call_graph::CallGraph;
@@ -17,6 +17,7 @@ use crate::optimize::analysis::contents::Contents;
 use crate::optimize::analysis::frequency::Frequency;
 use crate::optimize::analysis::shape::Shape;
 use crate::optimize::graph::facts::Trust;
+use crate::optimize::limits::WIDEST_CALL;
 use crate::optimize::passes::chains;
 
 /// The shapes chosen, by binding.

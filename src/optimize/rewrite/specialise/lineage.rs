@@ -4,11 +4,7 @@ use std::sync::Arc;
 
 use crate::ir::Global;
 use crate::optimize::graph::language::Operator;
-
-/// How often a function may be specialised again, inside its own copies, on arguments that are no smaller.
-const RESPECIALISATIONS: usize = 3;
-
-const REMEMBERED_ANCESTORS: usize = 64;
+use crate::optimize::limits::{REMEMBERED_ANCESTORS, RESPECIALISATIONS};
 
 /// The specialised copies through which an instance was first requested, latest first.
 #[derive(Clone, Default)]

@@ -21,20 +21,18 @@ use self::template::{Detail, HOLE, Template};
 use self::workers::Application;
 use super::sites::{Expansion, Fallback};
 use crate::ir::{Global, Mode, Prim, Text};
+use crate::optimize::Stage;
 use crate::optimize::analysis::{Summary, frequency};
 use crate::optimize::build::Builder;
 use crate::optimize::build::fuel::Effort;
 use crate::optimize::build::measure::Purpose;
-use crate::optimize::build::probe::SPINE_GROUPS;
 use crate::optimize::extract::cost;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{CodeId, Groups, Ids, Node, Operator, SiteId};
 use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::limits::{FURTHER_GROUPS, SPINE_GROUPS};
+use crate::optimize::names;
 use crate::optimize::rules::Native;
-use crate::optimize::{Stage, names};
-
-/// A stack of monads takes about this many arguments.
-const FURTHER_GROUPS: usize = 3;
 
 #[derive(Clone)]
 pub struct Instance {

@@ -7,10 +7,8 @@ use crate::ir::{Body, Mode};
 use crate::optimize::build::Builder;
 use crate::optimize::graph::language::{Groups, Ids, Node, Operator};
 use crate::optimize::graph::notes::{Occurrence, Unfolding};
+use crate::optimize::limits::FIXED_NODES;
 use crate::optimize::rules::Native;
-
-/// The most nodes that an instance fixes.
-const FIXED_NODES: usize = 2_000;
 
 /// The operator of a hole among an instance's nodes.
 pub const HOLE: Operator = Operator::Var(0);

@@ -97,8 +97,8 @@ fn enodes_grow_linearly_with_a_chain() {
 fn the_budget_decides_how_many_calls_are_inlined() {
     let examples = Project::examples();
     let build = |flags: &[&str]| examples.build("Golden.GrowthBudget", flags);
-    assert_eq!(build(&[]).lua().matches("4021").count(), 2, "the default has room for one call of sixteen");
-    let sizes = ["25", "200", "400", "800", "1600", "3200"]
+    assert_eq!(build(&[]).lua().matches("4021").count(), 1, "`scramble` is shared by default");
+    let sizes = ["25", "50", "100", "200", "400", "3200"]
         .map(|growth| build(&["--growth", growth]).total("output_size"));
     assert!(sizes.is_sorted() && BTreeSet::from(sizes).len() >= 4, "{sizes:?}");
 }
@@ -151,7 +151,11 @@ fn use_counts_follow_inlining() {
     let build = corpus.build("Opt.UseOnce", &["--output-ir"]);
     assert_eq!(build.ir_of("Opt.UseOnce.tariff"), "");
     assert!(build.ir_of("Opt.UseOnce.price").contains("7001"));
-    assert_eq!(build.ir_of("Opt.UseOnce.checks").matches("checksum").count(), 4, "`checksum` is shared");
+    assert_eq!(
+        build.ir_of("Opt.UseOnce.checks").matches("checksum").count(),
+        3,
+        "the budget has room for one call of four"
+    );
     assert_eq!(build.ir_of("Opt.UseOnce.distance"), "", "its body is as short as its call");
 }
 

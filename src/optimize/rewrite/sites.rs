@@ -207,6 +207,8 @@ impl Builder<'_, '_> {
             (self.sites.size - trial.size, self.sites.saved - trial.saved, self.sites.moved.len());
         // What has not folded away within its fuel was exploding.
         let saved = if self.fuel.is_spent() { 0.0 } else { saved };
+        // No price divides sites of equal worth, so the earlier count as a little better.
+        let saved = saved * (1.0 - (trial.site.0 % 1024) as f32 * 8.0 * f32::EPSILON);
         let site = &mut self.sites[trial.site];
         site.growth = size + unwritten - trial.call;
         site.expansion = Expansion::Code { saved };

@@ -79,7 +79,8 @@ def fastest(runs: Sequence[Process]) -> Process:
 
 def stage_milliseconds(build: Process) -> dict[str, float]:
     """What `moonegg --timings` printed."""
-    return {stage: float(time) for stage, time, _ in map(str.split, build.stderr.splitlines())}
+    timings = (line.split() for line in build.stderr.splitlines() if line.endswith(" ms"))
+    return {stage: float(time) for stage, time, _ in timings}
 
 
 def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -63,7 +63,7 @@ impl Price {
     /// A user who allows more growth than the default has said that bytes matter less.
     pub fn floor(program: Bytes, growth: Growth) -> Price {
         /// The floor is 1 at this size, and rises with its cube.
-        const SCALE: f32 = 58_000.0;
+        const SCALE: f32 = 65_500.0;
         let generosity = (growth.percent as f32 / Growth::DEFAULT.percent as f32).max(1.0);
         Price(Price::FLOOR.0.max((program as f32 / SCALE).powi(3)) / generosity.powi(2))
     }

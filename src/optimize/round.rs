@@ -17,7 +17,6 @@ use super::extract::size::{self, Bytes};
 use super::extract::{Candidate, Extracted};
 use super::graph::saturate::Saturator;
 use super::limits::{ENODES_PER_BYTE, STEPS_PER_BYTE, WAVE_INSTANCES, WORK_FACTOR, WORK_FLOOR};
-use super::names;
 use super::rewrite::specialise::Instance;
 use super::rewrite::specialise::workers::Application;
 use crate::ir::Global;
@@ -299,9 +298,7 @@ impl<'l, 'p> RoundContext<'_, 'l, 'p> {
             return;
         };
         let claim = &mut job.claim;
-        let is_explained =
-            self.library.settings.explain.is_some_and(|it| it.to_string() == names::source(claim.name));
-        let extracted = candidate.extract(self.saturator, is_explained);
+        let extracted = candidate.extract(self.saturator, self.library.settings.explains(claim.name));
         claim.size = size::of_term(&extracted.term) + size::of_header(claim.name);
         claim.offers.clear();
         claim.mentions.clear();

@@ -2,6 +2,7 @@
 
 use super::extract::size;
 use super::extract::size::Bytes;
+use super::names;
 use super::rules::RuleSet;
 use crate::ir::Global;
 
@@ -14,6 +15,13 @@ pub struct Settings {
     pub lint: bool,
     /// Record the reasons and the e-graphs of the bindings made from this one.
     pub explain: Option<Global>,
+}
+
+impl Settings {
+    /// Whether this is the binding to explain, or was made from it.
+    pub(super) fn explains(&self, binding: Global) -> bool {
+        self.explain.is_some_and(|it| it.to_string() == names::source(binding))
+    }
 }
 
 /// How much larger than its source the output may be, for each binding and for the program: the greater of the two

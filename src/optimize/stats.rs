@@ -165,10 +165,6 @@ impl<'s> Ledger<'s> {
         }
     }
 
-    fn is_explained(&self, binding: Global) -> bool {
-        self.settings.explain.is_some_and(|it| it.to_string() == names::source(binding))
-    }
-
     fn rule_name(&self, position: usize) -> String {
         self.settings.rules.rules()[position].name.clone()
     }
@@ -185,7 +181,7 @@ impl<'s> Ledger<'s> {
             }
         }
         let Some(rewriter) = rewriter else { return };
-        let explained = program.bindings.iter().filter(|entry| self.is_explained(*entry.0));
+        let explained = program.bindings.iter().filter(|entry| self.settings.explains(*entry.0));
         let found: Vec<_> =
             explained.filter_map(|entry| entry.1.term()).flat_map(|it| rewriter.progress(it)).collect();
         for (rule, progress) in found {
@@ -210,7 +206,7 @@ impl<'s> Ledger<'s> {
 
     pub fn count(&mut self, binding: Global, rule: usize, times: u32) {
         self.fired[rule] += u64::from(times);
-        if self.is_explained(binding) {
+        if self.settings.explains(binding) {
             *self.explained.entry(self.rule_name(rule)).or_default() += u64::from(times);
             *self.recent.entry(binding).or_default().entry(rule).or_default() += times;
         }

@@ -91,6 +91,13 @@ impl Offer {
             }
         }
     }
+
+    pub fn is_refused(self, price: Price, refused_copies: &FxHashSet<Global>) -> bool {
+        match self {
+            Offer::Code { worth, .. } => worth < price,
+            Offer::Copy { name, .. } => refused_copies.contains(&name),
+        }
+    }
 }
 
 /// What a round's reviews have decided so far. Prices only rise, and a copy stays refused.
@@ -164,10 +171,7 @@ impl Prices {
     /// Whether the claim has a choice to take back.
     pub fn rule_out(&self, claim: &Claim) -> bool {
         let price = self.of(claim.name);
-        claim.offers.iter().any(|offer| match offer {
-            Offer::Code { worth, .. } => *worth < price,
-            Offer::Copy { name, .. } => self.refused.contains(name),
-        })
+        claim.offers.iter().any(|offer| offer.is_refused(price, &self.refused))
     }
 
     /// Raises the prices as far as the budgets need. `claims` are the whole live program.

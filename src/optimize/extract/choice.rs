@@ -134,10 +134,7 @@ impl Chooser<'_, '_, '_> {
 
     fn site(&mut self, site: SiteId, class: Id) {
         let builder = &mut *self.builder;
-        let is_refused = match Offer::of(&builder.sites[site]) {
-            Offer::Code { worth, .. } => worth < self.price,
-            Offer::Copy { name, .. } => self.refused.contains(&name),
-        };
+        let is_refused = Offer::of(&builder.sites[site]).is_refused(self.price, self.refused);
         if builder.sites[site].choice == Choice::Expanded && is_refused {
             builder.keep_call(site);
         }

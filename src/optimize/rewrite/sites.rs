@@ -21,8 +21,8 @@ use crate::optimize::build::draft::{Exit, Start};
 use crate::optimize::build::measure::Purpose;
 use crate::optimize::build::terms::{Context, Want};
 use crate::optimize::build::{Builder, Flow};
+use crate::optimize::extract::budget::Offer;
 use crate::optimize::extract::cost::Price;
-use crate::optimize::extract::size;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{Choice, CodeId, Groups, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::Occurrence;
@@ -132,8 +132,7 @@ impl Sites {
 impl Site {
     /// The λ up to which the expanded code is the cheaper form.
     pub fn worth(&self) -> Option<Price> {
-        let Expansion::Code { saved } = self.expansion else { return None };
-        Some(Price::worth(saved, size::net(self.growth, self.kept_alive)))
+        if let Offer::Code { worth, .. } = Offer::of(self) { Some(worth) } else { None }
     }
 }
 

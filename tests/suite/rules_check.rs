@@ -39,7 +39,7 @@ fn a_counterexample_is_small() {
 #[test]
 fn fusion_needs_a_callback_that_neither_logs_nor_raises() {
     let fusion = "(Lib.map ?f (Lib.map ?g ?xs)) => (Lib.map (Lib.compose ?f ?g) ?xs)";
-    assert_holds(&verdict_on(fusion), &["UNSOUND"]);
+    assert!(verdict_on(fusion).starts_with("UNSOUND"));
     assert!(verdict_on(&format!("{fusion} when (pure ?g)")).starts_with("UNSOUND"));
     assert!(verdict_on(&format!("{fusion} when (total ?g)")).starts_with("passed"));
 }
@@ -47,7 +47,7 @@ fn fusion_needs_a_callback_that_neither_logs_nor_raises() {
 #[test]
 fn functions_are_compared_by_what_they_do() {
     let verdict = verdict_on("(Lib.compose ?f ?g) => (Lib.compose ?g ?f) when (total ?f) (total ?g)");
-    assert!(verdict.contains("left:  applied to "), "{verdict}");
+    assert!(verdict.contains("left:  applied to 5, "), "{verdict}");
 }
 
 #[test]

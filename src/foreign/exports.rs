@@ -44,7 +44,7 @@ impl Module {
         let message = format!("the Lua file of {} does not export {}", self.name, spellings[0]);
         let distinct = &spellings[usize::from(spellings[0] == spellings[1])..];
         let mut supply = VarSupply::default();
-        let term = distinct.iter().rfold(Term::Fail(string(Text::new(message))), |absent, &key| {
+        let term = distinct.iter().rfold(Term::fail(string(Text::new(message))), |absent, &key| {
             let found = supply.var(None);
             let is_absent = Value::Prim(Prim::Eq, vec![Value::Var(found), Value::Literal(Literal::Nil)]);
             let read = Term::Op(Op::LuaIndex, vec![Value::Global(table), string(key)]);

@@ -265,7 +265,7 @@ impl Rewriter {
             Term::Jump(label, values) => {
                 values.extend(self.contents(self.carried.get(label).map_or(&[], Vec::as_slice)));
             }
-            Term::If(..) | Term::Case(..) | Term::Fail(_) => {
+            Term::If(..) | Term::Case(..) | Term::Fail(..) => {
                 term.children_mut().for_each(|child| self.branch(child, results));
             }
             Term::Values(_) | Term::Call(..) | Term::Op(..) => return self.leaf(term, results),

@@ -142,7 +142,7 @@ impl<'a> Linter<'a> {
     fn term(&mut self, term: &Term) -> Checked {
         term.operands().try_for_each(|operand| self.value(operand))?;
         match term {
-            Term::Values(_) | Term::Call(..) | Term::Fail(_) => Ok(()),
+            Term::Values(_) | Term::Call(..) | Term::Fail(..) => Ok(()),
             Term::Op(op, operands) => self.op(*op, operands.len()),
             Term::LetValues(vars, first, rest) => {
                 self.sealed(&[], first)?;
@@ -255,7 +255,7 @@ mod tests {
 
     #[test]
     fn a_variable_is_bound_once_and_used_in_its_scope() {
-        let x = Var { id: 0, name: None };
+        let x = Var::new(0, None);
         let identity = || Value::lambda(vec![x], Term::value(Value::Var(x)));
         for (second, problem) in [(identity(), Problem::BoundTwice(0)), (Value::Var(x), Problem::Unbound(x))]
         {

@@ -11,6 +11,7 @@ pub mod interpret;
 pub mod lint;
 mod literal;
 mod op;
+mod position;
 mod prim;
 pub mod print;
 mod program;
@@ -28,6 +29,7 @@ pub mod wtf8;
 pub use data::{Ctor, CtorDecl, DataType, Labels};
 pub use literal::{Literal, Nil, Number};
 pub use op::{Effect, Op};
+pub use position::{SourcePoint, SourcePos, Trail};
 pub use prim::Prim;
 pub use program::{
     Accessor, Binding, Body, Directive, Elements, Entry, Global, IntModel, Mode, Piece, Program, Promises,

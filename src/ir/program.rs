@@ -6,16 +6,28 @@ use std::fmt;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{DataType, Lambda, Nil, Prim, Term, Text, Value};
+use super::{DataType, Lambda, Nil, Prim, SourcePos, Term, Text, Value};
 
 /// The name of a top-level binding: `Data.Maybe.fromMaybe`. Generated bindings add suffixes that start with
 /// `$`, as in `Data.List.reverse$go`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Global(pub Text);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Global(pub Text, pub SourcePos);
 
 impl Global {
     pub fn new(name: impl AsRef<[u8]>) -> Self {
-        Global(Text::new(name))
+        Text::new(name).into()
+    }
+}
+
+impl From<Text> for Global {
+    fn from(name: Text) -> Self {
+        Global(name, SourcePos::UNKNOWN)
+    }
+}
+
+impl fmt::Debug for Global {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Global").field(&self.0).finish()
     }
 }
 

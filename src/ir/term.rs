@@ -1,6 +1,6 @@
 //! Terms and values.
 
-use super::{Ctor, Global, Literal, Op, Prim, Text};
+use super::{Ctor, Global, Literal, Op, Prim, SourcePos, Text};
 
 /// A local variable. Within one binding each is bound once, and the ids are small and dense enough to index
 /// a vector. The name is only a hint for output.
@@ -8,6 +8,13 @@ use super::{Ctor, Global, Literal, Op, Prim, Text};
 pub struct Var {
     pub id: u32,
     pub name: Option<Text>,
+    pub pos: SourcePos,
+}
+
+impl Var {
+    pub const fn new(id: u32, name: Option<Text>) -> Var {
+        Var { id, name, pos: SourcePos::UNKNOWN }
+    }
 }
 
 /// Names a `Join` or a `Loop`. Labels and variables draw their ids from one [`VarSupply`].
@@ -41,7 +48,7 @@ impl VarSupply {
     }
 
     pub fn var(&mut self, name: Option<Text>) -> Var {
-        Var { id: self.label().0, name }
+        Var::new(self.label().0, name)
     }
 
     pub fn label(&mut self) -> Label {
@@ -94,7 +101,7 @@ pub enum Term {
     /// Stands in tail position of its label's scope, outside any lambda, with one value per parameter.
     Jump(Label, Vec<Value>),
     /// Raises the value as it is, like Lua's `error(value, 0)`.
-    Fail(Value),
+    Fail(Value, SourcePos),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -146,7 +153,7 @@ macro_rules! parts {
                     (None, values)
                 }
                 Term::Call(callee, arguments) => (Some(callee), arguments),
-                Term::If(value, ..) | Term::Case(value, ..) | Term::Fail(value) => (Some(value), &$($mut)? []),
+                Term::If(value, ..) | Term::Case(value, ..) | Term::Fail(value, _) => (Some(value), &$($mut)? []),
                 Term::LetValues(..) | Term::Join(..) => (None, &$($mut)? []),
             };
             first.into_iter().chain(rest)
@@ -160,7 +167,7 @@ macro_rules! parts {
                 }
                 Term::Case(_, arms, default) => (arms, default.$deref(), None),
                 Term::Loop(.., body) => (&$($mut)? [], Some(body), None),
-                Term::Values(_) | Term::Call(..) | Term::Op(..) | Term::Jump(..) | Term::Fail(_) => {
+                Term::Values(_) | Term::Call(..) | Term::Op(..) | Term::Jump(..) | Term::Fail(..) => {
                     (&$($mut)? [], None, None)
                 }
             };
@@ -180,6 +187,10 @@ impl Term {
 
     pub fn branch(condition: Value, yes: Term, no: Term) -> Term {
         Term::If(condition, Box::new(yes), Box::new(no))
+    }
+
+    pub fn fail(value: Value) -> Term {
+        Term::Fail(value, SourcePos::UNKNOWN)
     }
 
     /// The value, if the term is nothing else.

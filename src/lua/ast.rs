@@ -1,11 +1,11 @@
 //! The part of Lua's syntax that generated code uses. Variables are numbers until they are printed.
 
 use super::helpers::Helper;
-use crate::ir::{Ctor, Effect, Global, Labels, Literal, Text};
+use crate::ir::{Ctor, Effect, Global, Labels, Literal, SourcePos, Text};
 
 /// A local variable: an index into its binding's [`Locals`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Local(pub u32);
+pub struct Local(pub u32, pub SourcePos);
 
 /// A variable of the whole chunk, which lives in a local or in the shared table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,7 +30,7 @@ pub enum Expr {
     /// A symbol that may be assigned at any time.
     Slot(Global),
     /// One of Lua's own globals.
-    Host(Text),
+    Host(Text, SourcePos),
     Function(Box<Function>),
     /// The operands are in the order of their evaluation.
     Apply(Operator, Vec<Expr>),
@@ -138,7 +138,7 @@ pub struct LocalInfo {
 impl Locals {
     pub fn add(&mut self, name: Option<Text>) -> Local {
         self.0.push(LocalInfo { name, ..LocalInfo::default() });
-        Local(self.0.len() as u32 - 1)
+        Local(self.0.len() as u32 - 1, SourcePos::UNKNOWN)
     }
 
     pub fn count(&self) -> usize {
@@ -213,6 +213,10 @@ impl Expr {
         Expr::Literal(Literal::String(text))
     }
 
+    pub fn host(name: Text) -> Expr {
+        Expr::Host(name, SourcePos::UNKNOWN)
+    }
+
     pub fn helper(helper: Helper) -> Expr {
         Expr::Symbol(Symbol::Helper(helper))
     }
@@ -244,7 +248,7 @@ impl Expr {
     /// The most that evaluating it may do.
     pub fn effect(&self) -> Effect {
         match self {
-            Expr::Slot(_) | Expr::Host(_) => Effect::Ordered,
+            Expr::Slot(_) | Expr::Host(..) => Effect::Ordered,
             Expr::Apply(operator, operands) => {
                 operands.iter().map(Expr::effect).fold(operator.effect(), Effect::max)
             }

@@ -57,7 +57,7 @@ impl Definition {
         match expr {
             Expr::Symbol(symbol) => self.add(*symbol, here),
             Expr::Slot(global) => self.add(Symbol::Global(*global), here),
-            Expr::Host(name) if !self.hosts.contains(name) => self.hosts.push(*name),
+            Expr::Host(name, _) if !self.hosts.contains(name) => self.hosts.push(*name),
             Expr::Function(function) => {
                 self.block(&function.body, Mention { heat: here.heat.max(HEAT_FACTOR), in_function: true });
             }

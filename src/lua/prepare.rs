@@ -85,7 +85,7 @@ impl Joins {
     fn is_tiny(&self, target: &Term) -> bool {
         let is_leaf = match target {
             Term::Jump(label, _) => !self.labels[label.0 as usize].copied,
-            Term::Values(_) | Term::Call(..) | Term::Fail(_) => true,
+            Term::Values(_) | Term::Call(..) | Term::Fail(..) => true,
             _ => false,
         };
         fn is_plain(value: &Value) -> bool {

@@ -81,7 +81,7 @@ impl<'a> Project<'a> {
             !self.is_exported(global) && source_name(global).is_some_and(|name| name.module == data.module)
         };
         let hides_constructors =
-            !data.constructors().all(|ctor| self.is_exported(Global(ctor.qualified_name())));
+            !data.constructors().all(|ctor| self.is_exported(Global::from(ctor.qualified_name())));
         let is_known = self.modules.contains(&data.module);
         (is_internal || is_known && hides_constructors) && !self.named.iter().any(is_private)
     }

@@ -14,7 +14,7 @@ impl<'a> Lifter<'_, 'a> {
             return self.intrinsic_call(name, arguments);
         }
         if let Some(value) = syntax::raised(call) {
-            return Ok(Term::Fail(self.value(value)?));
+            return Ok(Term::fail(self.value(value)?));
         }
         let function = self.value(callee)?;
         let is_opaque = callee.local().map(|local| &self.facts.locals[local.0]).is_some_and(|local| {

@@ -52,7 +52,7 @@ impl<'a> Lifter<'_, 'a> {
                 Stmt::Local(locals, values) => self.local(locals, values)?,
                 Stmt::Assign(targets, values) => self.assign(targets, values)?,
                 Stmt::Call(call) => match self.term(call)? {
-                    fail @ Term::Fail(_) => return Ok(fail),
+                    fail @ Term::Fail(..) => return Ok(fail),
                     term => self.run(term),
                 },
                 Stmt::Do(inner) => return self.statements(inner, after),

@@ -219,7 +219,7 @@ impl<'p> Machine<'p> {
                     let operands = self.values(operands, frame)?;
                     return Ok(Exit::Return(self.op(*op, operands)?.into_iter().collect()));
                 }
-                Term::Fail(value) => return Err(Stop::Raised(self.value(value, frame)?)),
+                Term::Fail(value, _) => return Err(Stop::Raised(self.value(value, frame)?)),
                 Term::LetValues(vars, first, rest) => {
                     let results = self.nested(first, frame)?;
                     frame.bind(vars, results);

@@ -52,7 +52,7 @@ impl TermPrinter {
             Term::Values(values) if values.len() == 1 => self.value(&values[0]),
             Term::Values(_) => self.form(vec![token("values")], term.operands(), &[]),
             Term::Call(..) => self.form(vec![token("call")], term.operands(), &[]),
-            Term::Fail(_) => self.form(vec![token("fail")], term.operands(), &[]),
+            Term::Fail(..) => self.form(vec![token("fail")], term.operands(), &[]),
             Term::Op(op @ Op::NewTable(labels), values) => self.form(op_head(*op), values, labels.as_slice()),
             Term::Op(op, values) => self.form(op_head(*op), values, &[]),
             Term::Jump(label, values) => {

@@ -215,7 +215,7 @@ fn name(sexp: &Sexp) -> Result<Text> {
 fn global(sexp: &Sexp) -> Result<Global> {
     match (sexp.atom(), sexp.form()) {
         (Some(atom), _) if words::is_global(atom) => Ok(Global::new(atom)),
-        (_, Some(("global", [name]))) => Ok(Global(string(name)?)),
+        (_, Some(("global", [name]))) => Ok(string(name)?.into()),
         _ => Err(sexp.expected("the name of a top-level binding, which starts with a capital letter")),
     }
 }

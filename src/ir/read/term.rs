@@ -175,7 +175,7 @@ impl<'a> TermReader<'a> {
                     self.values(values)?,
                 )
             }
-            ("fail", [value]) => Term::Fail(self.value(value)?),
+            ("fail", [value]) => Term::fail(self.value(value)?),
             ("new-table", fields) => {
                 let (labels, values) = self.fields(fields)?;
                 Term::Op(Op::NewTable(labels), values)

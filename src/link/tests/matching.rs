@@ -133,6 +133,6 @@ fn an_exhaustive_match_cannot_fail() {
     let row = |value| alternative(&[literal_binder("Boolean", value)], None, int(1));
     let booleans = linked(&[("main", lambda("b", case(&[var("b")], &[row(false), row(true)])))]);
     for program in [sums, booleans] {
-        main_term(&program).walk(&mut |term| assert!(!matches!(term, Term::Fail(_))));
+        main_term(&program).walk(&mut |term| assert!(!matches!(term, Term::Fail(..))));
     }
 }

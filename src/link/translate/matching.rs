@@ -209,7 +209,7 @@ impl<'a> Translator<'a> {
     }
 
     fn no_match(&self, state: &Match) -> Term {
-        Term::Fail(text(format!(
+        Term::fail(text(format!(
             "No patterns matched in module {}, line {}",
             self.owner.module, state.case.line
         )))

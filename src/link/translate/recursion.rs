@@ -109,7 +109,7 @@ impl<'a> Translator<'a> {
     fn initialise(&mut self, member: &Member<'a>, cell: Var) -> Result<Term, Error> {
         self.store(
             cell,
-            Term::Fail(text(format!("{} was needed before it finished initializing", member.name))),
+            Term::fail(text(format!("{} was needed before it finished initializing", member.name))),
         );
         let value = self.value(member.value)?;
         let result = Term::value(self.shared(value));

@@ -233,7 +233,7 @@ impl<'p> Scan<'p> {
                 self.labels.insert(*label, params);
             }
             Term::Jump(label, _) => self.give(Receiver::Each(&self.labels[label].clone()), &operands),
-            Term::Fail(_) => self.merge(operands[0], self.outside),
+            Term::Fail(..) => self.merge(operands[0], self.outside),
             Term::If(..) => {}
         }
         term.children().for_each(|child| self.maybe(|this| this.term(child, receiver)));

@@ -145,5 +145,5 @@ impl Cutter<'_> {
 
 /// The label's id is free for the variable that replaces it.
 fn closure_of(label: Label) -> Var {
-    Var { id: label.0, name: Some(Text::new("next")) }
+    Var::new(label.0, Some(Text::new("next")))
 }

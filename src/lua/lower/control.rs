@@ -42,9 +42,9 @@ impl Lowerer<'_> {
                 let destination = self.labels[label].clone();
                 self.send(arguments, &destination, context, out);
             }
-            Term::Fail(value) => {
+            Term::Fail(value, pos) => {
                 let value = self.value(value, Extent::before(Operator::Call(CallKind::Foreign), 1), out);
-                let error = Expr::Host(Text::new("error"));
+                let error = Expr::Host(Text::new("error"), *pos);
                 out.finish(Stmt::Call(error.call(CallKind::Foreign, [value, Expr::int(0)])));
             }
             Term::Values(values) => match context.results {
@@ -200,7 +200,7 @@ impl Lowerer<'_> {
         let (tested, mut rest) = match (default, arms) {
             (Some(default), _) => (arms, self.code(default, context)),
             (None, [tested @ .., last]) => (tested, self.arm(subject, last, context)),
-            (None, []) => return self.term(&Term::Fail(Value::Literal(Literal::Nil)), context, out),
+            (None, []) => return self.term(&Term::fail(Value::Literal(Literal::Nil)), context, out),
         };
         let tag = (tested.len() > 1).then(|| {
             let read = self.mention(subject).field(Expr::int(1));

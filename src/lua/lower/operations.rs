@@ -19,9 +19,9 @@ impl Lowerer<'_> {
         let operator = match op {
             Op::LuaCall => return Some(self.call(CallKind::Foreign, term, out)),
             Op::Pin | Op::Coerce => return self.list(operands, out).pop(),
-            Op::Host(name) if is_lua_name(name.as_bytes()) => return Some(Expr::Host(name)),
+            Op::Host(name) if is_lua_name(name.as_bytes()) => return Some(Expr::host(name)),
             Op::Host(name) => {
-                let place = vec![Expr::Host(Text::new("_G")), Expr::Literal(Literal::String(name))];
+                let place = vec![Expr::host(Text::new("_G")), Expr::Literal(Literal::String(name))];
                 return Some(Expr::Apply(Operator::Index(Effect::Ordered), place));
             }
             Op::Load(slot) => return Some(Expr::Slot(slot)),

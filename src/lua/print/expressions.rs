@@ -79,7 +79,7 @@ impl Printer<'_> {
             Expr::Local(local) => self.name(*local),
             Expr::Symbol(symbol) => self.symbol(*symbol),
             Expr::Slot(global) => self.symbol(Symbol::Global(*global)),
-            Expr::Host(name) => self.out.extend_from_slice(name.as_bytes()),
+            Expr::Host(name, _) => self.out.extend_from_slice(name.as_bytes()),
             Expr::Function(function) => {
                 self.put("function");
                 self.function(function);
@@ -247,7 +247,7 @@ fn prefix_of(expr: &Expr) -> Option<&Expr> {
 
 /// Whether it can be called or indexed without parentheses.
 fn is_prefix(expr: &Expr) -> bool {
-    matches!(expr, Expr::Local(_) | Expr::Symbol(_) | Expr::Slot(_) | Expr::Host(_))
+    matches!(expr, Expr::Local(_) | Expr::Symbol(_) | Expr::Slot(_) | Expr::Host(..))
         || prefix_of(expr).is_some()
 }
 

@@ -160,7 +160,7 @@ impl<'v> Search<'v> {
         self.fuel = fuel;
         match expr {
             Expr::Local(local) if *local == self.local => Break(self.fill(expr, around, surplus)),
-            Expr::Slot(_) | Expr::Host(_) => self.pass(Effect::Ordered),
+            Expr::Slot(_) | Expr::Host(..) => self.pass(Effect::Ordered),
             Expr::Apply(operator, operands) => {
                 self.operands(*operator, operands, around)?;
                 self.pass(operator.effect())

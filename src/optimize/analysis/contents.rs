@@ -212,7 +212,7 @@ impl Scan<'_> {
                 self.labels.insert(*label, bound);
             }
             Term::Jump(label, _) => self.give(Receiver::Places(&self.labels[label].clone()), &operands),
-            Term::Fail(_) => self.unify(operands[0], Places::OUTSIDE),
+            Term::Fail(..) => self.unify(operands[0], Places::OUTSIDE),
             Term::If(..) => {}
         }
         term.children().for_each(|child| self.term(child, results));

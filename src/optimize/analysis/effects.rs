@@ -80,7 +80,7 @@ impl<'a> Scan<'a> {
 
     fn term(&mut self, term: &Term) -> Effect {
         match term {
-            Term::Fail(_) => Effect::Any,
+            Term::Fail(..) => Effect::Any,
             Term::Call(Value::Global(callee), _) => self.effects.of_call(*callee),
             // Calling that result may be the second half of a call of this very function.
             Term::Call(Value::Var(callee), arguments) => (self.results.get(&callee.id))

@@ -264,7 +264,7 @@ impl<'p> Inference<'p> {
                 }
             }
             Term::Call(..) | Term::Op(..) => gather(results, Results::new()),
-            Term::Fail(_) => {}
+            Term::Fail(..) => {}
             Term::LetValues(vars, first, rest) => {
                 let mut values = None;
                 self.term(first, &mut values);

@@ -131,7 +131,7 @@ impl Builder<'_, '_> {
             Fallback::Value if arguments.is_empty() => self.written_form(callee),
             Fallback::Value => self.applied_as_written(callee, &arguments[0]),
             Fallback::Call { detail, results } => self.complete(frequency, |builder| {
-                let vars = vec![Var { id: 0, name: None }; results.unwrap_or(0)];
+                let vars = vec![Var::new(0, None); results.unwrap_or(0)];
                 let (start, want) = (builder.start(), results.map_or(Want::Return, |_| Want::Values(&vars)));
                 builder.call_with(detail, callee, Context { arguments: &arguments, want })?;
                 builder.exits_since(start).into_iter().try_for_each(|exit| {
@@ -151,7 +151,7 @@ impl Builder<'_, '_> {
         let value = self.unfolded(function);
         match self.graph.node(value).op {
             Operator::Closure(code) => Some((self.library.code(code).params.to_vec(), code.unit)),
-            _ => Some((vec![Var { id: 0, name: None }; self.arity(value)? as usize], NO_UNIT)),
+            _ => Some((vec![Var::new(0, None); self.arity(value)? as usize], NO_UNIT)),
         }
     }
 }

@@ -59,7 +59,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             builder.fuel.grant(nodes);
         }
         let holes = instance.nodes.iter().filter(|node| node.op == HOLE);
-        let params: Vec<Var> = holes.map(|_| Var { id: 0, name: None }).collect();
+        let params: Vec<Var> = holes.map(|_| Var::new(0, None)).collect();
         let lambda =
             builder.lambda(&params, NO_UNIT, instance.heat, |builder, params| builder.fill(instance, params));
         let root = builder.graph.add(Operator::Values, &[lambda]);

@@ -35,7 +35,7 @@ pub enum Want<'a> {
 }
 
 impl Want<'_> {
-    pub const ONE: Want<'static> = Want::Values(&[Var { id: 0, name: None }]);
+    pub const ONE: Want<'static> = Want::Values(&[Var::new(0, None)]);
 
     pub fn count(self) -> Option<usize> {
         if let Want::Values(vars) = self { Some(vars.len()) } else { None }
@@ -200,7 +200,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 }
                 Ok(())
             }
-            Term::Fail(value) => {
+            Term::Fail(value, _) => {
                 self.raise_in_probe()?;
                 let value = self.value(value, frame);
                 self.write(Operator::Fail, &[], &[value]);

@@ -92,7 +92,7 @@ impl Emitter<'_, '_, '_> {
             Operator::Values => Term::Values(operands),
             Operator::Call => Term::Call(operands.remove(0), operands),
             Operator::Op(op) => Term::Op(op, operands),
-            Operator::Fail => Term::Fail(operands.remove(0)),
+            Operator::Fail => Term::fail(operands.remove(0)),
             Operator::Jump(label) => Term::Jump(self.labels[&label], operands),
             Operator::If => Term::If(operands.remove(0), child(self, 0), child(self, 1)),
             Operator::LetValues => {

@@ -156,7 +156,7 @@ impl Operator {
             Term::Join(label, params, ..) => return (Operator::Join(*label), params.len()),
             Term::Loop(label, ..) => Operator::Loop(*label, Mark::default()),
             Term::Jump(label, _) => Operator::Jump(*label),
-            Term::Fail(_) => Operator::Fail,
+            Term::Fail(..) => Operator::Fail,
         };
         (op, term.operands().size_hint().0)
     }

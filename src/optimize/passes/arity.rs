@@ -47,7 +47,7 @@ fn is_cheap(term: &Term, is_cheap_call: &impl Fn(Global) -> bool) -> bool {
         && match term {
             Term::Call(Value::Global(callee), _) => is_cheap_call(*callee),
             Term::Op(op, _) => op.effect() == Effect::None,
-            Term::Call(..) | Term::Fail(_) | Term::Loop(..) => false,
+            Term::Call(..) | Term::Fail(..) | Term::Loop(..) => false,
             _ => term.children().all(|child| is_cheap(child, is_cheap_call)),
         }
 }

@@ -157,7 +157,7 @@ impl<'a> Pass<'a> {
                 }
                 term.children().try_for_each(|child| self.term(child, exits))?;
             }
-            Term::Call(..) | Term::Op(..) | Term::Fail(_) => {
+            Term::Call(..) | Term::Op(..) | Term::Fail(..) => {
                 (self.effects.of_term(term) != Effect::Any).then_some(())?;
                 exits.push((None, vec![None]));
             }

@@ -44,7 +44,7 @@ impl Sampler<'_> {
     ) -> Value {
         let vars: Vec<_> = params.iter().map(|_| steps.var("x")).collect();
         if depth < -OVERRUN {
-            return Value::lambda(vars, Term::Fail(Value::Literal(Literal::String(Text::new("no further")))));
+            return Value::lambda(vars, Term::fail(Value::Literal(Literal::String(Text::new("no further")))));
         }
         let outer = (self.scope.len(), self.summary.clone(), self.manners);
         self.manners = self.manners.after_a_call();
@@ -82,7 +82,7 @@ impl Sampler<'_> {
             body = Term::branch(self.test(), body, steps.block(|steps| self.results(result, depth, steps)));
         }
         match name {
-            Some(name) if mischief == 1 => Term::branch(self.test(), Term::Fail(name), body),
+            Some(name) if mischief == 1 => Term::branch(self.test(), Term::fail(name), body),
             _ => body,
         }
     }

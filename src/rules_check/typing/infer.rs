@@ -193,7 +193,7 @@ impl<'a> Inference<'a> {
             Term::Jump(label, _) => {
                 self.unify_each(&self.labels.get(label).cloned().unwrap_or_default(), &operands);
             }
-            Term::Fail(_) => {}
+            Term::Fail(..) => {}
         }
         let branches: Vec<Type> = term.children().map(|child| self.term(child)).collect();
         self.same(&branches)

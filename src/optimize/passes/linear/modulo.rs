@@ -159,7 +159,7 @@ impl Context {
     fn finish(self, end: &mut Term, state: &[Var], supply: &mut VarSupply) {
         let results: Vec<Var> = (0..self.results).map(|_| supply.var(None)).collect();
         match end {
-            Term::Jump(..) | Term::Fail(_) => {}
+            Term::Jump(..) | Term::Fail(..) => {}
             Term::Call(..) | Term::Op(Op::LuaCall, _) => {
                 let wrapped = Term::bind(results.clone(), end.clone(), self.plugged(&results, state));
                 *end = Term::branch(self.has_begun(state), wrapped, end.take());

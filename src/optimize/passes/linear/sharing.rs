@@ -150,7 +150,7 @@ impl Scan<'_> {
                 term.children().for_each(|child| self.term(child, spent.clone(), after))
             }
             Term::Values(_) | Term::Call(..) | Term::Op(..) => merge(after, spent),
-            Term::Fail(_) => {}
+            Term::Fail(..) => {}
         }
     }
 

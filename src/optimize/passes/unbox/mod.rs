@@ -207,7 +207,7 @@ impl Rewriter<'_> {
                 wholes
             }
             Term::Call(..) | Term::Op(..) => return self.convert(term, &[], results),
-            Term::If(..) | Term::Case(..) | Term::Fail(_) => {
+            Term::If(..) | Term::Case(..) | Term::Fail(..) => {
                 return term.children_mut().for_each(|child| self.term(child, results));
             }
         };

@@ -43,7 +43,7 @@ pub fn result_counts(program: &Program, graph: &CallGraph, has_worker: &[bool]) 
             let here = match tail {
                 Term::Values(values) if values.len() <= WIDEST_CALL => Count::Exactly(values.len()),
                 Term::Op(Op::Pin | Op::Read, _) => Count::Exactly(1),
-                Term::Jump(..) | Term::Fail(_) => Count::Any,
+                Term::Jump(..) | Term::Fail(..) => Count::Any,
                 Term::Call(..) => worker(program, tail).map_or(Count::Unfit, |callee| counts[callee]),
                 _ => Count::Unfit,
             };

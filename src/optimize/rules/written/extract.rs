@@ -164,7 +164,7 @@ impl<'g> Writer<'g, '_> {
             Operator::Values => Term::Values(values),
             Operator::Call if !values.is_empty() => Term::Call(values.remove(0), values),
             Operator::Op(op) => Term::Op(op, values),
-            Operator::Fail if values.len() == 1 => Term::Fail(values.pop()?),
+            Operator::Fail if values.len() == 1 => Term::fail(values.pop()?),
             Operator::Jump(label) => {
                 Term::Jump(self.labels.get(label).filter(|it| it.1 == values.len())?.0, values)
             }

@@ -105,7 +105,7 @@ impl<'p> Written<'p> {
     }
 
     pub fn fresh_var(&mut self, name: Option<Text>) -> Id {
-        self.vars.push(Var { id: self.vars.len() as u32, name });
+        self.vars.push(Var::new(self.vars.len() as u32, name));
         self.add(Operator::Var(self.vars.len() as u32 - 1), &[])
     }
 

@@ -7,6 +7,12 @@ use crate::ir::{Ctor, Effect, Global, Labels, Literal, SourcePos, Text};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Local(pub u32, pub SourcePos);
 
+impl Local {
+    pub fn at(self, pos: SourcePos) -> Local {
+        Local(self.0, pos.or(self.1))
+    }
+}
+
 /// A variable of the whole chunk, which lives in a local or in the shared table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Symbol {
@@ -242,6 +248,22 @@ impl Expr {
         match self {
             Expr::Apply(_, operands) => operands,
             _ => &[],
+        }
+    }
+
+    /// Gives its first name the position of `mention`, whose place it takes, unless that name has one.
+    pub fn inherit_position(&mut self, mention: &Expr) {
+        match (self, mention) {
+            (Expr::Apply(_, operands), _) => {
+                operands.iter_mut().take(1).for_each(|first| first.inherit_position(mention))
+            }
+            (
+                Expr::Local(Local(_, own))
+                | Expr::Symbol(Symbol::Global(Global(_, own)))
+                | Expr::Host(_, own),
+                Expr::Local(Local(_, pos)),
+            ) => *own = own.or(*pos),
+            _ => {}
         }
     }
 

@@ -193,7 +193,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn binder(&mut self, var: Var) -> Local {
-        let local = self.local(var.name);
+        let local = self.local(var.name).at(var.pos);
         self.homes[var.id as usize] = Home::Local(local);
         local
     }
@@ -212,8 +212,8 @@ impl<'a> Lowerer<'a> {
     fn variable(&mut self, var: Var, out: &mut Code) -> Expr {
         self.read_slot(var, out);
         match self.homes[var.id as usize] {
-            Home::Local(local) => self.mention(local),
-            Home::Slot(subject, slot) => self.mention(subject).field(Expr::int(slot)),
+            Home::Local(local) => self.mention(local.at(var.pos)),
+            Home::Slot(subject, slot) => self.mention(subject.at(var.pos)).field(Expr::int(slot)),
             Home::Unbound => unreachable!("variable {} is used outside its scope", var.id),
         }
     }

@@ -217,6 +217,7 @@ impl<'v> Search<'v> {
             Expr::Apply(Operator::Call(CallKind::Ordinary), _) => surplus == Surplus::Kept,
             _ => false,
         };
+        self.value.inherit_position(hole);
         let value = std::mem::replace(self.value, Expr::NIL);
         *hole = if must_cut { value.under(Operator::First) } else { value };
         true

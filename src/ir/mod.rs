@@ -29,7 +29,7 @@ pub mod wtf8;
 pub use data::{Ctor, CtorDecl, DataType, Labels};
 pub use literal::{Literal, Nil, Number};
 pub use op::{Effect, Op};
-pub use position::{SourcePoint, SourcePos, Trail};
+pub use position::{Positions, SourcePoint, SourcePos, Trail};
 pub use prim::Prim;
 pub use program::{
     Accessor, Binding, Body, Directive, Elements, Entry, Global, IntModel, Mode, Piece, Program, Promises,

@@ -17,6 +17,16 @@ pub struct SourcePoint {
     pub column: u32,
     /// The declaration that it lies in, such as `Shop.discount`.
     pub function: Text,
+    /// The file is part of the compiler's own runtime.
+    pub is_built_in: bool,
+}
+
+/// Whether linking gives code its positions. The later stages pass on whatever they find.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Positions {
+    #[default]
+    Dropped,
+    Kept,
 }
 
 /// All positions are equal, and hash alike, so none can change what the compiler decides. Those of a lambda's body reach
@@ -30,11 +40,6 @@ pub enum Trail {
     /// `code` runs in place of `call`.
     Inlined {
         code: SourcePos,
-        call: SourcePos,
-    },
-    /// `call` calls a function that was made at `maker`, as `nubEq` makes one by applying `nubByEq`.
-    Made {
-        maker: SourcePos,
         call: SourcePos,
     },
 }
@@ -52,6 +57,24 @@ impl SourcePos {
 
     pub fn trail(self) -> Option<&'static Trail> {
         self.0
+    }
+
+    /// The innermost point.
+    pub fn point(self) -> Option<SourcePoint> {
+        match *self.0? {
+            Trail::Written(point) => Some(point),
+            Trail::Inlined { code, .. } => code.point(),
+        }
+    }
+
+    /// This many lines further down, at the start of the line.
+    pub fn lines_below(self, lines: i32) -> SourcePos {
+        let moved = |point: SourcePoint| SourcePoint {
+            line: point.line.saturating_add_signed(lines),
+            column: 1,
+            ..point
+        };
+        self.point().map(moved).map_or(self, SourcePos::at)
     }
 
     pub fn is_known(self) -> bool {
@@ -72,15 +95,6 @@ impl SourcePos {
             SourcePos::of(Trail::Inlined { code: self, call })
         } else {
             self.or(call)
-        }
-    }
-
-    /// This call, of a function that was made at `maker`.
-    pub fn calling(self, maker: SourcePos) -> SourcePos {
-        if self.is_known() && maker.is_known() && self.address() != maker.address() {
-            SourcePos::of(Trail::Made { maker, call: self })
-        } else {
-            self.or(maker)
         }
     }
 

@@ -113,6 +113,8 @@ pub struct Binding {
     /// The `@inline` directives that won for this binding, at most one per accessor.
     pub directives: Vec<Directive>,
     pub promises: Promises,
+    /// Where it is defined. For Lua that is kept as written, that is where its text starts.
+    pub pos: SourcePos,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -224,7 +226,7 @@ pub enum Mode {
 
 impl Binding {
     pub fn new(body: Body) -> Self {
-        Binding { body, directives: Vec::new(), promises: Promises::default() }
+        Binding { body, directives: Vec::new(), promises: Promises::default(), pos: SourcePos::UNKNOWN }
     }
 
     pub fn term(&self) -> Option<&Term> {

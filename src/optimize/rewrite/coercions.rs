@@ -20,6 +20,7 @@ enum Kind {
     Number,
     String,
     Unit,
+    Nil,
     Record,
     /// A constructor or an array, whose parts are numbered.
     Sequence,
@@ -54,7 +55,12 @@ impl Builder<'_, '_> {
             Add | Sub | Mul | Div | Pow | Neg | Lt | Le | Concat => (&[Kind::Number, Kind::String], 2),
             _ => (&[Kind::Number], 2),
         };
-        let is_wrong = |&operand: &Id| self.kind(operand).is_some_and(|kind| !kinds.contains(&kind));
+        // A `nil` may be a mistake in the project's FFI, and computing with it has to raise, so that it is found.
+        let keeps_nil = !self.library.program.project_ffi.is_empty()
+            && kinds.iter().any(|kind| matches!(kind, Kind::Number | Kind::String));
+        let is_wrong = |&operand: &Id| {
+            self.kind(operand).is_some_and(|kind| !(kinds.contains(&kind) || keeps_nil && kind == Kind::Nil))
+        };
         let stand_in = if prim.is_test() { Literal::Boolean(false) } else { Literal::Nil };
         operands.iter().take(count).any(is_wrong).then(|| self.graph.literal(stand_in))
     }
@@ -66,7 +72,7 @@ impl Builder<'_, '_> {
             Operator::Literal(Literal::Int(_) | Literal::Number(_)) => Kind::Number,
             Operator::Literal(Literal::String(_)) => Kind::String,
             Operator::Literal(Literal::Unit) => Kind::Unit,
-            Operator::Literal(Literal::Nil) => Kind::Other,
+            Operator::Literal(Literal::Nil) => Kind::Nil,
             Operator::Prim(Prim::Record(_)) => Kind::Record,
             Operator::Prim(Prim::Construct(_) | Prim::Array) => Kind::Sequence,
             _ => return self.arity(value).map(|_| Kind::Other),

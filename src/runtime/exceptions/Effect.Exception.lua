@@ -27,7 +27,8 @@ return {
   name = nameOf,
   showErrorImpl = describe,
   stackImpl = function(just) return function() return function(value) return just(describe(value)) end end end,
-  throwException = function(value) return function() return throw(value) end end,
+  -- A tail call would take the thrower out of the traceback.
+  throwException = function(value) return function() throw(value) return nil end end,
   catchException = function(handler) return function(action)
     return function() return catch(handler, action) end
   end end,

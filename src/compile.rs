@@ -7,7 +7,7 @@ use miette::Diagnostic;
 use thiserror::Error;
 
 use crate::ir::lint::{self, LintError};
-use crate::ir::{IntModel, Program};
+use crate::ir::{IntModel, Positions, Program};
 use crate::link::{self, DefaultPack, EntryName};
 use crate::optimize::{self, Optimized, Stats};
 use crate::{lua, threads};
@@ -28,6 +28,8 @@ pub struct Options {
     /// `None` skips the e-graph.
     pub optimizer: Option<optimize::Settings>,
     pub lua: lua::Options,
+    /// Kept for a [source map](crate::source_map). The Lua is the same either way.
+    pub positions: Positions,
     /// Check the IR's invariants between the stages.
     pub lint: bool,
 }
@@ -43,6 +45,7 @@ impl Default for Options {
             ints: IntModel::default(),
             optimizer: Some(optimize::Settings::default()),
             lua: lua::Options::default(),
+            positions: Positions::default(),
             lint: false,
         }
     }
@@ -76,6 +79,7 @@ impl Options {
             directives: self.directives.clone(),
             default_directives: self.default_directives,
             ints: self.ints,
+            positions: self.positions,
             also: Vec::new(),
             implied: self
                 .optimizer

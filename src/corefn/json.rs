@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use super::characters::Span;
 use super::leaf::{Item, Leaf, ModuleName, Str, need};
 use super::nesting::descend;
-use super::syntax::{Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role};
+use super::syntax::{Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role, SpanRef};
 use crate::ir::Text;
 
 #[derive(Deserialize)]
@@ -131,9 +131,26 @@ impl Annotation<'_> {
         self.meta.as_ref().map_or(MetaType::Other, |meta| meta.meta_type)
     }
 
+    fn span_ref(&self) -> SpanRef {
+        self.source_span.map_or(SpanRef::default(), |span| SpanRef(span.get().as_ptr().addr()))
+    }
+
     fn span(&self) -> Result<Span, String> {
         let span = serde_json::from_str(need(self.source_span, "sourceSpan")?.get());
         span.map_err(|_| "malformed `sourceSpan`".to_owned())
+    }
+}
+
+/// Any node, of which only the span is wanted.
+#[derive(Deserialize)]
+pub struct Spanned<'a> {
+    #[serde(borrow, default)]
+    annotation: Annotation<'a>,
+}
+
+impl Spanned<'_> {
+    pub fn span(&self) -> SpanRef {
+        self.annotation.span_ref()
     }
 }
 
@@ -183,7 +200,7 @@ impl ExprNode<'_> {
     /// Kept out of line, so that its temporaries are not part of every level's stack frame.
     #[inline(never)]
     fn build(self) -> Result<Expr, String> {
-        let meta = self.annotation.meta();
+        let (meta, span) = (self.annotation.meta(), self.annotation.span_ref());
         let inner = || need(self.expression, "expression");
         Ok(match (self.r#type, self.argument) {
             (ExprType::Literal, _) => {
@@ -198,15 +215,15 @@ impl ExprNode<'_> {
                     MetaType::IsSyntheticApp | MetaType::Other => Role::Value,
                 };
                 match leaf.module_name {
-                    Some(ModuleName(module)) => Expr::Global(Name { module, item }, role),
-                    None => Expr::Local(item),
+                    Some(ModuleName(module)) => Expr::Global(Name { module, item }, role, span),
+                    None => Expr::Local(item, span),
                 }
             }
             (ExprType::Constructor, _) => Expr::Constructor {
                 data: need(self.field_name, "typeName")?.0,
                 arity: need(self.field_names, "fieldNames")?.len(),
             },
-            (ExprType::Accessor, _) => Expr::Accessor(need(self.field_name, "fieldName")?.0, inner()?),
+            (ExprType::Accessor, _) => Expr::Accessor(need(self.field_name, "fieldName")?.0, inner()?, span),
             (ExprType::ObjectUpdate, _) => Expr::Update {
                 record: inner()?,
                 kept: self.copy.map(|labels| labels.into_iter().map(|label| label.0).collect()),
@@ -214,7 +231,7 @@ impl ExprNode<'_> {
             },
             (ExprType::Abs, Some(Item::Text(parameter))) => Expr::Abs(parameter, inner()?),
             (ExprType::App, Some(Item::Node(argument))) => {
-                Expr::App { function: inner()?, argument, synthetic: meta == MetaType::IsSyntheticApp }
+                Expr::App { function: inner()?, argument, synthetic: meta == MetaType::IsSyntheticApp, span }
             }
             (ExprType::Abs | ExprType::App, _) => return Err("missing or malformed `argument`".into()),
             (ExprType::Case, _) => {
@@ -222,7 +239,12 @@ impl ExprNode<'_> {
                 let alternatives = need(self.case_alternatives, "caseAlternatives")?.into_iter();
                 let alternatives =
                     alternatives.map(|node| node.build(scrutinees.len())).collect::<Result<_, _>>()?;
-                Expr::Case(Box::new(Case { scrutinees, alternatives, line: self.annotation.span()?.start.0 }))
+                Expr::Case(Box::new(Case {
+                    scrutinees,
+                    alternatives,
+                    line: self.annotation.span()?.start.0,
+                    span,
+                }))
             }
             (ExprType::Let, _) => {
                 let binds = need(self.binds, "binds")?.into_iter().map(|group| match group {

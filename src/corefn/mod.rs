@@ -4,7 +4,7 @@
 //! {"type": "Accessor", "fieldName": "x", "expression": {"type": "Var", "value": {"identifier": "point"}}}
 //! ```
 //!
-//! becomes `Expr::Accessor("x", Expr::Local("point"))`. A program uses little of most modules, so a
+//! becomes `Expr::Accessor("x", Expr::Local("point", …), …)`. A program uses little of most modules, so a
 //! declaration's expression stays text until someone asks for it.
 
 mod characters;
@@ -30,7 +30,8 @@ use crate::ir::Text;
 pub use error::Error;
 pub use nesting::MAX_DEPTH;
 pub use syntax::{
-    Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role, is_identifier, is_module_name,
+    Alternative, Bind, Binder, Case, Expr, Literal, Name, Outcome, Role, SpanRef, is_identifier,
+    is_module_name,
 };
 
 /// The size of the largest file that is read.
@@ -113,7 +114,20 @@ impl Module {
 
     /// Whether a package manager installed it, so that the user cannot edit it.
     pub fn is_installed(&self) -> bool {
-        Path::new(&self.source_path).iter().any(|folder| folder == ".spago" || folder == "bower_components")
+        is_installed(&self.source_path)
+    }
+
+    /// The line and the column at which a span starts. What purs has generated has none.
+    pub fn start(&self, span: SpanRef) -> Option<(u32, u32)> {
+        let text = self.text.get(span.0.checked_sub(self.text.as_ptr().addr())?..)?;
+        let span = characters::Span::deserialize(&mut serde_json::Deserializer::from_str(text)).ok()?;
+        Some(span.start).filter(|start| start.0 > 0)
+    }
+
+    pub fn declaration_start(&self, declaration: &Declaration) -> Option<(u32, u32)> {
+        let whole = || decode::<json::Spanned>(&self.file, &self.text, declaration.range.clone()).ok();
+        let first = declaration.expression.get().and_then(Expr::first_span);
+        self.start(first.or_else(|| Some(whole()?.span()))?)
     }
 
     pub fn expression<'a>(&self, declaration: &'a Declaration) -> Result<&'a Expr, Error> {
@@ -137,6 +151,11 @@ impl Module {
             })??;
         Ok(declaration.expression.get_or_init(|| expression))
     }
+}
+
+/// Whether a source file lies among the packages that a package manager has installed.
+pub fn is_installed(path: &str) -> bool {
+    Path::new(path).iter().any(|folder| folder == ".spago" || folder == "bower_components")
 }
 
 fn decode<'a, T: Deserialize<'a>>(file: &Path, text: &'a str, range: Range<usize>) -> Result<T, Error> {

@@ -43,17 +43,21 @@ pub enum Role {
     Newtype,
 }
 
+/// The address of a source span in its module's text. Few builds want spans, so they are decoded on demand.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SpanRef(pub(super) usize);
+
 #[derive(Debug, PartialEq)]
 pub enum Expr {
     Literal(Literal<Expr>),
-    Local(Text),
-    Global(Name, Role),
+    Local(Text, SpanRef),
+    Global(Name, Role, SpanRef),
     /// The whole body of a constructor's declaration.
     Constructor {
         data: Text,
         arity: usize,
     },
-    Accessor(Text, Box<Expr>),
+    Accessor(Text, Box<Expr>, SpanRef),
     /// `kept` lists the other fields, when the record's type is closed.
     Update {
         record: Box<Expr>,
@@ -66,6 +70,7 @@ pub enum Expr {
         function: Box<Expr>,
         argument: Box<Expr>,
         synthetic: bool,
+        span: SpanRef,
     },
     Case(Box<Case>),
     Let(Vec<Bind>, Box<Expr>),
@@ -90,6 +95,7 @@ pub struct Case {
     /// Each has one binder per scrutinee.
     pub alternatives: Vec<Alternative>,
     pub line: u32,
+    pub span: SpanRef,
 }
 
 #[derive(Debug, PartialEq)]
@@ -118,11 +124,30 @@ impl Expr {
     /// The expression inside any applications of newtype constructors, which do nothing at run time.
     pub fn unwrapped(&self) -> &Expr {
         match self {
-            Expr::App { function, argument, .. } if matches!(**function, Expr::Global(_, Role::Newtype)) => {
+            Expr::App { function, argument, .. }
+                if matches!(**function, Expr::Global(_, Role::Newtype, _)) =>
+            {
                 argument.unwrapped()
             }
             _ => self,
         }
+    }
+
+    /// Only the kinds that may raise or be called have one.
+    pub fn span(&self) -> Option<SpanRef> {
+        match self {
+            Expr::Local(_, span)
+            | Expr::Global(.., span)
+            | Expr::Accessor(.., span)
+            | Expr::App { span, .. } => Some(*span),
+            Expr::Case(case) => Some(case.span),
+            _ => None,
+        }
+    }
+
+    /// The span of what is inside any lambdas and `let`s.
+    pub fn first_span(&self) -> Option<SpanRef> {
+        if let Expr::Abs(_, body) | Expr::Let(_, body) = self { body.first_span() } else { self.span() }
     }
 
     pub fn inside_lets(&self) -> &Expr {
@@ -132,13 +157,13 @@ impl Expr {
     /// Visits each mention of a local variable, including those that the expression itself binds.
     pub fn for_each_local(&self, visit: &mut impl FnMut(Text)) {
         match self {
-            Expr::Local(name) => visit(*name),
+            Expr::Local(name, _) => visit(*name),
             Expr::Global(..) | Expr::Constructor { .. } | Expr::Literal(Literal::Scalar(_)) => {}
             Expr::Literal(Literal::Array(items)) => items.iter().for_each(|item| item.for_each_local(visit)),
             Expr::Literal(Literal::Record(fields)) => {
                 fields.iter().for_each(|field| field.1.for_each_local(visit));
             }
-            Expr::Accessor(_, inner) | Expr::Abs(_, inner) => inner.for_each_local(visit),
+            Expr::Accessor(_, inner, _) | Expr::Abs(_, inner) => inner.for_each_local(visit),
             Expr::Update { record, changes, .. } => {
                 record.for_each_local(visit);
                 changes.iter().for_each(|change| change.1.for_each_local(visit));

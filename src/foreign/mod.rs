@@ -20,6 +20,7 @@ mod exports;
 mod facts;
 mod host;
 mod lift;
+mod lines;
 mod literal;
 mod locate;
 mod outline;
@@ -37,7 +38,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use crate::ir::{IntModel, Text};
+use crate::ir::{IntModel, Positions, Text};
 use crate::runtime;
 
 pub use convention::Convention;
@@ -76,6 +77,7 @@ impl<'a> Site<'a> {
 pub struct Lifting {
     pub ints: IntModel,
     pub opaque: Opaque,
+    pub positions: Positions,
 }
 
 /// What becomes of an `@opaque` function.

@@ -14,7 +14,7 @@ const MAX_MEBIBYTES: u64 = 8;
 
 /// Lua is bytes, and so is this: a file need not be UTF-8.
 pub struct Source {
-    name: String,
+    pub name: String,
     pub bytes: Vec<u8>,
 }
 

@@ -10,12 +10,15 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::ir::{Accessor, Binding, Body, Directive, Global, Mode, Op, Promises, Term, Text, TextSource};
+use crate::ir::{
+    Accessor, Binding, Body, Directive, Global, Mode, Op, Promises, SourcePos, Term, Text, TextSource,
+};
 
 use super::annotation::Annotations;
 use super::exports::Exports;
 use super::facts::{Facts, Place, Trust};
 use super::lift::{self, Refusal, intrinsic};
+use super::lines::{Definition, Lines};
 use super::raw::Raw;
 use super::source::{Source, Span};
 use super::syntax::{Binary, Expr, Form, LocalId, Node, Role, Row, Stmt};
@@ -42,6 +45,7 @@ pub fn split(module: &str, origin: Origin, mut source: Source, lifting: Lifting)
     let writes_arguments = facts.writes_arguments();
     let mut splitter = Splitter {
         source: &source,
+        lines: Lines::of(&source, !origin.is_project(), lifting.positions),
         skeleton: &skeleton.text,
         module,
         lifting,
@@ -67,6 +71,7 @@ pub fn split(module: &str, origin: Origin, mut source: Source, lifting: Lifting)
 
 struct Splitter<'a> {
     source: &'a Source,
+    lines: Lines,
     skeleton: &'a str,
     module: &'a str,
     lifting: Lifting,
@@ -112,6 +117,10 @@ impl<'a> Splitter<'a> {
         }
     }
 
+    fn definition(&self, name: Option<Text>) -> Definition<'_> {
+        self.lines.definition(self.module, name)
+    }
+
     fn raw(&self) -> Raw<'_> {
         Raw::new(self.source, self.skeleton, &self.facts)
     }
@@ -149,7 +158,7 @@ impl<'a> Splitter<'a> {
             let statements = Body::Statements(self.raw().code(span).finish());
             let owners =
                 if self.facts.trust == Trust::BuiltIn { self.mutable_state(span) } else { Vec::new() };
-            self.add_statements(statements, &owners);
+            self.add_statements(statements, span, &owners);
             return Ok(());
         };
         let places: Vec<Place> = locals.iter().filter_map(|local| self.facts.locals[local.0].place).collect();
@@ -167,7 +176,7 @@ impl<'a> Splitter<'a> {
             });
             let statements = Body::Statements(targets.text(" = ").code(&span).finish());
             let must_run = self.facts.trust == Trust::Project && values.iter().any(calls);
-            self.add_statements(statements, if must_run { &[] } else { &slots });
+            self.add_statements(statements, &span, if must_run { &[] } else { &slots });
         }
         Ok(())
     }
@@ -179,9 +188,10 @@ impl<'a> Splitter<'a> {
         value: &'a Expr,
         annotations: Annotations,
     ) -> Result<(), Error> {
+        let name = Some(self.facts.file.locals[local.0].name);
         let Place::Slot(slot) = place else {
             if intrinsic::import(value).is_none() {
-                let binding = self.binding(value, annotations)?;
+                let binding = self.binding(name, value, annotations)?;
                 if binding.term().is_none() {
                     self.facts.locals[local.0].place = Some(Place::Opaque(place.global()));
                 }
@@ -190,7 +200,8 @@ impl<'a> Splitter<'a> {
             return Ok(());
         };
         let assignment = if self.intrinsic_in(&value.span).is_some() {
-            let (initial, binding) = (self.fresh(Text::new("initial")), self.binding(value, annotations)?);
+            let (initial, binding) =
+                (self.fresh(Text::new("initial")), self.binding(name, value, annotations)?);
             self.header.bindings.insert(initial, binding);
             self.raw().global(slot).text(" = ").global(initial)
         } else {
@@ -198,7 +209,11 @@ impl<'a> Splitter<'a> {
         };
         let statements = Body::Statements(assignment.finish());
         let must_run = self.facts.trust == Trust::Project && calls(value);
-        self.add_statements(statements, if must_run { &[] } else { std::slice::from_ref(&slot) });
+        self.add_statements(
+            statements,
+            &value.span,
+            if must_run { &[] } else { std::slice::from_ref(&slot) },
+        );
         Ok(())
     }
 
@@ -212,9 +227,12 @@ impl<'a> Splitter<'a> {
     }
 
     /// Adds statements that run if one of `owners` is used or, without owners, if anything is.
-    fn add_statements(&mut self, statements: Body, owners: &[Global]) {
+    fn add_statements(&mut self, statements: Body, span: &Span, owners: &[Global]) {
         let global = self.fresh(Text::new("setup"));
-        self.header.bindings.insert(global, self.annotated(statements, Annotations::default()));
+        self.header.bindings.insert(
+            global,
+            self.annotated(statements, Annotations::default(), self.definition(None).pos(span.start)),
+        );
         if owners.is_empty() {
             self.header.required.push(global);
         }
@@ -223,7 +241,13 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn binding(&self, value: &'a Expr, annotations: Annotations) -> Result<Binding, Error> {
+    fn binding(
+        &self,
+        name: Option<Text>,
+        value: &'a Expr,
+        annotations: Annotations,
+    ) -> Result<Binding, Error> {
+        let definition = self.definition(name);
         let is_data =
             matches!(&value.form, Form::Table(rows) if rows.len() > MAX_LIFTED_ROWS) || is_host_lookup(value);
         let lifted = if annotations.is_opaque && self.lifting.opaque == Opaque::Kept {
@@ -231,7 +255,7 @@ impl<'a> Splitter<'a> {
         } else if is_data && self.intrinsic_in(&value.span).is_none() {
             Err(Refusal("data"))
         } else {
-            lift::lift(&self.facts, self.lifting.ints, value)
+            lift::lift(&self.facts, self.lifting.ints, definition, value)
         };
         let body = match lifted {
             Ok(term) => Body::Term(term),
@@ -240,11 +264,11 @@ impl<'a> Splitter<'a> {
                 Body::Lua(self.raw().expression(value).finish())
             }
         };
-        Ok(self.annotated(body, annotations))
+        Ok(self.annotated(body, annotations, definition.pos(value.span.start)))
     }
 
-    fn annotated(&self, body: Body, annotations: Annotations) -> Binding {
-        let mut binding = Binding { promises: annotations.promises, ..Binding::new(body) };
+    fn annotated(&self, body: Body, annotations: Annotations, pos: SourcePos) -> Binding {
+        let mut binding = Binding { promises: annotations.promises, pos, ..Binding::new(body) };
         if annotations.is_inline {
             binding.directives.push(Directive { accessor: Accessor::Whole, mode: Mode::Always });
         }
@@ -276,14 +300,15 @@ impl<'a> Splitter<'a> {
                     help,
                 ));
             }
-            _ => return Ok(self.computed_exports(self.binding(returned, Annotations::default())?)),
+            _ => return Ok(self.computed_exports(self.binding(None, returned, Annotations::default())?)),
         };
         let mut exports = IndexMap::default();
         for Row { key, value } in rows {
             let Some((key, label)) = key.as_ref().and_then(|key| Some((key, key.string()?))) else {
                 continue;
             };
-            let mut binding = self.binding(value, Annotations::above(self.source, key.span.start)?)?;
+            let mut binding =
+                self.binding(Some(label), value, Annotations::above(self.source, key.span.start)?)?;
             if self.facts.trust == Trust::Project {
                 let definition = value.local().and_then(|local| self.facts.locals[local.0].place);
                 let defined = definition.and_then(|place| self.header.bindings.get_mut(&place.global()));
@@ -301,7 +326,8 @@ impl<'a> Splitter<'a> {
             statements.first().zip(statements.last()).map_or(0..0, |(first, last)| first.0.start..last.0.end);
         self.refuse_intrinsics(&span, Refusal("a file that has to run as one piece"))?;
         let chunk = self.raw().text("(function(...)\n").code(&span).text("\nend)()").finish();
-        Ok(self.computed_exports(self.annotated(Body::Lua(chunk), Annotations::default())))
+        let pos = self.definition(None).pos(span.start).lines_below(-1);
+        Ok(self.computed_exports(self.annotated(Body::Lua(chunk), Annotations::default(), pos)))
     }
 
     fn computed_exports(&mut self, table: Binding) -> Exports {

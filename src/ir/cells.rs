@@ -278,7 +278,7 @@ impl Rewriter {
             operand.walk_mut(&mut |value| match value {
                 Value::Var(var) => {
                     if let Some(alias) = self.aliases.get(&var.id) {
-                        *value = alias.clone();
+                        value.substitute(alias);
                     }
                 }
                 Value::Lambda(lambda) => self.branch(&mut lambda.body, None),

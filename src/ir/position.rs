@@ -129,6 +129,11 @@ impl Value {
         }
         self
     }
+
+    /// Puts `other` in the place of this mention, as an operand of the same operation.
+    pub fn substitute(&mut self, other: &Value) {
+        *self = other.clone().at(self.pos().or(other.pos()));
+    }
 }
 
 impl Term {

@@ -36,7 +36,7 @@ use std::path::PathBuf;
 use crate::corefn::Name;
 use crate::directives::Subject;
 use crate::foreign::Opaque;
-use crate::ir::{Binding, Entry, Global, IntModel, Program, Text};
+use crate::ir::{Binding, Entry, Global, IntModel, Positions, Program, Text};
 
 pub use crate::directives::DefaultPack;
 use arrays::Exposure;
@@ -62,6 +62,7 @@ pub struct Request {
     pub directives: Option<PathBuf>,
     pub default_directives: DefaultPack,
     pub ints: IntModel,
+    pub positions: Positions,
     /// Further roots, such as the bindings that rules introduce. Those that do not exist are skipped.
     pub also: Vec<Global>,
     /// More of them, which are needed only by some programs.

@@ -95,7 +95,7 @@ pub struct Modules<'a> {
 impl<'a> Modules<'a> {
     pub fn new(request: &'a Request, opaque: Opaque) -> Result<Self, Error> {
         let directives = Sources::load(request.directives.as_deref(), request.default_directives)?;
-        let lifting = Lifting { ints: request.ints, opaque };
+        let lifting = Lifting { ints: request.ints, opaque, positions: request.positions };
         Ok(Modules { request, lifting, directives, slots: Mutex::default() })
     }
 

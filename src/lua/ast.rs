@@ -251,19 +251,20 @@ impl Expr {
         }
     }
 
-    /// Gives its first name the position of `mention`, whose place it takes, unless that name has one.
+    /// Takes the place of `mention`. A name alone is now an operand there. In an operation, the first name keeps any
+    /// position that it has.
     pub fn inherit_position(&mut self, mention: &Expr) {
-        match (self, mention) {
-            (Expr::Apply(_, operands), _) => {
-                operands.iter_mut().take(1).for_each(|first| first.inherit_position(mention))
-            }
-            (
-                Expr::Local(Local(_, own))
-                | Expr::Symbol(Symbol::Global(Global(_, own)))
-                | Expr::Host(_, own),
-                Expr::Local(Local(_, pos)),
-            ) => *own = own.or(*pos),
-            _ => {}
+        let Expr::Local(Local(_, pos)) = *mention else { return };
+        let (is_alone, mut first) = (self.operands().is_empty(), self);
+        while let Expr::Apply(_, operands) = first {
+            let Some(operand) = operands.first_mut() else { return };
+            first = operand;
+        }
+        if let Expr::Local(Local(_, own))
+        | Expr::Symbol(Symbol::Global(Global(_, own)))
+        | Expr::Host(_, own) = first
+        {
+            *own = if is_alone { pos.or(*own) } else { own.or(pos) };
         }
     }
 

@@ -117,7 +117,7 @@ impl Rewriter<'_> {
         match value {
             Value::Var(var) => {
                 if let Some(Some(alias)) = self.aliases.get(var.id as usize) {
-                    *value = alias.clone();
+                    value.substitute(alias);
                 }
             }
             Value::Prim(_, operands) => operands.iter_mut().for_each(|operand| self.value(operand)),

@@ -45,7 +45,7 @@ pub fn rename(term: &mut Term, renamed: &FxHashMap<Global, Global>) {
         if let Value::Global(global) = value
             && let Some(&new) = renamed.get(global)
         {
-            *global = new;
+            *global = new.at(global.1);
         }
     });
 }

@@ -147,6 +147,7 @@ impl Project {
             directives: None,
             default_directives: DefaultPack::Enabled,
             ints: IntModel::Wrap,
+            positions: Default::default(),
             also: Vec::new(),
             implied: Vec::new(),
         };

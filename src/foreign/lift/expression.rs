@@ -48,11 +48,22 @@ impl<'a> Lifter<'_, 'a> {
 
     /// A term with all the results of `expr`.
     pub(super) fn term(&mut self, expr: &'a Expr) -> Lifted<Term> {
+        let pos = self.definition.pos(expr.span.start);
+        self.here = pos;
+        let mut term = self.term_here(expr)?;
+        self.here = pos;
+        if let Term::Fail(_, raised_at) = &mut term {
+            *raised_at = pos;
+        }
+        Ok(term)
+    }
+
+    fn term_here(&mut self, expr: &'a Expr) -> Lifted<Term> {
         if let Some(name) = intrinsic::name(expr) {
             return Ok(Term::value(self.intrinsic_value(name)?));
         }
         if let Some(global) = intrinsic::import(expr) {
-            return Ok(Term::value(Value::Global(global)));
+            return Ok(Term::value(Value::Global(global.at(self.here))));
         }
         Ok(match &expr.form {
             Form::Literal(literal) => Term::value(Value::Literal(*literal)),

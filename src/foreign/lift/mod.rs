@@ -19,9 +19,10 @@ mod statement;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{IntModel, Labels, Literal, Op, Term, Text, Value, Var, VarSupply, cells};
+use crate::ir::{IntModel, Labels, Literal, Op, SourcePos, Term, Text, Value, Var, VarSupply, cells};
 
 use super::facts::{Facts, Place};
+use super::lines::Definition;
 use super::syntax::{Expr, Function, LocalId, VARARGS};
 
 /// What keeps an expression from being lifted, as a noun phrase.
@@ -35,13 +36,15 @@ const MAX_LIFTED_BYTES: usize = 32 << 10;
 const NIL: Value = Value::Literal(Literal::Nil);
 
 /// A term with one result.
-pub fn lift<'a>(facts: &Facts<'a>, ints: IntModel, expr: &'a Expr) -> Lifted<Term> {
+pub fn lift<'a>(facts: &Facts<'a>, ints: IntModel, definition: Definition, expr: &'a Expr) -> Lifted<Term> {
     if expr.span.len() > MAX_LIFTED_BYTES {
         return Err(Refusal("more than 32 KiB of code"));
     }
     let mut lifter = Lifter {
         facts,
         ints,
+        definition,
+        here: SourcePos::UNKNOWN,
         supply: VarSupply::default(),
         pending: Vec::new(),
         locals: FxHashMap::default(),
@@ -57,6 +60,9 @@ pub fn lift<'a>(facts: &Facts<'a>, ints: IntModel, expr: &'a Expr) -> Lifted<Ter
 struct Lifter<'f, 'a> {
     facts: &'f Facts<'a>,
     ints: IntModel,
+    definition: Definition<'f>,
+    /// The position of the expression that was begun or ended last.
+    here: SourcePos,
     supply: VarSupply,
     /// What has to run before the term that is being built.
     pending: Vec<(Vec<Var>, Term)>,
@@ -89,7 +95,7 @@ impl<'a> Lifter<'_, 'a> {
     }
 
     fn bind(&mut self, name: Option<Text>, term: Term) -> Value {
-        let var = self.supply.var(name);
+        let var = Var { pos: self.here, ..self.supply.var(name) };
         self.pending.push((vec![var], term));
         Value::Var(var)
     }
@@ -127,13 +133,14 @@ impl<'a> Lifter<'_, 'a> {
     }
 
     fn inner_local(&self, local: LocalId) -> Lifted<Value> {
-        self.locals.get(&local).cloned().ok_or(Refusal("a local of an enclosing block"))
+        let value = self.locals.get(&local).ok_or(Refusal("a local of an enclosing block"))?;
+        Ok(value.clone().at(self.here))
     }
 
     fn read(&self, local: LocalId) -> Lifted<Term> {
         Ok(match self.facts.locals[local.0].place {
             Some(Place::Slot(global)) => Term::Op(Op::Load(global), Vec::new()),
-            Some(place) => Term::value(Value::Global(place.global())),
+            Some(place) => Term::value(Value::Global(place.global().at(self.here))),
             None if self.facts.is_variable(local) => {
                 Term::Op(Op::Read, vec![self.inner_local(local)?, string(cell_label())])
             }

@@ -29,6 +29,7 @@ fn request(folder: &TempDir, entry: &str) -> Request {
         directives: None,
         default_directives: DefaultPack::Disabled,
         ints: IntModel::Wrap,
+        positions: Default::default(),
         also: Vec::new(),
         implied: Vec::new(),
     }

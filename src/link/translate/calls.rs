@@ -25,7 +25,7 @@ impl<'a> Translator<'a> {
             Spine::Known(known, rest) => (self.known(known, Goal::Evaluate)?, rest),
             Spine::Plain(head, mut arguments) => match (head, arguments[0]) {
                 // The thunk of a superclass.
-                (Expr::Accessor(..), Expr::Global(name, _)) if is_undefined(*name) => {
+                (Expr::Accessor(..), Expr::Global(name, ..)) if is_undefined(*name) => {
                     arguments.remove(0);
                     (Term::Call(self.value(head)?, Vec::new()), arguments)
                 }

@@ -111,7 +111,7 @@ impl<'a> Translator<'a> {
             expanded.insert_from_slice(0, &dictionaries);
         }
         let recognised = match *callee {
-            Expr::Global(name, _)
+            Expr::Global(name, ..)
                 if name.parts() == (b"Control.Lazy", b"fix") && std::ptr::eq(expression, self.outcome) =>
             {
                 match expanded[..] {
@@ -121,7 +121,7 @@ impl<'a> Translator<'a> {
                     _ => None,
                 }
             }
-            Expr::Global(name, role) => self.recognise(name, role, &expanded)?,
+            Expr::Global(name, role, _) => self.recognise(name, role, &expanded)?,
             _ => None,
         };
         Ok(match recognised {
@@ -133,8 +133,8 @@ impl<'a> Translator<'a> {
     /// The application to a dictionary that purs floated into the binding that `callee` names.
     fn alias(&self, callee: &Expr) -> Result<Option<&'a Expr>, Error> {
         let item = match *callee {
-            Expr::Global(name, Role::Value) if name.module == self.owner.module => name.item,
-            Expr::Local(name) if self.frame.scope.get(name).is_none() => name,
+            Expr::Global(name, Role::Value, _) if name.module == self.owner.module => name.item,
+            Expr::Local(name, _) if self.frame.scope.get(name).is_none() => name,
             _ => return Ok(None),
         };
         Ok(match self.unit.subject(item)? {
@@ -243,7 +243,7 @@ impl<'a> Translator<'a> {
 }
 
 fn instance(dictionary: &Expr) -> Option<Name> {
-    let Expr::Global(name, _) = dictionary else { return None };
+    let Expr::Global(name, ..) = dictionary else { return None };
     Some(*name)
 }
 

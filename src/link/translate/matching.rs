@@ -209,10 +209,9 @@ impl<'a> Translator<'a> {
     }
 
     fn no_match(&self, state: &Match) -> Term {
-        Term::fail(text(format!(
-            "No patterns matched in module {}, line {}",
-            self.owner.module, state.case.line
-        )))
+        let message =
+            format!("No patterns matched in module {}, line {}", self.owner.module, state.case.line);
+        Term::Fail(text(message), self.cursor.here)
     }
 
     fn leaf(&mut self, position: usize, declined: Option<Term>, state: &Match<'a>) -> Result<Term, Error> {
@@ -325,7 +324,7 @@ impl<'a> Translator<'a> {
 fn condition(outcome: &Outcome) -> Option<&Expr> {
     outcome.guard.as_ref().filter(|guard| match guard {
         Expr::Literal(corefn::Literal::Scalar(Literal::Boolean(true))) => false,
-        Expr::Global(name, _) => !matches!(name.parts(), (b"Data.Boolean", b"otherwise")),
+        Expr::Global(name, ..) => !matches!(name.parts(), (b"Data.Boolean", b"otherwise")),
         _ => true,
     })
 }

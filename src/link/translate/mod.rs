@@ -15,6 +15,7 @@ mod decision;
 mod known;
 mod local;
 mod matching;
+mod positions;
 mod recursion;
 
 use rustc_hash::FxHashMap;
@@ -25,6 +26,7 @@ use crate::corefn::{self, Bind, Expr, Name, Role};
 use crate::directives::Subject;
 use crate::ir::{Binding, Body, Ctor, Labels, Literal, Prim, Scope, Term, Text, Value, Var, VarSupply};
 use local::Local;
+use positions::Cursor;
 
 /// The name that purs gives a parameter that nothing reads.
 const UNUSED: &[u8] = b"$__unused";
@@ -46,6 +48,7 @@ pub fn declaration(placed: Placed, unit: &Unit, modules: &Modules) -> Result<Tra
         unit,
         modules,
         frame: Frame::default(),
+        cursor: Cursor::new(unit, owner.global().0, modules.request.positions),
         lifted_names: FxHashMap::default(),
         output: Translation { bindings: Vec::new(), mentions: Vec::new() },
     };
@@ -58,10 +61,12 @@ pub fn declaration(placed: Placed, unit: &Unit, modules: &Modules) -> Result<Tra
         _ => translator.closed(expression, Goal::Evaluate)?,
     };
     let directives = modules.directives(unit, owner, Subject::Declared(expression));
+    let pos =
+        translator.cursor.pos(|| unit.module.declaration_start(&unit.module.declarations[placed.position]));
     translator
         .output
         .bindings
-        .push((owner.global(), Binding { directives, ..Binding::new(Body::Term(term)) }));
+        .push((owner.global(), Binding { directives, pos, ..Binding::new(Body::Term(term)) }));
     Ok(translator.output)
 }
 
@@ -81,6 +86,7 @@ struct Translator<'a> {
     unit: &'a Unit,
     modules: &'a Modules<'a>,
     frame: Frame,
+    cursor: Cursor,
     /// How many functions of each name have been lifted.
     lifted_names: FxHashMap<Text, usize>,
     output: Translation,
@@ -117,7 +123,7 @@ impl<'a> Translator<'a> {
 
     /// Adds a step to the open block, and gives its result.
     fn step(&mut self, name: Option<Text>, term: Term) -> Var {
-        let var = self.frame.supply.var(name);
+        let var = Var { pos: self.cursor.here, ..self.frame.supply.var(name) };
         self.frame.steps.push((vec![var], term));
         var
     }
@@ -164,15 +170,19 @@ impl<'a> Translator<'a> {
 
     /// Adds the steps that come first to the open block, and gives the rest of the computation.
     fn term(&mut self, expression: &'a Expr, goal: Goal) -> Result<Term, Error> {
+        self.at(expression, |this| this.term_here(expression, goal))
+    }
+
+    fn term_here(&mut self, expression: &'a Expr, goal: Goal) -> Result<Term, Error> {
         let evaluated = match expression {
             Expr::App { .. } => return self.application(expression, goal),
             Expr::Case(case) => return self.case(case, goal),
             Expr::Let(binds, body) => return self.scoped(|this| this.let_in(binds, body, goal)),
-            Expr::Local(name) => self.local(*name),
-            Expr::Global(name, role) => Term::value(self.global(*name, *role)?),
+            Expr::Local(name, _) => self.local(*name),
+            Expr::Global(name, role, _) => Term::value(self.global(*name, *role)?),
             Expr::Literal(literal) => Term::value(self.literal(literal)?),
             Expr::Abs(parameter, body) => Term::value(self.lambda(&[*parameter], body, Goal::Evaluate)?),
-            Expr::Accessor(label, record) => {
+            Expr::Accessor(label, record, _) => {
                 Term::value(Value::Prim(Prim::Get(*label), vec![self.value(record)?]))
             }
             Expr::Update { record, kept, changes } => {
@@ -211,14 +221,15 @@ impl<'a> Translator<'a> {
 
     fn local(&mut self, name: Text) -> Term {
         match self.frame.scope.get(name).cloned() {
-            Some(Local::Var(var)) => Term::value(Value::Var(var)),
+            Some(Local::Var(var)) => Term::value(Value::Var(var).at(self.cursor.here)),
             Some(Local::Undefined) => Term::value(Value::Literal(Literal::Nil)),
             Some(Local::Lifted(global, captured)) if captured.is_empty() => {
-                Term::value(Value::Global(global))
+                Term::value(Value::Global(global.at(self.cursor.here)))
             }
-            Some(Local::Lifted(global, captured)) => {
-                Term::Call(Value::Global(global), captured.iter().copied().map(Value::Var).collect())
-            }
+            Some(Local::Lifted(global, captured)) => Term::Call(
+                Value::Global(global.at(self.cursor.here)),
+                captured.iter().copied().map(Value::Var).collect(),
+            ),
             Some(Local::Cell(cell)) => self.force(cell),
             // Some releases of purs leave the module off the bindings that they float to the top level.
             None => Term::value(self.mention(Name { module: self.owner.module, item: name })),
@@ -241,7 +252,7 @@ impl<'a> Translator<'a> {
 
     fn mention(&mut self, name: Name) -> Value {
         self.output.mentions.push(name);
-        Value::Global(name.global())
+        Value::Global(name.global().at(self.cursor.here))
     }
 
     fn constructor(&self, name: Name) -> Result<Ctor, Error> {

@@ -23,6 +23,7 @@ pub struct Nesting {
 impl Builder<'_, '_> {
     /// Calls `callee` with the context's arguments, of which there is at least one group.
     pub fn apply(&mut self, callee: Id, context: Context) -> Flow {
+        self.call_through(callee);
         if context.arguments.len() > WAITING_GROUPS {
             return self.call(callee, context);
         }

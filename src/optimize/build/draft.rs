@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::Builder;
 use crate::optimize::extract::size;
 use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::graph::positions::Inlined;
 use crate::optimize::graph::scope::ScopeId;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -22,6 +23,7 @@ pub enum Draft {
         values: Ids,
         /// The first class that was made after it.
         since: Id,
+        written_at: Inlined,
     },
 }
 
@@ -62,7 +64,13 @@ impl Builder<'_, '_> {
             self.sites.size += size::MEETING;
         }
         let since = self.graph.next_class();
-        *self.draft_mut(position) = Draft::Node { op, terms: terms.into(), values: values.into(), since };
+        *self.draft_mut(position) = Draft::Node {
+            op,
+            terms: terms.into(),
+            values: values.into(),
+            since,
+            written_at: self.graph.positions.here,
+        };
     }
 
     /// Fills the current open end.

@@ -22,6 +22,7 @@ pub mod measure;
 pub mod open;
 pub mod operations;
 pub mod owner;
+pub mod positions;
 pub mod probe;
 pub mod roots;
 pub mod terms;

@@ -17,6 +17,7 @@ impl Builder<'_, '_> {
     /// The lambda or the call that makes `value`. Without `may_inline`, a lambda only calls an instance.
     pub fn run_time_form(&mut self, value: Id, may_inline: bool) -> Id {
         let (node, notes) = (self.graph.node(value).clone(), *self.graph.notes(value));
+        self.graph.positions.here = self.graph.positions.of(value);
         let is_own = matches!(notes.occurrence, Occurrence::Once | Occurrence::Many);
         let is_opened = may_inline && (is_own || self.has_fuel() && self.weight(value) <= OPENED_WEIGHT);
         let body = |builder: &mut Self, context: Context| match node.op {
@@ -124,7 +125,8 @@ impl Builder<'_, '_> {
 
     /// Opens the call of a site whose class is `class`, and adds it there.
     pub fn open_kept_call(&mut self, site: SiteId, class: Id) -> Id {
-        let Site { callee, fallback, frequency, .. } = self.sites[site];
+        let Site { callee, fallback, frequency, position, .. } = self.sites[site];
+        self.graph.positions.here = position;
         let arguments = self.sites[site].arguments.clone();
         self.sites.is_reopening = true;
         let form = match fallback {

@@ -135,7 +135,9 @@ impl Builder<'_, '_> {
         self.graph.scopes.push_branch(1.0);
         let was_hidden = std::mem::replace(&mut self.graph.scopes.is_hidden, true);
         let first_class = std::mem::replace(&mut self.probes.first_class, self.graph.next_class());
+        let here = std::mem::take(&mut self.graph.positions.here);
         let flow = work(self);
+        self.graph.positions.here = here;
         self.probes.first_class = first_class;
         self.graph.scopes.is_hidden = was_hidden;
         let exits = self.exits_since(start);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::code::Unit;
 use super::draft::{Exits, Start};
 use super::{Builder, Flow};
-use crate::ir::{Label, Literal, Term, Value, Var};
+use crate::ir::{Label, Literal, SourcePos, Term, Value, Var};
 use crate::optimize::analysis::ranges;
 use crate::optimize::graph::language::{CodeId, Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
@@ -24,6 +24,8 @@ pub struct Frame<'l, 'p> {
     captures: Ids,
     /// The code is the binding's own, and no copy of a library's.
     is_own: bool,
+    /// The position of the call that it stands for.
+    pub call: SourcePos,
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +87,14 @@ impl<'l, 'p> Builder<'l, 'p> {
         work: impl FnOnce(&mut Self, &Frame<'l, 'p>) -> T,
     ) -> T {
         let (base, is_own) = (self.stack.len(), self.owner.owns(code.unit));
-        let frame = Frame { unit: self.library.unit(code.unit), code, base, captures, is_own };
+        let frame = Frame {
+            unit: self.library.unit(code.unit),
+            code,
+            base,
+            captures,
+            is_own,
+            call: self.current_call(),
+        };
         self.stack.resize(frame.base + self.library.code(code).slots as usize + 1, Id::default());
         self.owner.sources.insert(code.unit);
         self.nesting.frames += 1;
@@ -132,6 +141,8 @@ impl<'l, 'p> Builder<'l, 'p> {
         if !self.is_probing() {
             (self.sites.is_own_term, self.sites.current_code) = (frame.is_own, Some(frame.code));
         }
+        let pos = term.pos();
+        self.move_to(pos, frame);
         match term {
             Term::Values(values) => match values.as_slice() {
                 // A closure that is applied at once keeps nothing for later.
@@ -150,10 +161,12 @@ impl<'l, 'p> Builder<'l, 'p> {
                 let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
                 groups.push(self.values(arguments, frame));
                 groups.extend(context.arguments.iter().cloned());
+                self.return_to(pos, frame);
                 self.apply(callee, Context { arguments: &groups, ..context })
             }
             Term::Op(op, operands) => {
                 let operands = self.values(operands, frame);
+                self.return_to(pos, frame);
                 self.operation(*op, &operands, context)
             }
             Term::LetValues(vars, first, rest) => self.let_values(vars, first, rest, frame, context),
@@ -203,6 +216,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             Term::Fail(value, _) => {
                 self.raise_in_probe()?;
                 let value = self.value(value, frame);
+                self.return_to(pos, frame);
                 self.write(Operator::Fail, &[], &[value]);
                 Ok(())
             }

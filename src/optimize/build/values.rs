@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::terms::Frame;
 use super::{Builder, identity};
-use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, Value, fold};
+use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, SourcePos, Value, fold};
 use crate::optimize::analysis::kinds;
 use crate::optimize::analysis::range::Range;
 use crate::optimize::graph::facts::{Trust, may_raise};
@@ -23,7 +23,9 @@ impl<'l, 'p> Builder<'l, 'p> {
             Value::Literal(literal) => self.graph.literal(*literal),
             Value::Global(global) => self.global(*global),
             Value::Prim(prim, operands) => {
+                let pos = SourcePos::of_operands(operands);
                 let operands = self.operands(*prim, operands, frame);
+                self.return_to(pos, frame);
                 self.keep_calls(&operands);
                 self.prim(*prim, &operands)
             }
@@ -88,6 +90,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         if !self.is_probing() {
             self.graph.notes_mut(id).occurrence = Occurrence::Once;
         }
+        self.note_maker(id);
         id
     }
 

@@ -7,9 +7,10 @@ use super::liveness::Liveness;
 use super::placement::{Placed, Placer};
 use super::points::Point;
 use super::view::View;
-use crate::ir::{Arm, Label, Op, Term, Value, Var, VarSupply};
+use crate::ir::{Arm, Label, Op, SourcePos, Term, Value, Var, VarSupply};
 use crate::optimize::build::library::Library;
 use crate::optimize::graph::language::{Mark, Operator};
+use crate::optimize::graph::positions::{Inlined, Seat};
 use crate::optimize::rules::Native;
 
 /// The term, and how often the rules of extraction fired.
@@ -26,6 +27,7 @@ pub fn term(view: &View, library: &Library) -> (Term, Vec<(Native, u32)>) {
         function: 0,
         labels: FxHashMap::default(),
         cancelled: 0,
+        last: (Inlined::default(), SourcePos::UNKNOWN),
     };
     let term = emitter.point(&root.points, 0);
     (term, vec![(Native::DeadLet, placer.dropped), (Native::TailLet, emitter.cancelled)])
@@ -41,11 +43,33 @@ struct Emitter<'a, 'g, 'p> {
     function: u32,
     labels: FxHashMap<Label, Label>,
     cancelled: u32,
+    /// The position that was linked last. It serves the nodes that have none, too.
+    last: (Inlined, SourcePos),
 }
 
 impl Emitter<'_, '_, '_> {
+    fn link(&mut self, position: Inlined) -> SourcePos {
+        if position.is_known() && !position.is(self.last.0) {
+            self.last = (position, position.linked());
+        }
+        self.last.1
+    }
+
+    fn position_of_point(&mut self, points: &[Point], index: usize) -> SourcePos {
+        if !self.view.positions.is_in_use() {
+            return SourcePos::UNKNOWN;
+        }
+        let mut parent = &points[points[index].parent];
+        let is_bound = parent.op == Operator::LetValues && parent.children[0] == index;
+        if let Operator::Arm(_) = parent.op {
+            parent = &points[parent.parent];
+        }
+        self.link(self.view.positions.of_term(Seat { parent: parent.class, is_bound }, points[index].class))
+    }
+
     fn bind(&mut self, class: Id) -> Var {
         let var = self.supply.var(self.view.names.get(&class).copied());
+        let var = Var { pos: self.link(self.view.positions.of(class)), ..var };
         self.vars[usize::from(class)] = Some((var, self.function));
         var
     }
@@ -66,7 +90,10 @@ impl Emitter<'_, '_, '_> {
         for &value in point.lets.iter().rev() {
             let node = self.view.node(value);
             let first = match node.op {
-                Operator::Apply => Term::Call(self.value(node.children[0]), self.values(&node.children[1..])),
+                Operator::Apply => {
+                    let pos = self.link(self.view.positions.of(value));
+                    Term::Call(self.value(node.children[0]).at(pos), self.operands(&node.children[1..], pos))
+                }
                 Operator::Forced(global) => Term::Op(Op::Force(global), Vec::new()),
                 _ => Term::value(self.expression(value)),
             };
@@ -81,18 +108,18 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn point(&mut self, points: &[Point], index: usize) -> Term {
-        let point = &points[index];
-        self.with_lets(point, |emitter| emitter.node(points, point))
+        self.with_lets(&points[index], |emitter| emitter.node(points, index))
     }
 
-    fn node(&mut self, points: &[Point], point: &Point) -> Term {
-        let mut operands = self.values(&point.operands);
+    fn node(&mut self, points: &[Point], index: usize) -> Term {
+        let (point, pos) = (&points[index], self.position_of_point(points, index));
+        let mut operands = self.operands(&point.operands, pos);
         let child = |emitter: &mut Self, index: usize| Box::new(emitter.point(points, point.children[index]));
         match point.op {
             Operator::Values => Term::Values(operands),
             Operator::Call => Term::Call(operands.remove(0), operands),
             Operator::Op(op) => Term::Op(op, operands),
-            Operator::Fail => Term::fail(operands.remove(0)),
+            Operator::Fail => Term::Fail(operands.remove(0), pos),
             Operator::Jump(label) => Term::Jump(self.labels[&label], operands),
             Operator::If => Term::If(operands.remove(0), child(self, 0), child(self, 1)),
             Operator::LetValues => {
@@ -150,8 +177,9 @@ impl Emitter<'_, '_, '_> {
         Term::bind(vars, first, rest)
     }
 
-    fn values(&mut self, classes: &[Id]) -> Vec<Value> {
-        classes.iter().map(|&class| self.value(class)).collect()
+    /// The operands of an operation at `pos`.
+    fn operands(&mut self, classes: &[Id], pos: SourcePos) -> Vec<Value> {
+        classes.iter().map(|&class| self.value(class).at(pos)).collect()
     }
 
     fn value(&mut self, class: Id) -> Value {
@@ -168,7 +196,10 @@ impl Emitter<'_, '_, '_> {
         match node.op {
             Operator::Literal(literal) => Value::Literal(literal),
             Operator::Global(global) => Value::Global(global),
-            Operator::Prim(prim) => Value::Prim(prim, self.values(&node.children)),
+            Operator::Prim(prim) => {
+                let pos = self.link(self.view.positions.of(class));
+                Value::Prim(prim, self.operands(&node.children, pos))
+            }
             Operator::Lambda(_) => {
                 let function = &self.functions[&class];
                 self.share(&function.imports, self.function + 1);

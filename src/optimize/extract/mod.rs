@@ -94,6 +94,7 @@ impl<'l, 'p> Candidate<'l, 'p> {
         let mut names = std::mem::take(&mut graph.names);
         if has_match {
             report.stop_reason = saturator.run(&mut graph.egraph, fired);
+            graph.positions.follow_unions(&graph.egraph);
             let mut named: Vec<(Id, Text)> = names.into_iter().collect();
             named.sort_unstable_by_key(|entry| std::cmp::Reverse(entry.0));
             names = named.into_iter().map(|(class, name)| (graph.egraph.find(class), name)).collect();

@@ -12,6 +12,7 @@ use crate::optimize::limits::COPIED_BRANCHES;
 
 /// A live term node. Points are numbered in preorder.
 pub struct Point {
+    pub class: Id,
     pub op: Operator,
     pub binders: Ids,
     pub operands: Ids,
@@ -79,6 +80,7 @@ impl Tree<'_, '_, '_> {
         let index = self.points.len();
         let (children, lets) = (SmallVec::new(), Ids::new());
         self.points.push(Point {
+            class: id,
             op: node.op,
             binders: kept,
             operands,

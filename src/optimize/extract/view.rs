@@ -8,6 +8,7 @@ use crate::ir::Text;
 use crate::optimize::build::Builder;
 use crate::optimize::graph::facts::{EGraph, Facts};
 use crate::optimize::graph::language::{Node, Operator};
+use crate::optimize::graph::positions::ClassPositions;
 
 pub struct View<'g> {
     pub egraph: &'g EGraph,
@@ -16,6 +17,7 @@ pub struct View<'g> {
     pub root: Id,
     /// Source names, by class.
     pub names: FxHashMap<Id, Text>,
+    pub positions: &'g ClassPositions,
     /// The results of calls that a rule has replaced.
     pub consumed: FxHashSet<Id>,
 }
@@ -24,7 +26,7 @@ impl<'g> View<'g> {
     pub fn new(builder: &'g Builder, root: Id, chosen: Members<'g>, names: FxHashMap<Id, Text>) -> Self {
         let egraph = &builder.graph.egraph;
         let consumed = builder.held.consumed(&builder.sites).map(|result| egraph.find(result)).collect();
-        View { egraph, chosen, root: egraph.find(root), names, consumed }
+        View { egraph, chosen, root: egraph.find(root), names, positions: &builder.graph.positions, consumed }
     }
 
     pub fn classes(&self) -> usize {

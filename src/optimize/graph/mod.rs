@@ -5,6 +5,7 @@ pub mod guards;
 pub mod language;
 pub mod matcher;
 pub mod notes;
+pub mod positions;
 pub mod saturate;
 pub mod scope;
 
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 use self::facts::{Analyser, EGraph, Facts};
 use self::language::{Groups, Ids, Mark, Node, Operator, Region};
 use self::notes::Notes;
+use self::positions::ClassPositions;
 use self::scope::{ScopeId, Scopes};
 use crate::ir::{Global, Label, Literal, Text};
 
@@ -23,6 +25,7 @@ pub struct Graph {
     pub scopes: Scopes,
     /// Source names, by class.
     pub names: FxHashMap<Id, Text>,
+    pub positions: ClassPositions,
     /// Counts the values made that could raise on operands of the wrong type.
     pub guarded_values: u32,
     /// Those values, each with the branches that have evaluated it.
@@ -38,6 +41,7 @@ impl Graph {
             egraph: EGraph::new(analyser),
             scopes: Scopes::new(),
             names: FxHashMap::default(),
+            positions: ClassPositions::default(),
             guarded_values: 0,
             guarded: FxHashMap::default(),
             notes: Vec::new(),
@@ -52,7 +56,11 @@ impl Graph {
     }
 
     pub fn add_node(&mut self, node: Node) -> Id {
+        let is_function = matches!(node.op, Operator::Closure(_) | Operator::Apply);
         let id = self.egraph.add(node);
+        if !is_function {
+            self.positions.set_if_first(id, self.positions.here);
+        }
         if self.notes.len() <= usize::from(id) {
             self.notes.resize(usize::from(id) + 1, Notes::default());
             self.egraph[id].data.region = self.scopes.region();

@@ -117,6 +117,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     fn test_on(&mut self, exit: &Exit, vars: &[Var], test: &'p Value, frame: &Frame<'l, 'p>) -> Id {
         self.resume(exit);
         self.assign(vars, &exit.values, frame);
+        self.move_to(test.pos(), frame);
         self.value(test, frame)
     }
 

@@ -26,6 +26,7 @@ use crate::optimize::extract::cost::Price;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{Choice, CodeId, Groups, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::graph::positions::Inlined;
 use crate::optimize::limits::HELD_GROWTH;
 
 pub struct Site {
@@ -45,6 +46,7 @@ pub struct Site {
     pub frequency: f32,
     /// The same in a later round, if the call has not changed.
     pub signature: u64,
+    pub position: Inlined,
     /// Its entries in the log.
     moved: std::ops::Range<usize>,
 }
@@ -171,6 +173,7 @@ impl Builder<'_, '_> {
             kept_alive: call.kept_alive,
             frequency: self.graph.scopes.frequency(),
             signature,
+            position: self.graph.positions.here,
             moved: self.sites.moved.len()..0,
         });
         (self.sites.innermost, self.sites.is_own_term) = (Some(site), false);

@@ -119,7 +119,9 @@ impl Builder<'_, '_> {
         };
         self.graph.notes_mut(value).unfolding = unfolding;
         arguments.iter().for_each(|&argument| self.note_held(argument, false));
-        Some(Probed::Named(self.evaluation_of(value)))
+        let value = self.evaluation_of(value);
+        self.note_maker(value);
+        Some(Probed::Named(value))
     }
 
     /// Instantiates the call aside. Its result is what a named call would unfold to, or else plain data.

@@ -201,7 +201,7 @@ impl Rewriter<'_> {
                 if let Some(signature) =
                     self.signatures.get(callee).filter(|it| it.params.len() == arguments.len()) =>
             {
-                *callee = signature.worker;
+                *callee = signature.worker.at(callee.1);
                 let wholes = self.send(arguments, &signature.params);
                 self.convert(term, &signature.results, results);
                 wholes

@@ -4,7 +4,7 @@
 use crate::ir::{Global, Promises};
 
 use super::host;
-use super::lift::intrinsic;
+use super::intrinsic;
 use super::syntax::{self, Expr, File, Form, Function, LocalId, Node, Role, Stmt};
 
 /// Built-in code keeps to its types. A project's may test them at run time, and may use metatables.

@@ -16,13 +16,15 @@ mod adapt;
 mod annotation;
 mod convention;
 mod error;
-mod exports;
 mod facts;
 mod host;
+mod intrinsic;
 mod lift;
+mod lifting;
 mod lines;
 mod literal;
 mod locate;
+mod module;
 mod outline;
 mod parse;
 mod raw;
@@ -36,22 +38,21 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::ir::{IntModel, Positions, Text};
+use crate::ir::Text;
 use crate::runtime;
 
 pub use convention::Convention;
 pub use error::Error;
-pub use exports::Export;
-use exports::Exports;
+pub use lifting::{Lifting, Opaque};
 pub use locate::Location;
 pub(crate) use locate::by_name;
+pub use module::{Export, Header, Module, Origin};
 pub use outline::{Import, Mismatch, Outline};
 pub use shared::SharedExport;
 pub(crate) use signature::{Signatures, without_comments};
 use source::Source;
-pub use split::Header;
 
 /// The PureScript module whose FFI is wanted.
 #[derive(Clone, Copy, Debug)]
@@ -70,54 +71,6 @@ impl<'a> Site<'a> {
         let location = Location { module_path, root: Path::new(""), foreign_paths: &[] };
         Site { module, foreign: &[], imports: &[], location, lifting: Lifting::default() }
     }
-}
-
-/// What decides the IR of a file, besides its text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Lifting {
-    pub ints: IntModel,
-    pub opaque: Opaque,
-    pub positions: Positions,
-}
-
-/// What becomes of an `@opaque` function.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Opaque {
-    /// It stays Lua.
-    #[default]
-    Kept,
-    /// It is lifted if it can be, so that the interpreter can run it.
-    Lifted,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// A file of the project or of one of its packages.
-    Project(PathBuf),
-    /// The runtime's file for a module of `package`. A file at one of `candidates` would replace it.
-    BuiltIn { package: String, candidates: Vec<PathBuf> },
-    /// A file of the runtime that others import.
-    Shared,
-}
-
-impl Origin {
-    pub fn is_project(&self) -> bool {
-        matches!(self, Origin::Project(_))
-    }
-}
-
-/// A loaded FFI file. Its header is initialised in order, and then its exports are.
-///
-/// Its bindings mention only its own header and the exports of shared files: see [`SharedExport`].
-#[derive(Clone, Debug)]
-pub struct Module {
-    pub origin: Origin,
-    pub header: Header,
-    /// Whether it may write to a table that PureScript code hands it. Never set for built-in files, which
-    /// write only to mutable types.
-    pub writes_arguments: bool,
-    exports: Exports,
-    name: String,
 }
 
 /// Loads the project's file for the module or, if it has none, the built-in one.

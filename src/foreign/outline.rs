@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::convention::Convention;
 use super::error::Error;
-use super::shared::SharedExport;
+use super::intrinsic;
 use super::source::Source;
 use super::syntax::{self, Binary, Expr, File, Form, Function, Local, LocalId, Node, Role, Stmt};
 use super::{locate, parse, skeleton};
@@ -91,7 +91,7 @@ impl Outline {
             match locate::first_present(&candidates)? {
                 Some(path) => {
                     let import = Import { path: path.clone(), name, place };
-                    imports.extend(SharedExport::global(file, name).map(|global| (global, import)));
+                    imports.extend(intrinsic::shared_export(file, name).map(|global| (global, import)));
                 }
                 None if runtime::shared(&file.to_string()).is_some() => {}
                 None => return Err(Error::ImportNotFound { place, file, candidates }),

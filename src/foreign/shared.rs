@@ -4,12 +4,14 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use super::error::Error;
+use super::intrinsic::SHARED_PREFIX;
+use super::lifting::Lifting;
+use super::module::{Module, Origin};
 use super::source::Source;
-use super::{Error, Lifting, Module, Origin, split};
-use crate::ir::{Global, Text};
+use super::split;
+use crate::ir::Global;
 use crate::runtime;
-
-const SHARED_PREFIX: &str = "Moonegg.";
 
 /// A shared file may mention other shared files, and is initialised before whatever mentions it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,13 +27,6 @@ impl SharedExport {
     pub fn of(global: Global) -> Option<SharedExport> {
         let (module, name) = str::from_utf8(global.0.as_bytes()).ok()?.rsplit_once('.')?;
         (module.starts_with(SHARED_PREFIX) && !name.contains('$')).then_some(SharedExport { module, name })
-    }
-
-    /// The name of `moonegg.import(file).name`. The linker replaces it if the file is a project's.
-    pub(super) fn global(file: Text, name: Text) -> Option<Global> {
-        let file = file.to_string();
-        let (initial, rest) = file.split_at(file.chars().next()?.len_utf8());
-        Some(Global::new(format!("{SHARED_PREFIX}{}{rest}.{name}", initial.to_ascii_uppercase())))
     }
 
     /// Loads its file, which is parsed once per process.

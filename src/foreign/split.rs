@@ -8,35 +8,26 @@
 //! | a row of the returned table | an export, lifted or not |
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::ir::{
     Accessor, Binding, Body, Directive, Global, Mode, Op, Promises, SourcePos, Term, Text, TextSource,
 };
 
 use super::annotation::Annotations;
-use super::exports::Exports;
+use super::error::Error;
 use super::facts::{Facts, Place, Trust};
-use super::lift::{self, Refusal, intrinsic};
+use super::lift::{self, Refusal};
+use super::lifting::{Lifting, Opaque};
 use super::lines::{Definition, Lines};
+use super::module::{Exports, Header, Module, Origin};
 use super::raw::Raw;
 use super::source::{Source, Span};
 use super::syntax::{Binary, Expr, Form, LocalId, Node, Role, Row, Stmt};
-use super::{Error, Lifting, Module, Opaque, Origin, adapt, parse, skeleton};
+use super::{adapt, intrinsic, parse, skeleton};
 
 /// A larger table is data, which the optimizer could do nothing with.
 const MAX_LIFTED_ROWS: usize = 16;
-
-/// What precedes a file's final `return`.
-#[derive(Clone, Debug, Default)]
-pub struct Header {
-    /// Named `Module$name`. A lambda may mention a later one.
-    pub bindings: IndexMap<Global, Binding, FxBuildHasher>,
-    /// The bindings that must run whenever any export is used.
-    pub required: Vec<Global>,
-    /// For a binding that is filled in later, the statements that do so. They must run if it is used.
-    pub initialisers: FxHashMap<Global, Vec<Global>>,
-}
 
 pub fn split(module: &str, origin: Origin, mut source: Source, lifting: Lifting) -> Result<Module, Error> {
     let skeleton = skeleton::skeleton(&mut source)?;

@@ -1,7 +1,8 @@
 //! Lifts calls, and lists of expressions whose last may give any number of values.
 
-use super::{Lifted, Lifter, NIL, Refusal, intrinsic};
+use super::lifter::{Lifted, Lifter, NIL, Refusal};
 use crate::foreign::facts::{Callee, Place};
+use crate::foreign::intrinsic;
 use crate::foreign::syntax::{self, Expr};
 use crate::ir::{Op, Promises, Term, Text, Value, Var};
 

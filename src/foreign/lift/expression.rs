@@ -1,19 +1,12 @@
 //! Lifts operators, indexing and table constructors.
 
-use super::{Lifted, Lifter, Refusal, intrinsic, string};
+use super::call::OPEN_LIST;
+use super::intrinsic::{MISUSE, result_kind};
+use super::lifter::{Kind, Lifted, Lifter, Refusal, string};
 use crate::foreign::facts::Trust;
+use crate::foreign::intrinsic;
 use crate::foreign::syntax::{Binary, Expr, Form, Row, Unary};
 use crate::ir::{Labels, Literal, Number, Op, Prim, Term, Text, Value};
-
-/// What an expression evidently gives.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Boolean,
-    Integer,
-    /// Anything but `nil` and `false`.
-    Truthy,
-    Unknown,
-}
 
 fn prim<const N: usize>(prim: Prim, operands: [Value; N]) -> Value {
     Value::Prim(prim, operands.into())
@@ -68,7 +61,7 @@ impl<'a> Lifter<'_, 'a> {
         Ok(match &expr.form {
             Form::Literal(literal) => Term::value(Value::Literal(*literal)),
             Form::Local(local) => self.read(*local)?,
-            Form::Host(name) if name.as_bytes() == intrinsic::TABLE => return Err(intrinsic::MISUSE),
+            Form::Host(name) if name.as_bytes() == intrinsic::TABLE => return Err(MISUSE),
             Form::Host(name) => Term::Op(Op::Host(*name), Vec::new()),
             Form::Index(..) if expr.host_member() == Some((b"math", b"huge")) => {
                 Term::value(Value::Literal(Literal::Number(Number::new(f64::INFINITY))))
@@ -186,7 +179,7 @@ impl<'a> Lifter<'_, 'a> {
     fn table(&mut self, rows: &'a [Row]) -> Lifted<Term> {
         let (mut items, mut keyed) = (Vec::new(), Vec::new());
         if rows.last().is_some_and(|row| row.key.is_none() && !self.facts.has_one_value(&row.value)) {
-            return Err(super::call::OPEN_LIST);
+            return Err(OPEN_LIST);
         }
         for row in rows {
             match &row.key {
@@ -249,7 +242,7 @@ impl<'a> Lifter<'_, 'a> {
                     _ => Kind::Truthy,
                 }
             }
-            Form::Call(callee, _) => intrinsic::name(callee).map_or(Kind::Unknown, intrinsic::result_kind),
+            Form::Call(callee, _) => intrinsic::name(callee).map_or(Kind::Unknown, result_kind),
             _ => Kind::Unknown,
         }
     }

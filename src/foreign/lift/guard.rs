@@ -5,17 +5,10 @@
 //! operands of arithmetic pass through `Op::Coerce`. Likewise a table that is filled in passes through
 //! `Op::Pin` when it is handed on, since PureScript reads it as an immutable value.
 
-use super::{Lifted, Lifter};
+use super::lifter::{Lifted, Lifter};
 use crate::foreign::facts::Trust;
 use crate::foreign::syntax::{Binary, Expr, Form, LocalId, Unary};
 use crate::ir::{Literal, Op, Term, Value};
-
-#[derive(Clone, Default)]
-pub struct Guards {
-    tested: Vec<LocalId>,
-    /// The variables with lower ids were bound before the latest test.
-    earlier_ids: usize,
-}
 
 impl<'a> Lifter<'_, 'a> {
     /// Notes that what follows depends on `condition`.

@@ -1,29 +1,10 @@
-//! The members of `moonegg`, a table that exists only at compile time.
+//! Lifts the members of `moonegg`.
 
-use super::expression::Kind;
-use super::{Lifted, Lifter, Refusal};
-use crate::foreign::SharedExport;
-use crate::foreign::syntax::{Expr, Form};
-use crate::ir::{Global, IntModel, Literal, Op, Prim, Term, Value, Var};
-
-pub const TABLE: &[u8] = b"moonegg";
+use super::lifter::{Kind, Lifted, Lifter, Refusal};
+use crate::foreign::syntax::Expr;
+use crate::ir::{IntModel, Literal, Op, Prim, Term, Value, Var};
 
 pub const MISUSE: Refusal = Refusal("an intrinsic that does not exist, or has the wrong number of arguments");
-
-/// The `name` of `moonegg.name`.
-pub fn name(expr: &Expr) -> Option<&'static str> {
-    expr.host_member().filter(|member| member.0 == TABLE).and_then(|member| str::from_utf8(member.1).ok())
-}
-
-/// The binding that `moonegg.import("file").name` stands for.
-pub fn import(expr: &Expr) -> Option<Global> {
-    let Form::Index(table, export) = &expr.form else { return None };
-    let Form::Call(callee, arguments) = &table.form else { return None };
-    match arguments.as_slice() {
-        [file] if name(callee) == Some("import") => SharedExport::global(file.string()?, export.string()?),
-        _ => None,
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Intrinsic {

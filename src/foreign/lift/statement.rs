@@ -1,8 +1,7 @@
 //! Lifts statements. One that always reaches its end becomes the first term of a `LetValues`. One that may
 //! return or break stays in tail position, and takes what follows it into a branch or a join point.
 
-use super::expression::Kind;
-use super::{Lifted, Lifter, Refusal, cell_label, string};
+use super::lifter::{Kind, Lifted, Lifter, Refusal, cell_label, string};
 use crate::foreign::facts::{Place, Trust};
 use crate::foreign::syntax::{self, Block, Control, Expr, Form, LocalId, Loop, Stmt};
 use crate::ir::{Label, Literal, Op, Prim, Term, Value};

@@ -5,7 +5,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::foreign::Exports;
+use crate::foreign::module::Exports;
 use crate::ir::{Binding, Body, RawLua};
 use crate::runtime;
 

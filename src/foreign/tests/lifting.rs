@@ -150,7 +150,7 @@ fn every_built_in_module_loads_with_its_imports() {
     for name in runtime::modules() {
         let text = runtime::module(name).expect("it is listed");
         let module = load_as(name, Origin::Shared, text).unwrap_or_else(|error| panic!("{error}"));
-        let crate::foreign::Exports::Rows(rows) = &module.exports else {
+        let crate::foreign::module::Exports::Rows(rows) = &module.exports else {
             panic!("{name} computes its exports")
         };
         assert_eq!(module.header.required, [], "{name} has statements that every program would carry");

@@ -1,11 +1,54 @@
-//! Finds a foreign import among the exports of its file.
+//! A loaded FFI file, and finding a foreign import among its exports.
+
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Error, Module, Origin};
+use super::error::Error;
 use crate::ir::{Binding, Body, Global, Literal, Op, Prim, Term, Text, TextSource, Value, VarSupply, mangle};
 use crate::misspelling::nearest;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// A file of the project or of one of its packages.
+    Project(PathBuf),
+    /// The runtime's file for a module of `package`. A file at one of `candidates` would replace it.
+    BuiltIn { package: String, candidates: Vec<PathBuf> },
+    /// A file of the runtime that others import.
+    Shared,
+}
+
+impl Origin {
+    pub fn is_project(&self) -> bool {
+        matches!(self, Origin::Project(_))
+    }
+}
+
+/// A loaded FFI file. Its header is initialised in order, and then its exports are.
+///
+/// Its bindings mention only its own header and the exports of shared files: see [`SharedExport`](super::SharedExport).
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub origin: Origin,
+    pub header: Header,
+    /// Whether it may write to a table that PureScript code hands it. Never set for built-in files, which
+    /// write only to mutable types.
+    pub writes_arguments: bool,
+    pub(super) exports: Exports,
+    pub(super) name: String,
+}
+
+/// What precedes a file's final `return`.
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    /// Named `Module$name`. A lambda may mention a later one.
+    pub bindings: IndexMap<Global, Binding, FxBuildHasher>,
+    /// The bindings that must run whenever any export is used.
+    pub required: Vec<Global>,
+    /// For a binding that is filled in later, the statements that do so. They must run if it is used.
+    pub initialisers: FxHashMap<Global, Vec<Global>>,
+}
 
 #[derive(Clone, Debug)]
 pub enum Exports {

@@ -65,11 +65,6 @@ impl Ctor {
         self.data.ctors[self.index as usize].arity
     }
 
-    /// The key of a field in the Lua table. Fields follow the tag, if there is one.
-    pub fn slot(self, field: usize) -> i64 {
-        field as i64 + if self.is_product() { 1 } else { 2 }
-    }
-
     /// The sole constructor of its type, which has no tag at run time.
     pub fn is_product(self) -> bool {
         self.data.ctors.len() == 1
@@ -91,6 +86,36 @@ impl Hash for Ctor {
 impl std::fmt::Debug for Ctor {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}.{}", self.data.module, self.name())
+    }
+}
+
+/// The fields of a lazy value, in the order of their places in its table. No `String` equals one of these labels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LazyField {
+    First = 1,
+    Second,
+    State,
+    Thunk,
+}
+
+impl LazyField {
+    pub const ALL: [LazyField; 4] = [Self::First, Self::Second, Self::State, Self::Thunk];
+
+    fn spelling(self) -> &'static [u8] {
+        match self {
+            Self::First => b"\xC0first",
+            Self::Second => b"\xC0second",
+            Self::State => b"\xC0state",
+            Self::Thunk => b"\xC0thunk",
+        }
+    }
+
+    pub fn label(self) -> Text {
+        Text::new(self.spelling())
+    }
+
+    pub fn labelled(label: Text) -> Option<LazyField> {
+        Self::ALL.into_iter().find(|field| field.spelling() == label.as_bytes())
     }
 }
 

@@ -26,7 +26,7 @@ mod text;
 mod words;
 pub mod wtf8;
 
-pub use data::{Ctor, CtorDecl, DataType, Labels};
+pub use data::{Ctor, CtorDecl, DataType, Labels, LazyField};
 pub use literal::{Literal, Nil, Number};
 pub use op::{Effect, Op};
 pub use position::{Positions, SourcePoint, SourcePos, Trail};

@@ -14,8 +14,8 @@ pub enum Op {
     NewArray,
     /// A fresh empty sequence that is about to receive as many elements as the operand says.
     Reserve,
-    /// A fresh copy of a constructor of a sum. `Read` and `Write` can use the slot that the second operand numbers, until
-    /// a `Term::Case` has used the field in it.
+    /// A fresh copy of a constructor of a sum. `Read` and `Write` can use the second operand, a `Prim::Key`, until
+    /// a `Term::Case` has used that field.
     Open,
     /// `table[key]`, where the table is known to be a plain one. Arrays count from 1.
     Read,

@@ -14,6 +14,8 @@ macro_rules! prims {
             /// A field, counted from 0. On a value built by another constructor of the type, the result is
             /// unspecified and must not be used: `Term::Case` is what reads the fields of a sum.
             Field(Ctor, u32),
+            /// The key under which `Op::Read` and `Op::Write` find that field, once `Op::Open` has allowed them to.
+            Key(Ctor, u32),
             /// One operand per label.
             Record(Labels),
             /// A record's field, or `nil` if it has none.
@@ -117,6 +119,7 @@ impl Prim {
         match self {
             Prim::Construct(ctor) => Some(ctor.arity()),
             Prim::Is(_) | Prim::Field(..) | Prim::Get(_) | Prim::Delete(_) => Some(1),
+            Prim::Key(..) => Some(0),
             Prim::Record(labels) => Some(labels.as_slice().len()),
             Prim::Set(labels) => Some(labels.as_slice().len() + 1),
             Prim::Array => None,

@@ -55,6 +55,13 @@ impl Program {
         matches!(self.entry, Entry::Module(_)) || !self.project_ffi.is_empty()
     }
 
+    /// Whether the binding belongs to a module whose FFI is the project's own.
+    pub fn is_from_project(&self, name: Global) -> bool {
+        self.project_ffi.iter().any(|module| {
+            matches!(name.0.as_bytes().strip_prefix(module.as_bytes()), Some([b'.' | b'$', ..]))
+        })
+    }
+
     /// The data types that it mentions.
     pub fn data_types(&self) -> BTreeSet<&'static DataType> {
         let mut types = BTreeSet::new();
@@ -65,7 +72,11 @@ impl Program {
                 }
             });
             body.walk_values(&mut |value| {
-                if let Value::Prim(Prim::Construct(ctor) | Prim::Is(ctor) | Prim::Field(ctor, _), _) = value {
+                if let Value::Prim(
+                    Prim::Construct(ctor) | Prim::Is(ctor) | Prim::Field(ctor, _) | Prim::Key(ctor, _),
+                    _,
+                ) = value
+                {
                     types.insert(ctor.data);
                 }
             });

@@ -99,8 +99,14 @@ impl Group {
     }
 
     pub fn singleton(setting: Setting, ctor: Ctor) -> Group {
-        let tag = (!ctor.is_product()).then(|| Expr::Literal(setting.tags.of_ctor(ctor)));
-        let value = Expr::Apply(Operator::List, tag.into_iter().collect());
+        let tag = Expr::Literal(setting.tags.of_ctor(ctor));
+        let value = match setting.tags.is_bare(ctor.data) {
+            true => tag,
+            false => Expr::Apply(
+                Operator::List,
+                setting.tags.is_in_table(ctor).then_some(tag).into_iter().collect(),
+            ),
+        };
         Group::single(Some(Symbol::Singleton(ctor)), Source::Code(vec![Stmt::Return(vec![value])]))
     }
 

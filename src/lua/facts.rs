@@ -31,6 +31,9 @@ impl Found {
     const MENTION_OF_MAIN: Found = Found(128);
     const PLACEHOLDER: Found = Found(256);
 
+    /// A source of surrogates that does not raise the runtime's flag.
+    const UNFLAGGED: Found = Found(512);
+
     const UNICODE: Found = Found::OUTSIDE_CODE.with(Found::ASTRAL).with(Found::HIGH_BASIC);
 
     const fn with(self, other: Found) -> Found {
@@ -46,7 +49,7 @@ impl Found {
         leads.fold(Found::default(), |found, (at, _)| match &text[at..] {
             [0xF0..=0xFF, ..] => found.with(Found::ASTRAL),
             [0xEE..=0xFF, ..] => found.with(Found::HIGH_BASIC),
-            [0xED, 0xA0..=0xFF, ..] => found.with(Found::SURROGATE),
+            [0xED, 0xA0..=0xFF, ..] => found.with(Found::SURROGATE).with(Found::UNFLAGGED),
             _ => found,
         })
     }
@@ -98,7 +101,14 @@ impl<'a> Facts<'a> {
             .into_par_iter()
             .map(|(&name, binding)| {
                 let single = binding.function().is_some_and(|lambda| has_one_result(&lambda.body, name));
-                (Found::in_binding(binding, main), single)
+                let makes_halves =
+                    matches!(binding.promises.text, TextSource::Splits | TextSource::Surrogates);
+                let unflagged = if makes_halves && program.is_from_project(name) {
+                    Found::UNFLAGGED
+                } else {
+                    Found::default()
+                };
+                (Found::in_binding(binding, main).with(unflagged), single)
             })
             .unzip();
         Facts { program, found: found.into_iter().fold(entry, Found::with), single_result }
@@ -135,6 +145,12 @@ impl<'a> Facts<'a> {
     /// Whether a string can hold half of a surrogate pair.
     pub fn has_surrogates(&self) -> bool {
         self.found.has(Found::SURROGATE) || self.found.has(Found::SPLITTING.with(Found::ASTRAL))
+    }
+
+    /// The slot that stays `nil` for as long as no string holds one.
+    pub fn flag_of_halves(&self) -> Option<Global> {
+        let flag = Global::new("Moonegg.Utf8$hasHalves");
+        (self.body(flag).is_some() && !self.found.has(Found::UNFLAGGED)).then_some(flag)
     }
 
     /// Whether order by bytes is order by UTF-16 unit for all the strings that can occur.

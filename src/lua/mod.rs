@@ -138,7 +138,7 @@ pub fn emit(program: &Program, options: &Options) -> Result<Chunk, Error> {
         tags,
         null_labels,
         target: options.target,
-        tested_wraps: TestedWraps::within(options.spare_bytes, program),
+        tested_wraps: TestedWraps::within(options.spare_bytes, &facts),
         limits: Limits::new(options)?,
     };
     let mut groups = lower_bindings(setting);

@@ -1,7 +1,9 @@
 //! Where the portable target tests an Int's range in place. That is twice as fast as a call of `wrap`, and ten times as
-//! long, so it draws on what the optimizer has left of the growth budget.
+//! long, so it draws on what the optimizer has left of the growth budget. So does the test that spares an append its
+//! search for surrogates.
 
-use crate::ir::{Binding, Prim, Program, Term, Value};
+use super::facts::Facts;
+use crate::ir::{Binding, Prim, Term, Value};
 
 /// What a test in place adds to the size that the optimizer has reckoned for a wrap.
 const TEST_BYTES: usize = 64;
@@ -14,10 +16,13 @@ pub enum TestedWraps {
 }
 
 impl TestedWraps {
-    pub fn within(spare_bytes: Option<usize>, program: &Program) -> TestedWraps {
+    pub fn within(spare_bytes: Option<usize>, facts: &Facts) -> TestedWraps {
         let Some(spare_bytes) = spare_bytes else { return TestedWraps::InFunctions };
         let mut counts = [0; 2];
-        program.bindings.values().filter_map(Binding::term).for_each(|term| count(term, false, &mut counts));
+        let tests_appends = facts.has_surrogates() && facts.flag_of_halves().is_some();
+        for term in facts.program.bindings.values().filter_map(Binding::term) {
+            count(term, false, tests_appends, &mut counts);
+        }
         let [outside, inside] = counts.map(|count| count * TEST_BYTES);
         if outside + inside <= spare_bytes {
             TestedWraps::InFunctions
@@ -30,13 +35,20 @@ impl TestedWraps {
 }
 
 /// Counts the wraps outside loops, and those inside.
-fn count(term: &Term, is_in_loop: bool, counts: &mut [usize; 2]) {
+fn count(term: &Term, is_in_loop: bool, tests_appends: bool, counts: &mut [usize; 2]) {
     for operand in term.operands() {
         operand.walk(&mut |value| match value {
             Value::Prim(Prim::IntWrap | Prim::IntMulWrap, _) => counts[usize::from(is_in_loop)] += 1,
-            Value::Lambda(lambda) => count(&lambda.body, false, counts),
+            Value::Lambda(lambda) => count(&lambda.body, false, tests_appends, counts),
+            // A chain has one test, and mostly one append with none inside it.
+            Value::Prim(Prim::StringAppend, pieces) if tests_appends => {
+                let is_innermost =
+                    !pieces.iter().any(|piece| matches!(piece, Value::Prim(Prim::StringAppend, _)));
+                counts[usize::from(is_in_loop)] += usize::from(is_innermost);
+            }
             _ => {}
         });
     }
-    term.children().for_each(|child| count(child, is_in_loop || matches!(term, Term::Loop(..)), counts));
+    term.children()
+        .for_each(|child| count(child, is_in_loop || matches!(term, Term::Loop(..)), tests_appends, counts));
 }

@@ -19,6 +19,7 @@ pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>, nil: Nil) -> Result<Objec
                 .filter(|_| actual == ctor)
                 .map_or(Object::Unspecified, Object::contents)
         }
+        (Prim::Key(_, index), _) => Object::int(index.into()),
         (Prim::Record(labels), fields) => Object::table(labelled(labels, fields)),
         (Prim::Array, items) => sequence(items),
         (Prim::Get(text), [record]) => read(record, &label(text))?,
@@ -148,9 +149,9 @@ fn write<'p>(table: &Object<'p>, at: &Object<'p>, value: &Object<'p>) -> Result<
 
 /// The field of a constructor that `Op::Open` has made writable.
 fn slot<'o, 'p>(data: &'o Object<'p>, at: &Object) -> Result<&'o RefCell<Object<'p>>, Error> {
-    let (ctor, fields) = data.data(None)?;
+    let (_, fields) = data.data(None)?;
     match (0..fields.len())
-        .find(|&index| at.literal() == Some(Literal::Int(ctor.slot(index))))
+        .find(|&index| at.literal() == Some(Literal::Int(index as i64)))
         .map(|index| &fields[index])
     {
         Some(Object::Slot(slot)) => Ok(slot),
@@ -188,7 +189,7 @@ impl<'p> Machine<'p> {
             (Op::Reserve, _) => sequence(&[]),
             (Op::Open, [Object::Data(ctor, fields), at]) => {
                 let field = |(index, field): (usize, &Object<'p>)| match at.literal() {
-                    Some(Literal::Int(slot)) if slot == ctor.slot(index) => {
+                    Some(Literal::Int(slot)) if slot == index as i64 => {
                         Object::Slot(Rc::new(field.contents().into()))
                     }
                     _ => field.contents(),

@@ -106,6 +106,7 @@ fn prim_head(prim: Prim) -> Vec<Sexp> {
         Prim::Construct(ctor) => vec![token("new"), name(ctor.qualified_name())],
         Prim::Is(ctor) => vec![token("is"), name(ctor.qualified_name())],
         Prim::Field(ctor, index) => vec![token("field"), name(ctor.qualified_name()), number(index)],
+        Prim::Key(ctor, index) => vec![token("key"), name(ctor.qualified_name()), number(index)],
         Prim::Record(_) => vec![token("record")],
         Prim::Get(label) => vec![token("get"), quoted(label)],
         Prim::Set(_) => vec![token("set")],

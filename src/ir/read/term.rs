@@ -311,12 +311,12 @@ impl<'a> TermReader<'a> {
             }
             ("new", [ctor, rest @ ..]) => (Prim::Construct(self.types.ctor(ctor)?), rest),
             ("is", [ctor, rest @ ..]) => (Prim::Is(self.types.ctor(ctor)?), rest),
-            ("field", [ctor, position, rest @ ..]) => {
+            (head @ ("field" | "key"), [ctor, position, rest @ ..]) => {
                 let (ctor, index) = (self.types.ctor(ctor)?, number(position)?);
                 if index as usize >= ctor.arity() {
                     return Err(position.error(format!("{ctor:?} has {} field(s), from 0", ctor.arity())));
                 }
-                (Prim::Field(ctor, index), rest)
+                (if head == "key" { Prim::Key(ctor, index) } else { Prim::Field(ctor, index) }, rest)
             }
             ("get", [label, rest @ ..]) => (Prim::Get(string(label)?), rest),
             ("delete", [label, rest @ ..]) => (Prim::Delete(string(label)?), rest),

@@ -143,12 +143,6 @@ impl<'p> Scan<'p> {
         !self.program.project_ffi.is_empty()
     }
 
-    fn is_from_project(&self, name: Global) -> bool {
-        self.program.project_ffi.iter().any(|module| {
-            matches!(name.0.as_bytes().strip_prefix(module.as_bytes()), Some([b'.' | b'$', ..]))
-        })
-    }
-
     fn binding(&mut self, name: Global, binding: &Binding) {
         let class = self.globals[&name];
         match &binding.body {
@@ -158,11 +152,11 @@ impl<'p> Scan<'p> {
             }
             Body::Slot => self.classes.mark(class, self.lifted.0),
             Body::Lua(_) | Body::Statements(_) => {
-                let owner = if self.is_from_project(name) { self.outside } else { self.runtime };
+                let owner = if self.program.is_from_project(name) { self.outside } else { self.runtime };
                 let mut share = |global| {
                     let is_detached =
                         self.program.bindings.get(&global).is_some_and(|it| it.promises.is_detached);
-                    if !is_detached || self.is_from_project(global) {
+                    if !is_detached || self.program.is_from_project(global) {
                         self.merge(self.global(global), owner);
                     }
                 };
@@ -242,7 +236,9 @@ impl<'p> Scan<'p> {
     fn call(&mut self, call: &Term, operands: &[Class], receiver: Receiver) {
         let (function, arguments) = (operands[0], &operands[1..]);
         let built_in = match call.operands().next() {
-            Some(&Value::Global(name)) if !self.is_from_project(name) => self.program.bindings.get(&name),
+            Some(&Value::Global(name)) if !self.program.is_from_project(name) => {
+                self.program.bindings.get(&name)
+            }
             _ => None,
         };
         let opaque = built_in.filter(|binding| matches!(binding.body, Body::Lua(_)));
@@ -284,17 +280,7 @@ impl<'p> Scan<'p> {
             Op::NewTable(labels) => self.prim(Prim::Record(labels), values, operands),
             Op::NewArray => self.prim(Prim::Array, values, operands),
             Op::Reserve | Op::Joined => self.classes.add(Traits::NONE),
-            Op::Open
-                if let [Value::Prim(Prim::Construct(ctor), _), Value::Literal(Literal::Int(slot))] =
-                    values =>
-            {
-                let field = self
-                    .classes
-                    .part(operands[0], Part::Field(ctor.index as usize, (slot - ctor.slot(0)) as _));
-                self.classes.store(operands[0], Part::Element, field);
-                operands[0]
-            }
-            Op::Open => self.merge_all(self.outside, operands),
+            Op::Open => operands[0],
             Op::Length => self.classes.add(self.lifted.1),
             Op::Read => self.classes.part(operands[0], part),
             // The runtime removes an element.
@@ -405,6 +391,7 @@ impl<'p> Scan<'p> {
                 self.build([])
             }
             Prim::Field(ctor, index) => {
+                self.tagged.push((ctor.data, operands[0]));
                 self.classes.part(operands[0], Part::Field(ctor.index as usize, index))
             }
             Prim::Array => self.build(each.map(|element| (Part::Element, element))),
@@ -472,6 +459,7 @@ impl<'p> Scan<'p> {
 fn key(operands: &[Value]) -> Part {
     match operands.get(1) {
         Some(Value::Literal(Literal::String(label))) => Part::Label(*label),
+        Some(&Value::Prim(Prim::Key(ctor, index), _)) => Part::Field(ctor.index as usize, index),
         _ => Part::Element,
     }
 }

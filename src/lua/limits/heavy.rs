@@ -134,11 +134,13 @@ impl Splitter<'_> {
         self.name(&mut table);
         for (index, field) in fields.into_iter().enumerate() {
             let key = match prim {
-                Prim::Record(labels) | Prim::Set(labels) => Literal::String(labels.as_slice()[index]),
-                Prim::Construct(ctor) => Literal::Int(ctor.slot(index)),
-                _ => Literal::Int(index as i64 + 1),
+                Prim::Record(labels) | Prim::Set(labels) => {
+                    Value::Literal(Literal::String(labels.as_slice()[index]))
+                }
+                Prim::Construct(ctor) => Value::Prim(Prim::Key(ctor, index as u32), Vec::new()),
+                _ => Value::Literal(Literal::Int(index as i64 + 1)),
             };
-            self.lets.push((None, Term::Op(Op::Write, vec![table.clone(), Value::Literal(key), field])));
+            self.lets.push((None, Term::Op(Op::Write, vec![table.clone(), key, field])));
         }
         table
     }

@@ -202,19 +202,22 @@ impl Lowerer<'_> {
             (None, [tested @ .., last]) => (tested, self.arm(subject, last, context)),
             (None, []) => return self.term(&Term::fail(Value::Literal(Literal::Nil)), context, out),
         };
-        let tag = (tested.len() > 1).then(|| {
-            let read = self.mention(subject).field(Expr::int(1));
-            let tag = self.hold(read, out);
-            self.locals[tag].name = Some(Text::new("tag"));
-            tag
-        });
+        let tag = match tested {
+            [first, ..] if self.setting.tags.is_bare(first.ctor.data) => Some(subject),
+            [_, _, ..] => {
+                let read = self.mention(subject).field(Expr::int(1));
+                let tag = self.hold(read, out);
+                self.locals[tag].name = Some(Text::new("tag"));
+                Some(tag)
+            }
+            _ => None,
+        };
         for arm in tested.iter().rev() {
-            let found = match tag {
-                Some(tag) => self.mention(tag),
-                None => self.mention(subject).field(Expr::int(1)),
+            let condition = match tag {
+                Some(tag) => self.has_tag(arm.ctor, tag),
+                None => self.mention(subject).field(Expr::int(1)).binary(Binary::Eq, self.tag(arm.ctor)),
             };
-            let (condition, yes) =
-                (found.binary(Binary::Eq, self.tag(arm.ctor)), self.arm(subject, arm, context));
+            let yes = self.arm(subject, arm, context);
             let no = std::mem::take(&mut rest);
             self.branch(condition, yes, no, context, &mut rest);
         }
@@ -223,7 +226,7 @@ impl Lowerer<'_> {
 
     fn arm(&mut self, subject: Local, arm: &Arm, context: Context) -> Code {
         let mut code = Code::default();
-        for (&field, slot) in arm.fields.iter().zip(arm.ctor.slot(0)..) {
+        for (&field, slot) in arm.fields.iter().zip(self.setting.tags.slot(arm.ctor, 0)..) {
             if self.usage.var(field).repeated {
                 let read = self.mention(subject).field(Expr::int(slot));
                 code.push(Stmt::Local(vec![self.binder(field)], vec![read]));

@@ -17,10 +17,12 @@
 mod bits;
 mod code;
 mod control;
+mod data;
 mod loops;
 mod numbers;
 mod operations;
 mod records;
+mod text;
 mod usage;
 mod values;
 
@@ -69,6 +71,8 @@ pub struct Lowerer<'a> {
     entered: u32,
     /// The loops around this point, in this function.
     loops: usize,
+    /// The innermost function has parameters, so it is no `main`.
+    is_rerun: bool,
     /// The most locals that any one function has captured.
     pub most_captured: usize,
 }
@@ -129,6 +133,7 @@ impl<'a> Lowerer<'a> {
             functions: Vec::new(),
             entered: 0,
             loops: 0,
+            is_rerun: false,
             most_captured: 0,
         }
     }
@@ -158,6 +163,7 @@ impl<'a> Lowerer<'a> {
         self.entered += 1;
         self.functions.push((self.entered, 0));
         let loops = std::mem::take(&mut self.loops);
+        let is_rerun = std::mem::replace(&mut self.is_rerun, !lambda.params.is_empty());
         let mut params: Vec<Local> = lambda.params.iter().map(|&param| self.binder(param)).collect();
         let mut code = Code::default();
         self.term(&lambda.body, Context::RETURN, &mut code);
@@ -165,7 +171,7 @@ impl<'a> Lowerer<'a> {
         if matches!(body.last(), Some(Stmt::Return(results)) if results.is_empty()) {
             body.pop();
         }
-        self.loops = loops;
+        (self.loops, self.is_rerun) = (loops, is_rerun);
         self.most_captured = self.most_captured.max(self.functions.pop().map_or(0, |function| function.1));
         while params.pop_if(|param| self.locals[*param].mentions == 0).is_some() {}
         self.enclose(params, body)

@@ -48,6 +48,9 @@ impl Lowerer<'_> {
             // `%d` prints Lua 5.1's -0 as 0.
             Prim::IntShow => {
                 let [value] = self.operands(operands, around, out);
+                if target != Target::Luajit && (self.loops > 0 || self.is_rerun) {
+                    return Expr::helper(Helper::Decimals).field(value);
+                }
                 return pure(Helper::Format, [Expr::string(Text::new("%d")), value]);
             }
             // Adding zero would lose the sign of `-0.0`.
@@ -84,7 +87,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn tests_wraps(&self) -> bool {
+    pub(super) fn tests_wraps(&self) -> bool {
         match self.setting.tested_wraps {
             TestedWraps::InFunctions => self.loops > 0 || !self.functions.is_empty(),
             TestedWraps::InLoops => self.loops > 0,

@@ -37,7 +37,7 @@ impl Lowerer<'_> {
                 out.push(Stmt::assign(Expr::Apply(Operator::Index(Effect::None), place), value));
                 return None;
             }
-            Op::NewTable(labels) => Operator::Record(labels),
+            Op::NewTable(labels) => return Some(self.table(labels, operands, Extent::default(), out)),
             Op::Open => {
                 let built = self.list(&operands[..1], out).pop()?;
                 let is_fresh = matches!(built, Expr::Apply(Operator::List, _));
@@ -48,11 +48,8 @@ impl Lowerer<'_> {
                 });
             }
             Op::Joined => {
-                let mut arguments = self.list(operands, out);
-                let has_surrogates = self.setting.facts.has_surrogates();
-                arguments.extend(has_surrogates.then(|| Expr::helper(Helper::Append)));
-                let helper = if has_surrogates { Helper::Join } else { Helper::Concat };
-                return Some(Expr::helper(helper).call(CallKind::Single, arguments));
+                let text = Expr::helper(Helper::Concat).call(CallKind::Single, self.list(operands, out));
+                return Some(if self.setting.facts.has_surrogates() { self.mended(text, out) } else { text });
             }
             Op::NewArray => Operator::List,
             Op::Reserve if self.setting.target == Target::Luajit => {

@@ -47,7 +47,7 @@ impl Lowerer<'_> {
         let nullable = labels.as_slice().iter().filter(|label| self.setting.null_labels.contains(label));
         let nullable: Vec<Expr> = nullable.copied().map(Expr::string).collect();
         if nullable.is_empty() {
-            return self.apply(Operator::Record(labels), fields, around, out);
+            return self.table(labels, fields, around, out);
         }
         let record = self.apply(Operator::Record(labels), fields, around.plus(FORMULA), out);
         let labels = Expr::Apply(Operator::List, nullable);

@@ -2,7 +2,8 @@
 
 use super::Lowerer;
 use super::code::Code;
-use crate::ir::{Body, Ctor, Effect, Global, Lambda, Literal, Nil, Prim, Text, Value};
+use super::data::key;
+use crate::ir::{Body, Effect, Global, Lambda, Literal, Nil, Prim, Text, Value};
 use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Local, Operator, Stmt, Symbol};
 use crate::lua::helpers::Helper;
@@ -11,15 +12,13 @@ use crate::lua::limits::extent::Extent;
 /// The most that one primitive adds around its operands, when it is more than one operator.
 pub const FORMULA: Extent = Extent { depth: 6, registers: 3 };
 
-/// A longer chain of `..` is computed in stages, since each operand takes a syntax level.
-const LONGEST_CHAIN: usize = 24;
-
 impl Lowerer<'_> {
     /// `around` is what the enclosing expression takes already.
     pub(super) fn value(&mut self, value: &Value, around: Extent, out: &mut Code) -> Expr {
         let expr = match value {
             Value::Var(var) => return self.variable(*var, out),
             Value::Literal(Literal::Unit) => return Expr::FALSE,
+            Value::Literal(Literal::String(text)) => return key(*text),
             Value::Literal(literal) => return Expr::Literal(*literal),
             Value::Global(global) => return self.global(*global),
             Value::Lambda(lambda) => {
@@ -73,8 +72,11 @@ impl Lowerer<'_> {
         self.mention(local)
     }
 
-    pub(super) fn global(&self, global: Global) -> Expr {
-        let value = Expr::Symbol(self.setting.facts.symbol(global));
+    pub(super) fn global(&mut self, global: Global) -> Expr {
+        let value = match self.setting.facts.symbol(global) {
+            Symbol::Singleton(ctor) => self.singleton(ctor),
+            symbol => Expr::Symbol(symbol),
+        };
         match self.setting.facts.body(global) {
             Some(Body::Lazy(_)) => {
                 value.binary(Binary::Or, Expr::Symbol(Symbol::Force(global)).call(CallKind::Single, []))
@@ -82,10 +84,6 @@ impl Lowerer<'_> {
             Some(Body::Slot) => Expr::Slot(global),
             _ => value,
         }
-    }
-
-    pub(super) fn tag(&mut self, ctor: Ctor) -> Expr {
-        Expr::Literal(*self.tags.entry(ctor).or_insert_with(|| self.setting.tags.of_ctor(ctor)))
     }
 
     pub(super) fn apply(
@@ -124,12 +122,11 @@ impl Lowerer<'_> {
     }
 
     fn formula(&mut self, prim: Prim, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
-        let mut call = |this: &mut Self, helper| {
-            Expr::helper(helper).call(CallKind::Pure, this.operands::<2>(operands, around, out))
-        };
         match prim {
             Prim::StringLt if self.setting.facts.orders_by_bytes() => self.byte_order(operands, out),
-            Prim::StringLt => call(self, Helper::Precedes),
+            Prim::StringLt => {
+                Expr::helper(Helper::Precedes).call(CallKind::Pure, self.operands::<2>(operands, around, out))
+            }
             Prim::CharCode => {
                 let [character] = self.operands(operands, around, out);
                 Expr::helper(Helper::CharCodes).field(character)
@@ -142,24 +139,14 @@ impl Lowerer<'_> {
                     text
                 }
             }
-            Prim::StringAppend if !self.is_plain_append(operands) => call(self, Helper::Append),
-            Prim::StringAppend | Prim::Concat => self.concat(operands, around, out),
-            Prim::Construct(ctor) if ctor.arity() == 0 => Expr::Symbol(Symbol::Singleton(ctor)),
-            Prim::Construct(ctor) => {
-                let mut table = self.apply(Operator::List, operands, around.plus(Extent::in_list(1)), out);
-                if let (Expr::Apply(_, slots), false) = (&mut table, ctor.is_product()) {
-                    slots.insert(0, self.tag(ctor));
-                }
-                table
-            }
-            Prim::Is(ctor) if ctor.is_product() => Expr::TRUE,
-            Prim::Is(ctor) => {
-                self.read(operands, Expr::int(1), around, out).binary(Binary::Eq, self.tag(ctor))
-            }
+            Prim::StringAppend | Prim::Concat => self.append(prim, operands, around, out),
+            Prim::Construct(ctor) => self.construct(ctor, operands, around, out),
+            Prim::Is(ctor) => self.test(ctor, &operands[0], around, out),
+            Prim::Key(ctor, index) => Expr::int(self.setting.tags.slot(ctor, index)),
             Prim::Field(ctor, index) => {
-                self.read(operands, Expr::int(ctor.slot(index as usize)), around, out)
+                self.read(operands, Expr::int(self.setting.tags.slot(ctor, index)), around, out)
             }
-            Prim::Get(label) => self.read(operands, Expr::string(label), around, out),
+            Prim::Get(label) => self.read(operands, key(label), around, out),
             Prim::Record(_)
             | Prim::Set(_)
             | Prim::Delete(_)
@@ -231,68 +218,5 @@ impl Lowerer<'_> {
 
     fn read(&mut self, operands: &[Value], key: Expr, around: Extent, out: &mut Code) -> Expr {
         self.value(&operands[0], around.plus(Extent { depth: 2, registers: 0 }), out).field(key)
-    }
-
-    fn concat(&mut self, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
-        let mut pieces = Vec::new();
-        operands.iter().for_each(|operand| self.pieces(operand, &mut pieces));
-        let whole = around.plus(Extent::before(Operator::Concat, pieces.len())).fits();
-        let around = if whole { around } else { Extent::default() };
-        let mut chain = Vec::new();
-        for piece in pieces {
-            if chain.len() == LONGEST_CHAIN {
-                let prefix = self.hold(Expr::Apply(Operator::Concat, std::mem::take(&mut chain)), out);
-                chain.push(self.mention(prefix));
-            }
-            chain.push(self.value(piece, around.plus(Extent::before(Operator::Concat, chain.len())), out));
-        }
-        let chain = Expr::Apply(Operator::Concat, chain);
-        if whole {
-            return chain;
-        }
-        let local = self.hold(chain, out);
-        self.mention(local)
-    }
-
-    fn pieces<'v>(&self, value: &'v Value, pieces: &mut Vec<&'v Value>) {
-        match value {
-            Value::Prim(prim @ (Prim::Concat | Prim::StringAppend), operands)
-                if *prim == Prim::Concat || self.is_plain_append(operands) =>
-            {
-                operands.iter().for_each(|operand| self.pieces(operand, pieces));
-            }
-            _ => pieces.push(value),
-        }
-    }
-
-    /// Whether no halves of a surrogate pair can meet between the operands.
-    fn is_plain_append(&self, operands: &[Value]) -> bool {
-        !self.setting.facts.has_surrogates()
-            || matches!(edge(&operands[0], 1), Some(end @ [_, ..]) if !matches!(end, [.., 0xED, 0xA0..=0xAF, _]))
-            || matches!(edge(&operands[1], 0), Some(start @ [_, ..]) if !matches!(start, [0xED, 0xB0..=0xFF, ..]))
-    }
-
-    /// Lua's `<` will do unless the locale has an order of its own. No code is there to change that later.
-    fn byte_order(&mut self, operands: &[Value], out: &mut Code) -> Expr {
-        let sides = self.operands::<2>(operands, Extent::default(), out).map(|side| self.in_local(side, out));
-        let [a, b] = sides.map(|side| self.mention(side));
-        let plain = a.binary(Binary::Lt, b);
-        if self.setting.target == Target::Luajit {
-            return plain;
-        }
-        let collates = || Expr::helper(Helper::Collates);
-        let careful =
-            Expr::helper(Helper::Precedes).call(CallKind::Pure, sides.map(|side| self.mention(side)));
-        let plain = collates().under(Operator::Not).binary(Binary::And, plain);
-        plain.binary(Binary::Or, collates().binary(Binary::And, careful))
-    }
-}
-
-/// The literal at one side of a chain of appends.
-fn edge(value: &Value, side: usize) -> Option<&'static [u8]> {
-    match value {
-        Value::Literal(Literal::String(text)) => Some(text.as_bytes()),
-        Value::Prim(Prim::StringAppend | Prim::Concat, operands) => edge(&operands[side], side),
-        _ => None,
     }
 }

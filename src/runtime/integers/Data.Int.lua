@@ -2,7 +2,7 @@
 -- @cheap @range -2147483648 2147483647
 local floorToInt = math.floor
 
-local byte, floor, fmod, match, sub = string.byte, math.floor, math.fmod, string.match, string.sub
+local byte, floor, fmod, sub = string.byte, math.floor, math.fmod, string.sub
 
 -- The integer part of `x ^ y`, reduced far enough to be wrapped.
 -- @opaque @cheap
@@ -16,16 +16,17 @@ end
 -- The Int that the text spells, or nil.
 -- @opaque @total @detached
 local function parse(radix, text)
-  local sign, digits = match(text, "^([+-]?)([0-9A-Za-z]+)$")
-  if not digits then return nil end
-  local limit, value = sign == "-" and 2147483648 or 2147483647, 0
-  for i = 1, #digits do
-    local code = byte(digits, i)
-    local digit = code - (code <= 57 and 48 or code <= 90 and 55 or 87)
+  local sign = byte(text)
+  local first = (sign == 43 or sign == 45) and 2 or 1
+  if first > #text then return nil end
+  local limit, value = sign == 45 and 2147483648 or 2147483647, 0
+  for i = first, #text do
+    local code = byte(text, i)
+    local digit = code <= 57 and code - 48 or code >= 97 and code - 87 or code >= 65 and code <= 90 and code - 55 or -1
     value = value * radix + digit
-    if digit >= radix or value > limit then return nil end
+    if digit < 0 or digit >= radix or value > limit then return nil end
   end
-  return sign == "-" and 0 - value or value
+  return sign == 45 and 0 - value or value
 end
 
 -- @opaque @total @detached

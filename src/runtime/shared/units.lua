@@ -26,11 +26,22 @@ local newest, made = {}, 0 -- luacheck: ignore 241
 -- The string last indexed, and how much of it is known to be ASCII.
 local hotText, hotPlain = "", 0
 
+-- Short strings that are known to be ASCII. A program measures names and keys many times.
+local plainTexts, remembered = {}, 0
+
 -- The long string last measured.
 local measuredText, measuredLength = "", 0
 
 -- The layout of the last string that was scanned to be measured, and the size of the last rest of it that was not.
 local scanned, lastRest = false, 0
+
+-- @opaque
+local function isPlain(s)
+  if asciiPrefix(s) < #s then return false end
+  if remembered == 4096 then plainTexts, remembered = {}, 0 end
+  plainTexts[s], remembered = true, remembered + 1
+  return true
+end
 
 -- @opaque
 local function layoutOf(s)
@@ -104,7 +115,7 @@ local function positionOf(s, offset)
   local size = #s
   if offset >= size then return size + 1 end
   if offset <= hotPlain and s == hotText then return offset + 1 end
-  if size <= 64 and asciiPrefix(s) == size then
+  if size <= 64 and (plainTexts[s] or isPlain(s)) then
     hotText, hotPlain = s, size
     return offset + 1
   end
@@ -170,7 +181,7 @@ end
 local function length(s)
   local size = #s
   if size <= 64 then
-    if size <= 1 or size == hotPlain and s == hotText or asciiPrefix(s) == size then return size end
+    if plainTexts[s] or isPlain(s) then return size end
     return distance(s, 1, size + 1)
   end
   if s ~= measuredText then measuredLength = measure(s) end
@@ -200,10 +211,11 @@ local function slice(s, from, to)
   if from <= 0 then
     if to >= #s then return s end
     local prefix = to >= 0 and to <= 64 and sub(s, 1, to)
-    if prefix and asciiPrefix(prefix) == to then return prefix end
+    if prefix and (plainTexts[prefix] or isPlain(prefix)) then return prefix end
   elseif from <= to and to <= hotPlain and s == hotText then
     return sub(s, from + 1, to)
   end
+  if from >= 0 and from <= to and #s <= 64 and plainTexts[s] then return sub(s, from + 1, to) end
   return cut(s, positionOf(s, from), positionOf(s, to))
 end
 
@@ -211,6 +223,7 @@ end
 local function drop(s, count)
   if count <= 0 then return s end
   if count >= #s then return "" end
+  if #s <= 64 and plainTexts[s] then return sub(s, count + 1) end
   local rest
   if count == 1 and byte(s) < 0x80 then
     rest = sub(s, 2)

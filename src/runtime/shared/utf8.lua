@@ -7,11 +7,16 @@ local isLuajit = moonegg.import("globals").isLuajit
 
 local byte, char, find, floor, gsub, sub = string.byte, string.char, string.find, math.floor, string.gsub, string.sub
 
+-- Whether half of a surrogate pair has been made. The runtime makes none elsewhere, so until then `<>` need not look
+-- for halves that meet.
+local hasHalves -- luacheck: ignore 231
+
 -- @opaque @cheap
 local function encode(code)
   if code < 0x80 then return char(code) end
   local last = 0x80 + code % 64
   if code < 0x800 then return char(0xC0 + floor(code / 64), last) end
+  if code >= 0xD800 and code <= 0xDFFF then hasHalves = true end
   local previous = 0x80 + floor(code / 64) % 64
   if code < 0x10000 then return char(0xE0 + floor(code / 0x1000), previous, last) end
   return char(0xF0 + floor(code / 0x40000), 0x80 + floor(code / 0x1000) % 64, previous, last)
@@ -138,6 +143,13 @@ local function characterAt(s, position)
   return encode(code), after
 end
 
+-- The character at any byte's position, or false if that is in the middle of one.
+-- @opaque @total @detached
+local function characterStarting(s, position)
+  local isStart = byte(s, position) >= 0xC0 or previousPoint(s, position + 1) == position or isInsidePair(s, position)
+  return isStart and (characterAt(s, position))
+end
+
 -- @opaque @total @detached
 local function characters(s)
   local result, count, position, size = {}, 0, 1, #s
@@ -157,6 +169,7 @@ return {
   ascii = ascii,
   asciiPrefix = asciiPrefix,
   characterAt = characterAt,
+  characterStarting = characterStarting,
   characters = characters,
   cut = cut,
   decode = decode,

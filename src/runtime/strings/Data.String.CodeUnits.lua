@@ -5,7 +5,7 @@ local offsetOf = moonegg.import("units").offsetOf
 local positionOf = moonegg.import("units").positionOf
 local slice = moonegg.import("units").slice
 local ascii = moonegg.import("utf8").ascii
-local characterAt = moonegg.import("utf8").characterAt
+local characterStarting = moonegg.import("utf8").characterStarting
 local characters = moonegg.import("utf8").characters
 local hasLoneSurrogate = moonegg.import("utf8").hasLoneSurrogate
 local joinPairs = moonegg.import("utf8").joinPairs
@@ -84,14 +84,16 @@ return {
   end end end,
 
   countPrefix = function(matches) return function(s)
-    local count, position, size = 0, 1, #s
-    while moonegg.int_le(position, size) do
-      local c, after = ascii[byte(s, position)], moonegg.int_add(position, 1)
-      if c == nil then c, after = characterAt(s, position) end
-      if not matches(moonegg.pin(c)) then break end
-      count, position = moonegg.int_add(count, 1), after
+    local size, surplus = #s, 0
+    for position = 1, size do
+      local c = ascii[byte(s, position)] or characterStarting(s, position)
+      if not c then
+        surplus = moonegg.int_add(surplus, 1)
+      elseif not matches(moonegg.pin(c)) then
+        return moonegg.int_sub(moonegg.int_sub(position, 1), surplus)
+      end
     end
-    return count
+    return moonegg.int_sub(size, surplus)
   end end,
 
   _indexOf = function(just) return function(nothing) return function(pattern) return function(s)

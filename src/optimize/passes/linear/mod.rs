@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use crate::ir::{Binding, Global, Literal, Op, Prim, Program, Term, Text, Value, Var, read};
+use crate::ir::{Binding, Ctor, Global, Literal, Op, Prim, Program, Term, Text, Value, Var, read};
 use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::rules::{Native, RuleSet};
 
@@ -65,7 +65,7 @@ pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global
     let mut fired = Vec::new();
     for (before, index) in due {
         let [for_buffers, for_rests, for_tables] =
-            [&["spill", "wholeEnd", "wholeStart"][..], &["drop", "front"], &["extend"]]
+            [&["spill", "wholeEnd", "wholeStart"][..], &["drop", "front", "isPlain", "take"], &["extend"]]
                 .map(|names| lacking(program, names));
         let (&name, binding) = program.bindings.get_index_mut(index).expect("the index is a binding's");
         let (known, mut left) = (fired.len(), Room(room - MARGIN));
@@ -85,10 +85,7 @@ pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global
                 room.besides(for_tables, |room| tables::update_in_place(term, room))
             });
             step(Native::ReverseInPlace, &mut |room| reversals::reverse_in_place(term, room));
-            step(Native::LiftThunk, &mut |room| {
-                lifted.extend(is_function.then(|| thunks::lift(name, term, room)).into_iter().flatten());
-                !lifted.is_empty()
-            });
+            step(Native::LiftThunk, &mut |room| is_function && thunks::lift(name, term, &mut lifted, room));
         }
         if fired.len() > known {
             room += before;
@@ -108,8 +105,11 @@ pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global
 fn has_stock_strings(program: &Program) -> bool {
     let mut is_stock =
         !program.project_ffi.iter().any(|module| module.as_bytes().starts_with(b"Data.String."));
-    SUPPORT.bindings[&Global::new("Moonegg.Linear.drop")]
-        .for_each_global(&mut |global| is_stock &= program.bindings.contains_key(&global));
+    for name in ["Moonegg.Linear.drop", "Moonegg.Linear.isPlain"] {
+        SUPPORT.bindings[&Global::new(name)].for_each_global(&mut |global| {
+            is_stock &= program.bindings.contains_key(&global) || SUPPORT.bindings.contains_key(&global);
+        });
+    }
     is_stock
 }
 
@@ -140,7 +140,11 @@ fn add_support(program: &mut Program, index: usize) {
     let mut needed = Vec::new();
     program.bindings[index]
         .for_each_global(&mut |global| needed.extend(SUPPORT.bindings.get_key_value(&global)));
-    program.bindings.extend(needed.into_iter().map(|(&name, binding)| (name, binding.clone())));
+    for (&name, binding) in needed {
+        if let (index, None) = program.bindings.insert_full(name, binding.clone()) {
+            add_support(program, index);
+        }
+    }
 }
 
 fn call_of(term: &Term) -> Option<(Global, &[Value])> {
@@ -160,14 +164,24 @@ fn truthy(var: Var) -> Value {
 }
 
 /// `cell[slot] = value`, and then `rest`.
-fn fill(cell: Var, slot: i64, value: Value, rest: Term) -> Term {
-    let operands = vec![Value::Var(cell), int(slot), value];
+fn fill(cell: Var, slot: Link, value: Value, rest: Term) -> Term {
+    let operands = vec![Value::Var(cell), slot.key(), value];
     Term::bind(Vec::new(), Term::Op(Op::Write, operands), rest)
 }
 
 /// The constructor `built`, in a table of its own whose `slot` can be written.
-fn open(built: Value, slot: i64) -> Term {
-    Term::Op(Op::Open, vec![built, int(slot)])
+fn open(built: Value, slot: Link) -> Term {
+    Term::Op(Op::Open, vec![built, slot.key()])
+}
+
+/// The field by which the cells of a list hang together.
+#[derive(Clone, Copy, PartialEq)]
+struct Link(Ctor, usize);
+
+impl Link {
+    fn key(self) -> Value {
+        Value::Prim(Prim::Key(self.0, self.1 as u32), Vec::new())
+    }
 }
 
 /// Where a string grows.

@@ -2,13 +2,13 @@
 //! becomes a loop, which builds from the outside in.
 //!
 //! ```text
-//! (let (rest (call F xs)) (new Cons x rest))   =>   (let (cell (open (new Cons x unit) 3)) LINK (jump k xs first cell))
+//! (let (rest (call F xs)) (new Cons x rest))   =>   (let (cell (open (new Cons x unit) TAIL)) LINK (jump k xs first cell))
 //! (let (rest (call F xs)) (string.append x rest))   =>   (jump k xs (string.append text x))
 //! ```
 //!
 //! Its other results, if it has any, must come back unchanged.
 
-use super::{Room, Side, UNIT, call_of, empty_string, fill, open, truthy, var_of};
+use super::{Link, Room, Side, UNIT, call_of, empty_string, fill, open, truthy, var_of};
 use crate::ir::{Binding, Global, Op, Prim, Term, Text, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
@@ -19,7 +19,7 @@ const END_BYTES: Bytes = 150;
 #[derive(Clone, Copy, PartialEq)]
 enum Hole {
     /// This slot of a constructor.
-    Cell(i64),
+    Cell(Link),
     /// A string. The pieces gather at this side of those from earlier calls.
     Text(Side),
 }
@@ -90,10 +90,10 @@ fn for_each_end(
 }
 
 /// The slot in which a nest of constructors holds `inner`.
-fn slot_of(inner: &Value, value: &Value) -> Option<i64> {
+fn slot_of(inner: &Value, value: &Value) -> Option<Link> {
     let Value::Prim(Prim::Construct(ctor), fields) = value else { return None };
     match fields.iter().position(|field| field == inner) {
-        Some(index) => (!ctor.is_product()).then(|| ctor.slot(index)),
+        Some(index) => (!ctor.is_product()).then_some(Link(*ctor, index)),
         None => fields.iter().find_map(|field| slot_of(inner, field)),
     }
 }

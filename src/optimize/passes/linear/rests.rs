@@ -30,15 +30,18 @@ enum Reader {
     Character,
     /// Its first character.
     Head,
+    /// As many units as its last argument says.
+    Take,
     /// No further than to the offset that is its last argument.
     Front,
 }
 
 /// The runtime's functions, with how many arguments they get.
-const READERS: [(&str, usize, Reader); 9] = [
+const READERS: [(&str, usize, Reader); 10] = [
     ("Moonegg.Units$drop", 2, Reader::Drop),
     ("Data.String.CodeUnits$byte", 2, Reader::Byte),
     ("Data.String.CodePoints$byte", 2, Reader::Byte),
+    ("Moonegg.Utf8$characterStarting", 2, Reader::Byte),
     (CHARACTER_AT, 2, Reader::Character),
     ("Moonegg.Utf8$decode", 2, Reader::Character),
     ("Moonegg.Units$charAt", 2, Reader::Front),
@@ -60,6 +63,7 @@ fn reader(term: &Term) -> Option<(Reader, &Value)> {
     // Reading at an offset that grows would copy ever more.
     match (name.starts_with("Moonegg.Units") && reader == Reader::Front, arguments) {
         (true, [text, Value::Literal(Literal::Int(0))]) => Some((Reader::Head, text)),
+        (true, [text, Value::Literal(Literal::Int(0)), _]) => Some((Reader::Take, text)),
         (true, [text, Value::Literal(_), ..]) | (false, [text, ..]) => Some((reader, text)),
         _ => None,
     }
@@ -173,6 +177,10 @@ impl Rests {
                     Term::value(Value::Var(first)),
                 ),
             ),
+            Reader::Take => {
+                arguments[1] = Value::Var(shift);
+                call("Moonegg.Linear.take", std::mem::take(arguments))
+            }
             Reader::Front => {
                 let count = arguments[1..].last().cloned().unwrap_or(int(0));
                 let front =

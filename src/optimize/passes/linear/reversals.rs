@@ -3,22 +3,18 @@
 //! ```text
 //! (case xs ((Cons x rest) (jump k (new Cons x done) rest)) ...)
 //! =>
-//! (case xs ((Cons _ _) (let (rest (read xs 3)) (() (write xs 3 done)) (jump k xs rest))) ...)
+//! (case xs ((Cons _ _) (let (rest (read xs TAIL)) (() (write xs TAIL done)) (jump k xs rest))) ...)
 //! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::moves::{self, Mover, Moves, Source, Steps};
 use super::sharing::{self, Use, Uses};
-use super::{Room, UNIT, fill, int, open, var_of};
-use crate::ir::{Arm, Ctor, Op, Prim, Term, Value, Var, VarSupply};
+use super::{Link, Room, UNIT, fill, open, var_of};
+use crate::ir::{Arm, Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
 const REVERSAL_BYTES: Bytes = 120;
-
-/// The field by which the cells of a list hang together.
-#[derive(Clone, Copy, PartialEq)]
-struct Link(Ctor, usize);
 
 impl Link {
     /// What `value` links to, if it builds a cell.
@@ -30,10 +26,6 @@ impl Link {
     /// What the cells that `value` builds end in.
     fn end(self, value: &Value) -> &Value {
         self.next(value).map_or(value, |next| self.end(next))
-    }
-
-    fn slot(self) -> i64 {
-        self.0.slot(self.1)
     }
 }
 
@@ -111,8 +103,8 @@ fn reverse_along(term: &mut Term, link: Link, room: &mut Room) -> bool {
             if let Some((cell, next)) = arm.fields.get(link.1).and_then(|field| relinks.remove(&field.id)) {
                 // A field that a `case` binds may be read late, and this one is about to change.
                 let rest = std::mem::replace(&mut arm.fields[link.1], supply.var(None));
-                let read = Term::Op(Op::Read, vec![Value::Var(cell), int(link.slot())]);
-                arm.body = Term::bind(vec![rest], read, fill(cell, link.slot(), next, arm.body.take()));
+                let read = Term::Op(Op::Read, vec![Value::Var(cell), link.key()]);
+                arm.body = Term::bind(vec![rest], read, fill(cell, link, next, arm.body.take()));
             }
         }
     });
@@ -136,7 +128,7 @@ impl Mover for Cells {
         {
             self.value(to, &mut fields[self.link.1], steps, supply);
             let cell = supply.var(to.name);
-            steps.push((vec![cell], open(std::mem::replace(value, Value::Var(cell)), self.link.slot())));
+            steps.push((vec![cell], open(std::mem::replace(value, Value::Var(cell)), self.link)));
         }
         UNIT
     }

@@ -17,6 +17,8 @@ pub enum Op {
     /// A fresh copy of a constructor of a sum. `Read` and `Write` can use the second operand, a `Prim::Key`, until
     /// a `Term::Case` has used that field.
     Open,
+    /// Its second operand, a constructor that may be built in the first, a lazy value whose captures are dead.
+    Reuse,
     /// `table[key]`, where the table is known to be a plain one. Arrays count from 1.
     Read,
     /// `table[key] = value` on a plain table. It has no result.
@@ -71,6 +73,7 @@ impl Op {
             | Op::Host(_)
             | Op::Load(_) => Effect::Ordered,
             Op::Write
+            | Op::Reuse
             | Op::LuaIndex
             | Op::LuaAssign
             | Op::LuaLength
@@ -92,7 +95,7 @@ impl Op {
             Op::Pin | Op::Coerce | Op::Reserve | Op::Length | Op::Joined | Op::LuaLength | Op::Store(_) => {
                 Some(1)
             }
-            Op::Open | Op::Read | Op::LuaIndex | Op::LuaMod => Some(2),
+            Op::Open | Op::Reuse | Op::Read | Op::LuaIndex | Op::LuaMod => Some(2),
             Op::Write | Op::LuaAssign => Some(3),
             Op::NewTable(labels) => Some(labels.as_slice().len()),
             Op::NewArray | Op::LuaCall => None,

@@ -12,6 +12,7 @@ pub const OPS: &[(Op, &str)] = &[
     (Op::NewArray, "new-array"),
     (Op::Reserve, "reserve"),
     (Op::Open, "open"),
+    (Op::Reuse, "reuse"),
     (Op::Read, "read"),
     (Op::Write, "write"),
     (Op::Length, "length"),

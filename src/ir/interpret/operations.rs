@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::object::Object;
 use super::{Error, Machine, Stop};
-use crate::ir::{Labels, Literal, Nil, Number, Op, Prim, Text, fold, print};
+use crate::ir::{Labels, LazyField, Literal, Nil, Number, Op, Prim, Text, fold, print};
 
 pub fn prim<'p>(prim: Prim, operands: Vec<Object<'p>>, nil: Nil) -> Result<Object<'p>, Error> {
     let label = |text| Object::Literal(Literal::String(text));
@@ -195,6 +195,12 @@ impl<'p> Machine<'p> {
                     _ => field.contents(),
                 };
                 Object::Data(*ctor, fields.iter().enumerate().map(field).collect())
+            }
+            (Op::Reuse, [lazy, built]) => {
+                for capture in [LazyField::First, LazyField::Second] {
+                    write(lazy, &Object::Literal(Literal::String(capture.label())), &Object::Unspecified)?;
+                }
+                built.clone()
             }
             (Op::Read, [data @ Object::Data(..), at]) => slot(data, at)?.borrow().clone(),
             (Op::Write, [data @ Object::Data(..), at, value]) => {

@@ -281,6 +281,7 @@ impl<'p> Scan<'p> {
             Op::NewArray => self.prim(Prim::Array, values, operands),
             Op::Reserve | Op::Joined => self.classes.add(Traits::NONE),
             Op::Open => operands[0],
+            Op::Reuse => operands[1],
             Op::Length => self.classes.add(self.lifted.1),
             Op::Read => self.classes.part(operands[0], part),
             // The runtime removes an element.

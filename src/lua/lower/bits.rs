@@ -17,12 +17,69 @@ const MOST_SHIFTS: usize = 32;
 
 impl Lowerer<'_> {
     pub(super) fn bits(&mut self, prim: Prim, operands: &[Value], around: Extent, out: &mut Code) -> Expr {
+        if self.setting.target == Target::Portable
+            && let Some(sum) = self.bits_by_arithmetic(prim, operands, around, out)
+        {
+            return sum;
+        }
         let [left, right] = [0, 1].map(|index| self.low_bits(&operands[index], around.plus(FORMULA), out));
         match self.setting.target {
             Target::Portable => portable_bits(prim, left, right),
             Target::Luajit => luajit_bits(prim, left, right),
             Target::Lua54 => lua54_bits(prim, left, right),
         }
+    }
+
+    /// The ways of packing and unpacking fields that need neither a helper nor a wrap.
+    fn bits_by_arithmetic(
+        &mut self,
+        prim: Prim,
+        operands: &[Value],
+        around: Extent,
+        out: &mut Code,
+    ) -> Option<Expr> {
+        let inside = around.plus(FORMULA);
+        let is_small = |value: &Value| self.usage.set_bits(value) < SIGN as u32;
+        Some(match (prim, operands) {
+            (Prim::BitOr | Prim::BitXor, [left, right])
+                if self.usage.set_bits(left) & self.usage.set_bits(right) == 0
+                    && is_small(left)
+                    && is_small(right) =>
+            {
+                let [left, right] = self.operands(operands, around, out);
+                left.binary(Binary::Add, right)
+            }
+            (Prim::BitShl, [shifted, Value::Literal(Literal::Int(count @ 0..32))])
+                if i64::from(self.usage.set_bits(shifted)) << count < SIGN =>
+            {
+                self.value(shifted, inside, out).binary(Binary::Mul, Expr::int(1 << count))
+            }
+            (Prim::BitShr | Prim::BitZshr, [shifted, Value::Literal(Literal::Int(count @ 1..32))])
+                if is_small(shifted) =>
+            {
+                floor(self.value(shifted, inside, out).binary(Binary::Div, Expr::int(1 << count)))
+            }
+            (Prim::BitAnd, [shift, Value::Literal(Literal::Int(mask @ 0..SIGN))])
+                if let Value::Prim(Prim::BitShr | Prim::BitZshr, shift) = shift
+                    && let Value::Literal(Literal::Int(count @ 1..32)) = shift[1]
+                    && mask & (mask + 1) == 0
+                    && mask << count < RANGE =>
+            {
+                let shifted = self.low_bits(&shift[0], inside, out);
+                modulo(floor(shifted.binary(Binary::Div, Expr::int(1 << count))), mask + 1)
+            }
+            // A run of set bits that starts above the lowest.
+            (Prim::BitAnd, [masked, Value::Literal(Literal::Int(mask @ 2..SIGN))])
+                if let lowest @ 2.. = mask & -mask
+                    && (mask + lowest).count_ones() == 1 =>
+            {
+                let masked = self.low_bits(masked, Extent::default(), out);
+                let masked = self.in_local(masked, out);
+                modulo(self.mention(masked), mask + lowest)
+                    .binary(Binary::Sub, modulo(self.mention(masked), lowest))
+            }
+            _ => return None,
+        })
     }
 
     /// An integer with the value's low 32 bits. Where it may be a float, it is below 2^51.

@@ -3,9 +3,12 @@
 use super::Lowerer;
 use super::code::Code;
 use super::values::FORMULA;
-use crate::ir::{Ctor, Labels, LazyField, Text, Value};
-use crate::lua::ast::{Binary, Expr, Local, Operator, Symbol};
+use crate::ir::{Ctor, Labels, LazyField, Prim, Text, Value};
+use crate::lua::ast::{Binary, Expr, Local, Operator, Stmt, Symbol};
 use crate::lua::limits::extent::Extent;
+
+/// The slots of a lazy value that a constructor may take over.
+const CAPTURES: usize = LazyField::Second as usize;
 
 /// A string, or the place of the lazy value's field that it labels.
 pub fn key(text: Text) -> Expr {
@@ -77,5 +80,27 @@ impl Lowerer<'_> {
             None => Expr::FALSE,
         });
         Expr::Apply(Operator::List, slots.into())
+    }
+
+    /// Builds a constructor in a lazy value's table if it fits there, and in any case lets go of the captures.
+    pub(super) fn reuse(&mut self, lazy: &Value, built: &Value, out: &mut Code) -> Expr {
+        let tags = self.setting.tags;
+        let lazy = self.value(lazy, Extent::default(), out);
+        let lazy = self.in_local(lazy, out);
+        let (mut slots, result) = match built {
+            Value::Prim(Prim::Construct(ctor), fields)
+                if (1..=CAPTURES).contains(&fields.len())
+                    && tags.is_private(ctor.data)
+                    && !tags.is_in_table(*ctor) =>
+            {
+                (self.list(fields, out), self.mention(lazy))
+            }
+            _ => (Vec::new(), self.value(built, Extent::default(), out)),
+        };
+        slots.resize(CAPTURES, Expr::FALSE);
+        for (value, slot) in slots.into_iter().zip(1..) {
+            out.push(Stmt::assign(self.mention(lazy).field(Expr::int(slot)), value));
+        }
+        result
     }
 }

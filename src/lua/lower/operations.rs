@@ -38,6 +38,7 @@ impl Lowerer<'_> {
                 return None;
             }
             Op::NewTable(labels) => return Some(self.table(labels, operands, Extent::default(), out)),
+            Op::Reuse => return Some(self.reuse(&operands[0], &operands[1], out)),
             Op::Open => {
                 let built = self.list(&operands[..1], out).pop()?;
                 let is_fresh = matches!(built, Expr::Apply(Operator::List, _));

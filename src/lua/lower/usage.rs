@@ -4,6 +4,9 @@ use crate::ir::{Label, Literal, Prim, Term, Value, Var};
 
 pub const LEAST_INT: i64 = i32::MIN as i64;
 
+/// How far a value is searched for its masks, which keeps that linear.
+const MASK_DEPTH: u32 = 6;
+
 #[derive(Clone, Copy, Default)]
 pub struct VarUse {
     /// Mentions of a variable, or jumps to a label.
@@ -19,6 +22,8 @@ pub struct VarUse {
     pub step: Option<Step>,
     /// A lower bound, if it is known to be a wrapped Int.
     least: Option<i64>,
+    /// The bits that are known to be 0, if it is bound to an Int.
+    clear_bits: u32,
     is_param: bool,
     place: Place,
 }
@@ -87,6 +92,34 @@ impl Usage {
         }
     }
 
+    /// The bits that may be set in an Int. If the highest is not among them, the Int lies from 0 to this number.
+    pub fn set_bits(&self, value: &Value) -> u32 {
+        self.set_bits_within(value, MASK_DEPTH)
+    }
+
+    fn set_bits_within(&self, value: &Value, depth: u32) -> u32 {
+        let of = |operand| self.set_bits_within(operand, depth - 1);
+        match value {
+            Value::Var(var) => !self.var(*var).clear_bits,
+            Value::Literal(Literal::Int(int)) => u32::try_from(*int).unwrap_or(u32::MAX),
+            Value::Prim(prim, operands) if depth > 0 => match (prim, operands.as_slice()) {
+                (Prim::BitAnd, [left, right]) => of(left) & of(right),
+                (Prim::BitOr | Prim::BitXor, [left, right]) => of(left) | of(right),
+                (Prim::BitShl, [shifted, Value::Literal(Literal::Int(count @ 0..32))]) => {
+                    of(shifted) << count
+                }
+                (Prim::BitZshr, [shifted, Value::Literal(Literal::Int(count @ 0..32))]) => {
+                    of(shifted) >> count
+                }
+                (Prim::IntFloorMod, [_, Value::Literal(Literal::Int(divisor @ 1..=0x8000_0000))]) => {
+                    (*divisor as u32).next_power_of_two() - 1
+                }
+                _ => u32::MAX,
+            },
+            _ => u32::MAX,
+        }
+    }
+
     /// Like [`Usage::least`], while the bounds of labels' parameters may yet be withdrawn.
     fn settled_least(&self, value: &Value) -> Option<i64> {
         match value {
@@ -142,6 +175,7 @@ impl Usage {
                 {
                     self.vars[var.id as usize].step = self.step(value);
                     self.vars[var.id as usize].least = self.settled_least(value);
+                    self.vars[var.id as usize].clear_bits = !self.set_bits(value);
                 }
             }
             _ => {}

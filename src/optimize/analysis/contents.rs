@@ -248,6 +248,7 @@ impl Scan<'_> {
                 return None;
             }
             Op::Open
+            | Op::Reuse
             | Op::LuaIndex
             | Op::LuaAssign
             | Op::LuaLength

@@ -1,6 +1,7 @@
 //! The passes that keep a loop from copying what it builds. They write to tables that an e-graph would take for
 //! values, so they run once, after the last round.
 
+mod forces;
 mod modulo;
 mod moves;
 mod rests;
@@ -105,6 +106,10 @@ pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global
 fn has_stock_strings(program: &Program) -> bool {
     let mut is_stock =
         !program.project_ffi.iter().any(|module| module.as_bytes().starts_with(b"Data.String."));
+    // `charAt` has brought it, if any loop needs it.
+    is_stock &= ["Moonegg.Units$charAt", rests::ASCII]
+        .map(|name| program.bindings.contains_key(&Global::new(name)))
+        != [true, false];
     for name in ["Moonegg.Linear.drop", "Moonegg.Linear.isPlain"] {
         SUPPORT.bindings[&Global::new(name)].for_each_global(&mut |global| {
             is_stock &= program.bindings.contains_key(&global) || SUPPORT.bindings.contains_key(&global);

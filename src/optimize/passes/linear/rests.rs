@@ -12,8 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::moves::{self, Mover, Moves, Source, Steps};
 use super::sharing::{self, Mentions, Use, Uses};
-use super::{Room, call, call_of, emptiness_tested, empty_string, int, var_of};
-use crate::ir::{Literal, Op, Prim, Term, Value, Var, VarSupply};
+use super::{Room, call, call_of, emptiness_tested, empty_string, int, truthy, var_of};
+use crate::ir::{Global, Literal, Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
 /// The most that a use of a rest adds.
@@ -50,6 +50,7 @@ const READERS: [(&str, usize, Reader); 10] = [
     ("Data.String.CodePoints$firstCodePoint", 1, Reader::Front),
 ];
 
+pub const ASCII: &str = "Moonegg.Utf8$ascii";
 const CHARACTER_AT: &str = "Moonegg.Utf8$characterAt";
 
 fn reader(term: &Term) -> Option<(Reader, &Value)> {
@@ -137,6 +138,22 @@ fn after(shift: Var, position: Value) -> Value {
     Value::Prim(Prim::IntAdd, vec![Value::Var(shift), position])
 }
 
+/// A step of one byte within the stretch that is known to be ASCII, or else `drop`.
+fn unless_plain(text: Var, shift: Var, drop: Term, supply: &mut VarSupply) -> Term {
+    let [known, from, to] = [(); 3].map(|()| supply.var(None));
+    let both = |a, b| Value::Prim(Prim::And, vec![a, b]);
+    let is_within = both(
+        Value::Prim(Prim::IntLe, vec![Value::Var(from), Value::Var(shift)]),
+        Value::Prim(Prim::IntLt, vec![after(shift, int(1)), Value::Var(to)]),
+    );
+    let is_plain = both(Value::Prim(Prim::Eq, vec![Value::Var(text), Value::Var(known)]), is_within);
+    let loads = [(known, "Text"), (from, "From"), (to, "To")].map(|(var, slot)| {
+        (vec![var], Term::Op(Op::Load(Global::new(format!("Moonegg.Linear.plain{slot}"))), Vec::new()))
+    });
+    let step = Term::Values(vec![Value::Var(text), after(shift, int(1))]);
+    Term::sequence(loads.into_iter(), Term::branch(is_plain, step, drop))
+}
+
 struct Rests {
     shifts: FxHashMap<u32, Var>,
     /// The shifts of the results of `drop`.
@@ -165,18 +182,29 @@ impl Rests {
             Reader::Drop => {
                 self.dropped.insert(first.id, second);
                 arguments.insert(1, Value::Var(shift));
+                let is_step = arguments[2] == int(1);
                 let drop = call("Moonegg.Linear.drop", std::mem::take(arguments));
+                let drop = if is_step { unless_plain(text, shift, drop, supply) } else { drop };
                 Term::bind(vec![first, second], drop, Term::value(Value::Var(first)))
             }
-            Reader::Head => Term::branch(
-                Value::Prim(Prim::Eq, vec![Value::Var(text), empty_string()]),
-                Term::value(Value::Literal(Literal::Nil)),
-                Term::bind(
-                    vec![first],
-                    call(CHARACTER_AT, vec![Value::Var(text), after(shift, int(1))]),
-                    Term::value(Value::Var(first)),
-                ),
-            ),
+            Reader::Head => {
+                let at = || vec![Value::Var(text), after(shift, int(1))];
+                let [code, wide] = [(); 2].map(|()| supply.var(None));
+                let ascii = Value::Global(Global::new(ASCII));
+                let other = Term::branch(
+                    Value::Prim(Prim::Eq, vec![Value::Var(text), empty_string()]),
+                    Term::value(Value::Literal(Literal::Nil)),
+                    Term::bind(vec![wide], call(CHARACTER_AT, at()), Term::value(Value::Var(wide))),
+                );
+                let steps = [
+                    (vec![code], call("Moonegg.Units$byte", at())),
+                    (vec![first], Term::Op(Op::Read, vec![ascii, Value::Var(code)])),
+                ];
+                Term::sequence(
+                    steps.into_iter(),
+                    Term::branch(truthy(first), Term::value(Value::Var(first)), other),
+                )
+            }
             Reader::Take => {
                 arguments[1] = Value::Var(shift);
                 call("Moonegg.Linear.take", std::mem::take(arguments))

@@ -11,7 +11,7 @@
 //! The runtime's `force` gives the thunk the state, and then puts the result in its place. A single capture of a thunk
 //! that builds no constructor is the state itself.
 
-use super::{Room, UNIT, call_of, int};
+use super::{Room, UNIT, call_of, forces, int};
 use crate::ir::{
     Binding, Body, Global, Labels, LazyField, Literal, Op, Prim, Term, Text, Value, Var, VarSupply,
 };
@@ -32,7 +32,13 @@ pub fn makes_lazy(term: &Term) -> bool {
 
 /// Returns whether the term has changed. `lifted` gets the functions that it has shed.
 pub fn lift(name: Global, term: &mut Term, lifted: &mut Vec<(Global, Binding)>, room: &mut Room) -> bool {
-    let (mut has_changed, mut supply) = (false, VarSupply::after(term));
+    let mut has_lazy = false;
+    term.walk(&mut |term| has_lazy |= makes_lazy(term));
+    if !has_lazy {
+        return false;
+    }
+    let mut supply = VarSupply::after(term);
+    let mut has_changed = forces::skip_forced(term, &mut supply);
     // If the binding only makes a lazy value, its thunk can make the next one without calling it.
     let maker = match term.only_value() {
         Some(Value::Lambda(maker)) if makes_lazy(&maker.body) => {
@@ -80,15 +86,9 @@ fn evaluated(built: Value, supply: &mut VarSupply) -> Term {
     let [lazy, state] = [Some(Text::new("lazy")), None].map(|name| supply.var(name));
     let steps = [
         (vec![lazy], table([(LazyField::Thunk, Value::Literal(Literal::Boolean(false)))])),
-        (vec![state], reuse(lazy, built)),
+        (vec![state], Term::Op(Op::Reuse, vec![Value::Var(lazy), built])),
     ];
     Term::sequence(steps.into_iter(), with_state(lazy, state))
-}
-
-/// Lets go of the captures.
-fn reuse(lazy: Var, result: Value) -> Term {
-    let clear = |field| (Vec::new(), Term::Op(Op::Write, vec![Value::Var(lazy), key(field), UNIT]));
-    Term::sequence([LazyField::First, LazyField::Second].map(clear).into_iter(), Term::value(result))
 }
 
 fn table(fields: impl IntoIterator<Item = (LazyField, Value)>) -> Term {
@@ -164,7 +164,7 @@ impl Lifted {
         }
         let lazy = supply.var(Some(Text::new("lazy")));
         body.for_each_tail_mut(&mut |end| {
-            let reuse = |value| reuse(lazy, value);
+            let reuse = |value| Term::Op(Op::Reuse, vec![Value::Var(lazy), value]);
             *end = match end.take() {
                 Term::Values(mut values) if values.len() == 1 => reuse(values.remove(0)),
                 kept @ (Term::Jump(..) | Term::Fail(..)) => kept,

@@ -7,6 +7,7 @@
 //! | CoreFn and FFI files to [`ir`] | [`link`], over [`corefn`], [`directives`], [`foreign`] and [`runtime`] |
 //! | IR to better IR | [`optimize`] |
 //! | IR to Lua | [`lua`] |
+//! | a line of the Lua back to its source | [`source_map`] |
 
 pub mod cli;
 mod compile;
@@ -22,6 +23,7 @@ mod misspelling;
 pub mod optimize;
 pub mod rules_check;
 pub mod runtime;
+pub mod source_map;
 pub mod threads;
 
 pub use compile::{

@@ -9,11 +9,12 @@ use miette::{IntoDiagnostic, Report, Result, bail, miette};
 
 use super::flags::CompileFlags;
 use super::vm::VmFlag;
-use super::{Cli, files, last_build, progress, sources, uncaught};
+use super::{Cli, files, last_build, progress, sources, trace, uncaught};
 use crate::corefn::Name;
 use crate::golden::Listing;
-use crate::ir::Text;
+use crate::ir::{Positions, Text};
 use crate::link::{self, EntryName};
+use crate::source_map::SourceMap;
 use crate::{Compiled, Error, Options, threads};
 
 #[derive(clap::Args)]
@@ -43,6 +44,10 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]
 struct Reports {
+    /// Write a source map beside the Lua file, as .lua.map
+    #[arg(long)]
+    source_map: bool,
+
     /// Write the IR beside the Lua file, as .ir
     #[arg(long)]
     output_ir: bool,
@@ -105,7 +110,9 @@ fn write(args: &Args, command_line: &[OsString]) -> Result<ExitCode> {
         Some(_) if is_configured => Chooser::Configuration,
         _ => Chooser::User,
     };
-    let compiled = match compile(&or_default(&args.entries), chooser, &args.flags.options()?) {
+    let positions = if args.reports.source_map { Positions::Kept } else { Positions::Dropped };
+    let options = Options { positions, ..args.flags.options()? };
+    let compiled = match compile(&or_default(&args.entries), chooser, &options) {
         // spago has built only some packages, and the entry's CoreFn is from before they changed.
         Err(error) if is_configured && matches!(error.downcast_ref(), Some(link::Error::Stale { .. })) => {
             eprintln!("{error}, so no Lua file is written. `spago build` brings it up to date.");
@@ -198,7 +205,7 @@ fn run(args: &Args, entry: EntryName, arguments: &[OsString]) -> Result<ExitCode
     let is_bare = args.flags == CompileFlags::default();
     let here = std::env::current_dir().into_diagnostic()?;
     let last = if is_bare { last_build::resume()? } else { None };
-    let options = last.as_ref().unwrap_or(args).flags.options()?;
+    let options = Options { positions: Positions::Kept, ..last.as_ref().unwrap_or(args).flags.options()? };
     if is_bare && args.flags.input.workspace().is_some() && sources::is_left_over(entry.module(), &options) {
         return Err(source_is_gone(entry.module(), &options));
     }
@@ -210,7 +217,7 @@ fn run(args: &Args, entry: EntryName, arguments: &[OsString]) -> Result<ExitCode
     last_build::enter(&here)?;
     report(&args.reports, &args.lua_file(), &compiled)?;
     let vm = recorded_vm.unwrap_or_else(|| args.vm.choose(options.lua.target))?;
-    let status = vm.run(&uncaught::reporting(&compiled.chunk.bytes), arguments, &root);
+    let status = uncaught::run(&vm, &compiled.chunk, arguments, &root);
     std::mem::forget(compiled);
     status
 }
@@ -224,7 +231,8 @@ fn is_own_flag(argument: &OsString) -> bool {
 fn report(reports: &Reports, lua_file: &Path, compiled: &Compiled) -> Result<()> {
     let beside = |is_wanted: bool, extension| is_wanted.then(|| lua_file.with_extension(extension));
     let (ir, ast) = (beside(reports.output_ir, "ir"), beside(reports.output_lua_ast, "lua-ast"));
-    for path in [&ir, &ast, &reports.stats].into_iter().flatten() {
+    let map = reports.source_map.then(|| trace::map_beside(lua_file));
+    for path in [&map, &ir, &ast, &reports.stats].into_iter().flatten() {
         files::check_output(path)?;
         if std::path::absolute(path).ok() == std::path::absolute(lua_file).ok() && !path.starts_with("/dev") {
             bail!(
@@ -233,6 +241,11 @@ fn report(reports: &Reports, lua_file: &Path, compiled: &Compiled) -> Result<()>
                 path.display()
             );
         }
+    }
+    if let Some(path) = &map {
+        let here = std::env::current_dir().into_diagnostic()?;
+        let json = SourceMap::of(&compiled.chunk).to_json(&compiled.chunk.bytes, &here.join(lua_file), &here);
+        files::overwrite(path, json)?;
     }
     if let Some(path) = &ir {
         files::overwrite(path, Listing::Ir.render(compiled))?;

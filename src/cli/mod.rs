@@ -18,6 +18,7 @@ mod sources;
 mod stubs;
 mod temporary;
 mod terminal;
+mod trace;
 mod uncaught;
 mod vm;
 mod workspace;
@@ -57,6 +58,8 @@ enum Command {
     /// Keep each entry's IR, Lua and output, and show how they change
     #[command(subcommand)]
     Golden(golden::Command),
+    /// Rewrite a traceback or a profile in source terms, through a source map
+    Trace(trace::Args),
     /// Run a Lua file on the embedded Lua 5.1
     Lua(lua::Args),
     /// Print a completion script for a shell
@@ -91,6 +94,7 @@ fn dispatch(arguments: &[OsString]) -> Result<ExitCode> {
         Some(Command::Explain(args)) => explain::main(&args),
         Some(Command::Compare(args)) => compare::main(&args, own),
         Some(Command::Golden(command)) => golden::main(command),
+        Some(Command::Trace(args)) => trace::main(args),
         Some(Command::Lua(args)) => lua::main(&args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -104,10 +104,9 @@ impl Vm {
         )
     }
 
-    /// Runs `source` in `folder` on this process's streams, and gives its exit code.
-    pub fn run(&self, source: &[u8], arguments: &[OsString], folder: &Path) -> Result<ExitCode> {
-        let script = script(source)?;
-        let status = self.command(&script).args(arguments).current_dir(folder.join(".")).status();
+    /// Runs `script` in `folder` on this process's streams, and gives its exit code.
+    pub fn run(&self, script: &NamedTempFile, arguments: &[OsString], folder: &Path) -> Result<ExitCode> {
+        let status = self.command(script).args(arguments).current_dir(folder.join(".")).status();
         Ok(exit_code(status.map_err(|error| self.cannot_start(error))?))
     }
 

@@ -43,6 +43,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 pub use embedded::{Captured, capture, check, run};
+pub use print::marks::Mark;
 
 use self::ast::Symbol;
 use self::bindings::Group;
@@ -89,6 +90,8 @@ pub struct Chunk {
     pub bytes: Vec<u8>,
     /// The lines of each binding, in order. Declarations, helpers and the entry lie between the ranges.
     pub bindings: Vec<(Global, Range<usize>)>,
+    /// The source positions of its text, in order. There are none if the program has none.
+    pub marks: Vec<Mark>,
     /// Lua 5.1 cannot run it, because of the target or of a project's FFI.
     pub needs_newer_lua: bool,
     groups: Vec<Group>,
@@ -146,10 +149,10 @@ pub fn emit(program: &Program, options: &Options) -> Result<Chunk, Error> {
     groups.splice(..0, support(setting, &groups)?);
 
     let placement = Placement::of(&groups, setting.limits);
-    let (bytes, bindings) = print::chunk(&facts, &groups, &placement);
+    let print::Printed { bytes, bindings, marks } = print::chunk(&facts, &groups, &placement);
     let mut foreign = groups.iter().flat_map(|group| &group.definitions).filter_map(|each| each.raw());
     let needs_newer_lua = options.target != Target::Portable || foreign.any(|raw| raw.needs_newer_lua);
-    Ok(Chunk { bytes, bindings, needs_newer_lua, groups })
+    Ok(Chunk { bytes, bindings, marks, needs_newer_lua, groups })
 }
 
 /// All the initialisers of a run of lazy bindings are defined before the first is forced.
@@ -168,16 +171,19 @@ fn lower_bindings(setting: Setting) -> Vec<Group> {
 }
 
 fn entry_term(facts: &Facts) -> Term {
+    let mention = |name: Global| {
+        Value::Global(facts.program.bindings.get(&name).map_or(name, |binding| name.at(binding.pos)))
+    };
     match &facts.program.entry {
         Entry::Application(main) if facts.has_private_null() => {
             let result = VarSupply::default().var(None);
             let public = Term::value(Value::Prim(Prim::Loaded, vec![Value::Var(result)]));
-            Term::bind(vec![result], Term::Call(Value::Global(*main), Vec::new()), public)
+            Term::bind(vec![result], Term::Call(mention(*main), Vec::new()), public)
         }
-        Entry::Application(main) => Term::Call(Value::Global(*main), Vec::new()),
+        Entry::Application(main) => Term::Call(mention(*main), Vec::new()),
         Entry::Module(exports) => {
             let (labels, values) =
-                Labels::split(exports.iter().map(|&(key, name)| (key, Value::Global(name))).collect());
+                Labels::split(exports.iter().map(|&(key, name)| (key, mention(name))).collect());
             Term::value(Value::Prim(Prim::Record(labels), values))
         }
     }

@@ -2,23 +2,13 @@
 //! how the errors that a host raises are shown.
 #![cfg(unix)]
 
-use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use crate::support::{BINARY, Project, Ran, assert_holds, names_in, read, repository, skipped};
-
-fn is_installed(program: &str) -> bool {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let is_found = env::split_paths(&path).any(|folder| folder.join(program).is_file());
-    if !is_found {
-        skipped(&format!("the runs on {program}, which is not installed"));
-    }
-    is_found
-}
+use crate::support::{BINARY, Project, Ran, assert_holds, is_installed, read, repository};
 
 /// A copy of the corpus, if `host` is installed.
 fn corpus_for(host: &str) -> Option<Project> {
@@ -27,14 +17,7 @@ fn corpus_for(host: &str) -> Option<Project> {
 
 /// Builds a host's examples in a copy inside `corpus`, and gives the folder of the result.
 fn build_examples(corpus: &Project, host: &str) -> PathBuf {
-    let examples = corpus.path("examples");
-    Ran::of(Command::new("cp").arg("-R").arg(repository("examples")).arg(&examples)).succeeds();
-    for module in names_in(&corpus.corefn, "") {
-        let place = examples.join("output").join(&module);
-        if !place.exists() {
-            symlink(corpus.corefn.join(module), place).unwrap();
-        }
-    }
+    let examples = corpus.with_host_examples().root;
     let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap());
     Ran::of(Command::new(examples.join("build.sh")).arg(host).env("PATH", path)).succeeds();
     examples.join("dist").join(host)

@@ -20,6 +20,7 @@ mod manual;
 mod optimizer;
 mod pitfalls;
 mod plans;
+mod positions;
 mod programs;
 mod released;
 mod rule_language;

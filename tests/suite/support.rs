@@ -29,6 +29,15 @@ pub fn skipped(what: &str) {
     }
 }
 
+pub fn is_installed(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let is_found = env::split_paths(&path).any(|folder| folder.join(program).is_file());
+    if !is_found {
+        skipped(&format!("the runs on {program}, which is not installed"));
+    }
+    is_found
+}
+
 pub fn read(path: impl AsRef<Path>) -> String {
     let bytes = fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()));
     String::from_utf8_lossy(&bytes).into_owned()
@@ -184,6 +193,19 @@ impl Project {
         let scratch = TempDir::new().expect("a temporary folder");
         copy(&repository("corpus"), scratch.path());
         Some(Project { root: scratch.path().into(), corefn, _scratch: Some(scratch) })
+    }
+
+    /// A copy of `examples/` inside this corpus, with the corpus's libraries.
+    #[cfg(unix)]
+    pub fn with_host_examples(&self) -> Project {
+        let (root, corefn) = (self.path("examples"), self.path("examples/output"));
+        Ran::of(Command::new("cp").arg("-R").arg(repository("examples")).arg(&root)).succeeds();
+        for module in names_in(&self.corefn, "") {
+            if !corefn.join(&module).exists() {
+                std::os::unix::fs::symlink(self.corefn.join(&module), corefn.join(module)).unwrap();
+            }
+        }
+        Project { root, corefn, _scratch: None }
     }
 
     pub fn path(&self, path: &str) -> PathBuf {

@@ -1,8 +1,9 @@
 //! Expressions, with the parentheses that they need and no more.
 
+use super::marks::Role;
 use super::{Printer, WIDTH, literals};
-use crate::ir::{Labels, Literal, Text, is_lua_name};
-use crate::lua::ast::{Binary, Expr, Operator, Symbol};
+use crate::ir::{Global, Labels, Literal, Text, is_lua_name};
+use crate::lua::ast::{Binary, Expr, Local, Operator, Symbol};
 
 /// Lua's levels of precedence, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,11 +70,20 @@ impl Printer<'_> {
 
     fn parenthesise(&mut self, start: usize) {
         self.out.insert(start, b'(');
+        self.shift_marks(start, 1);
         self.line_start += usize::from(self.line_start > start);
         self.put(")");
     }
 
     fn bare(&mut self, expr: &Expr, need: Need) -> Level {
+        match expr {
+            Expr::Local(Local(_, pos))
+            | Expr::Symbol(Symbol::Global(Global(_, pos)))
+            | Expr::Slot(Global(_, pos))
+            | Expr::Host(_, pos) => self.mark_name(*pos),
+            Expr::Apply(..) => {}
+            _ => self.role = Role::Operand,
+        }
         match expr {
             Expr::Literal(literal) => return literals::write(*literal, &mut self.out),
             Expr::Local(local) => self.name(*local),
@@ -115,6 +125,7 @@ impl Printer<'_> {
                 }
             }
             Operator::Call(_) => {
+                self.role = Role::Callee;
                 self.prefix(&operands[0]);
                 self.enclosed("(", &operands[1..], ")");
             }

@@ -2,18 +2,20 @@
 
 mod expressions;
 mod literals;
+pub mod marks;
 mod statements;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+use self::marks::{Mark, Role};
 use super::ast::{Block, Exit, Expr, Locals, Operator, Stmt, Symbol};
 use super::bindings::{Definition, Group, Source};
 use super::facts::Facts;
 use super::names::Scope;
 use super::placement::Placement;
-use crate::ir::{Global, Piece, RawLua};
+use crate::ir::{Global, Piece, RawLua, SourcePos};
 
 /// Lines are broken or left unjoined past this column.
 const WIDTH: usize = 100;
@@ -26,18 +28,22 @@ const DEEPEST_INDENT: usize = 6;
 const CROWDED: usize = 80;
 const SHORT_FOREIGN: usize = 60;
 
-/// The text, and the part of it that each binding has.
-pub fn chunk(
-    facts: &Facts,
-    groups: &[Group],
-    placement: &Placement,
-) -> (Vec<u8>, Vec<(Global, Range<usize>)>) {
+pub struct Printed {
+    pub bytes: Vec<u8>,
+    /// The part of the text that each binding has.
+    pub bindings: Vec<(Global, Range<usize>)>,
+    pub marks: Vec<Mark>,
+}
+
+pub fn chunk(facts: &Facts, groups: &[Group], placement: &Placement) -> Printed {
+    let has_positions = facts.program.bindings.values().any(|binding| binding.pos.is_known());
     let mut early: Vec<_> =
         placement.places.values().filter_map(|place| Some((place.declared?, &*place.name))).collect();
     early.sort_unstable();
-    let texts: Vec<Vec<u8>> = (groups.par_iter().enumerate())
+    let texts: Vec<(Vec<u8>, Vec<Mark>)> = (groups.par_iter().enumerate())
         .map(|(number, group)| {
-            let mut out = Vec::new();
+            let (mut out, mut marks) = (Vec::new(), Vec::new());
+            let pos = if has_positions { marks::defined_at(facts, group) } else { SourcePos::UNKNOWN };
             for (index, definition) in group.definitions.iter().enumerate() {
                 if placement.sections.is_empty() {
                     let from = early.partition_point(|each| each.0 < (number, index));
@@ -46,16 +52,25 @@ pub fn chunk(
                         &mut out,
                     );
                 }
-                let mut printer = Printer::new(facts, placement, group, definition, out);
+                let mut printer = Printer::new(facts, placement, group, pos, definition, out);
                 printer.definition(definition);
                 out = printer.out;
+                marks.append(&mut printer.marks);
             }
-            out
+            if has_positions {
+                let pos = if pos.is_known() {
+                    pos
+                } else {
+                    marks.first().map_or_else(|| marks::generated(group), |first| first.pos)
+                };
+                marks.insert(0, Mark { offset: 0, pos, role: Role::Definition });
+            }
+            (out, marks)
         })
         .collect();
 
-    let mut out = Vec::with_capacity(texts.iter().map(Vec::len).sum());
-    let mut ranges = Vec::new();
+    let mut out = Vec::with_capacity(texts.iter().map(|text| text.0.len()).sum());
+    let (mut ranges, mut marks) = (Vec::new(), Vec::new());
     if let Some(table) = &placement.table {
         out.extend(format!("local {table} = {{}}\n").bytes());
     }
@@ -63,17 +78,23 @@ pub fn chunk(
         declare(early.iter().map(|each| each.1), &mut out);
     }
     let mut sections = placement.sections.iter().peekable();
-    for (number, (group, text)) in groups.iter().zip(texts).enumerate() {
+    for (number, (group, (text, own_marks))) in groups.iter().zip(texts).enumerate() {
         if sections.peek().is_some_and(|section| section.start == number) {
             out.extend(format!("do local function {}()\n", placement.once).bytes());
         }
         ranges.extend(group.binding.map(|binding| (binding, out.len()..out.len() + text.len())));
+        marks.extend(
+            own_marks
+                .iter()
+                .map(|mark| Mark { offset: out.len() + mark.offset, ..*mark })
+                .filter(|_| !text.is_empty()),
+        );
         out.extend(text);
         if sections.next_if(|section| section.end == number + 1).is_some() {
             out.extend(format!("end {}() end\n", placement.once).bytes());
         }
     }
-    (out, ranges)
+    Printed { bytes: out, bindings: ranges, marks }
 }
 
 fn declare<'a>(names: impl Iterator<Item = &'a str>, out: &mut Vec<u8>) {
@@ -90,6 +111,10 @@ struct Printer<'a> {
     out: Vec<u8>,
     indent: usize,
     line_start: usize,
+    marks: Vec<Mark>,
+    /// That of the next name in an expression.
+    role: Role,
+    group_pos: SourcePos,
 }
 
 impl<'a> Printer<'a> {
@@ -97,6 +122,7 @@ impl<'a> Printer<'a> {
         facts: &'a Facts,
         placement: &'a Placement,
         group: &'a Group,
+        group_pos: SourcePos,
         definition: &Definition,
         out: Vec<u8>,
     ) -> Self {
@@ -115,6 +141,9 @@ impl<'a> Printer<'a> {
             labels: Vec::new(),
             indent: 0,
             line_start: out.len(),
+            marks: Vec::new(),
+            role: Role::Operand,
+            group_pos,
             out,
         }
     }
@@ -273,11 +302,13 @@ impl<'a> Printer<'a> {
 
     /// The text may end in a comment, so a new line must follow.
     fn raw(&mut self, raw: &RawLua) {
+        let start = self.out.len();
         for piece in &raw.pieces {
             match piece {
                 Piece::Source(text) => self.out.extend_from_slice(text),
                 Piece::Global(global) => self.symbol(self.facts.symbol(*global)),
             }
         }
+        self.mark_copied_lines(start);
     }
 }

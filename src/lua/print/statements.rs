@@ -1,6 +1,7 @@
 //! Statements and blocks.
 
 use super::expressions::opens_with_parenthesis;
+use super::marks::Role;
 use super::{Printer, WIDTH};
 use crate::ir::Literal;
 use crate::lua::ast::{Exit, Expr, Function, Local, Stmt};
@@ -90,6 +91,7 @@ impl Printer<'_> {
         for (index, &local) in declared.iter().enumerate() {
             self.scope.declare(local, &self.locals[local]);
             self.put(if index > 0 { ", " } else { "" });
+            self.mark(local.1, Role::Binder);
             self.name(local);
         }
     }
@@ -101,7 +103,12 @@ impl Printer<'_> {
     fn action(&mut self, stmt: &Stmt) {
         match stmt {
             Stmt::Assign(targets, exprs) => {
+                let marks = self.marks.len();
                 self.list(&exprs[..*targets]);
+                // An assigned local has the position of its declaration.
+                if exprs[..*targets].iter().all(|target| matches!(target, Expr::Local(_))) {
+                    self.marks.truncate(marks);
+                }
                 self.put(" = ");
                 self.list(&exprs[*targets..]);
             }
@@ -166,6 +173,8 @@ impl Printer<'_> {
         let text = self.out[start..].trim_ascii();
         if is_simple && start - line_start + text.len() + " end".len() < WIDTH && !text.contains(&b'\n') {
             let joined = [if text.is_empty() { &b""[..] } else { b" " }, text, b" "].concat();
+            let indent = self.out.len() - start - self.out[start..].trim_ascii_start().len();
+            self.shift_marks(start, 1 - indent as isize);
             self.out.splice(start.., joined);
             self.line_start = line_start;
         }

@@ -62,6 +62,7 @@ pub(super) fn evaluate(prim: Prim, operands: &[Literal]) -> Option<Literal> {
         }
         (Prim::IntLt, &[Int(a), Int(b)]) => Boolean(a < b),
         (Prim::IntLe, &[Int(a), Int(b)]) => Boolean(a <= b),
+        (Prim::IntReaches, &[Int(a), Int(b), Int(by @ (1 | -1))]) => Boolean(a * by <= b * by),
         (_, &[Int(a), Int(b)]) if !matches!(prim, Prim::Div | Prim::Pow) => Int(on_ints(prim, a, b)?),
         (_, &[a, b]) => number(on_doubles(prim, double(a)?, double(b)?)?),
         _ => return None,

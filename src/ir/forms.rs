@@ -12,6 +12,15 @@ impl Term {
         }
     }
 
+    /// The first term of each `LetValues` that this one starts with, and then the term that follows them.
+    pub(crate) fn statements(&self) -> impl Iterator<Item = &Term> {
+        let chain = std::iter::successors(Some(self), |term| match term {
+            Term::LetValues(_, _, rest) => Some(rest),
+            _ => None,
+        });
+        chain.map(|term| if let Term::LetValues(_, first, _) = term { first } else { term })
+    }
+
     /// Whether the term is one curried call, with no lambda among its operands.
     pub(crate) fn is_one_call(&self) -> bool {
         match self {

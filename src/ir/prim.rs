@@ -52,6 +52,8 @@ prims! {
     IntFloorMod "int.floormod" 2,
     IntLt "int.lt" 2,
     IntLe "int.le" 2,
+    /// Whether a count that goes on from the first operand by the third, which is 1 or -1, comes to the second.
+    IntReaches "int.reaches" 3,
     IntToNumber "int.tonumber" 1,
     /// Its decimal digits.
     IntShow "int.show" 1,
@@ -148,7 +150,22 @@ impl Prim {
     /// Whether it gives a Boolean.
     pub fn is_test(self) -> bool {
         use Prim::*;
-        matches!(self, IntLt | IntLe | Eq | Lt | Le | StringLt | Not | And | Or | Truthy | Is(_) | RecordHas)
+        matches!(
+            self,
+            IntLt
+                | IntLe
+                | IntReaches
+                | Eq
+                | Lt
+                | Le
+                | StringLt
+                | Not
+                | And
+                | Or
+                | Truthy
+                | Is(_)
+                | RecordHas
+        )
     }
 
     pub fn takes_ints(self) -> bool {

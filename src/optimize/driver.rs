@@ -186,7 +186,7 @@ impl<'s> Driver<'s> {
     }
 
     /// Puts a round's results into the program, and notes what they have changed.
-    fn take_in(&mut self, outcomes: Outcomes, graph: &CallGraph, round: Round) {
+    fn take_in(&mut self, mut outcomes: Outcomes, graph: &CallGraph, round: Round) {
         self.changed.clear();
         self.unfinished.clear();
         for Outcome { name, extracted, size, has_new_instances } in outcomes.optimized {
@@ -210,8 +210,21 @@ impl<'s> Driver<'s> {
             *binding.term_mut().expect("only a term gets a graph") = term;
             self.ledger.record(name, report, &fired);
         }
+        if round.is_first() {
+            self.keep_for_rules(&mut outcomes.reached);
+        }
         self.program.bindings.retain(|name, _| outcomes.reached.contains(name));
         self.workers.extend(outcomes.workers);
         self.workers.retain(|name| outcomes.reached.contains(&name));
+    }
+
+    /// Adds what the rules about the calls that are still held will need in the next round.
+    fn keep_for_rules(&self, reached: &mut FxHashSet<Global>) {
+        let mut pending = self.settings.rules.called_globals(|global| reached.contains(global));
+        while let Some(global) = pending.pop() {
+            if let Some(binding) = self.program.bindings.get(&global).filter(|_| reached.insert(global)) {
+                binding.for_each_global(&mut |global| pending.push(global));
+            }
+        }
     }
 }

@@ -112,6 +112,12 @@ pub const LINK_VARS: usize = 12;
 pub const CHAIN_LOOP_NODES: usize = 2_000;
 /// A larger loop is seldom a search, and leaving it out keeps the step linear.
 pub const SEARCH_NODES: isize = 300;
+/// How many statements may stand between an array's making, its filling and the loop that reads it.
+pub const FUSED_STATEMENTS: usize = 24;
+/// A producer that pushes in several places gets copies of its consumer's body, of this many nodes in all.
+pub const FUSED_COPY_NODES: usize = 40;
+/// The stages of a pipeline that fuse between two rounds.
+pub const FUSED_STAGES: usize = 6;
 
 // Instances.
 

@@ -67,6 +67,7 @@ pub fn meet_conditions(rule: &PatternRule, operands: &[Term]) -> bool {
                 | Condition::Total(..)
                 | Condition::Late
                 | Condition::Produced(_)
+                | Condition::Sequential(_)
                 | Condition::Last
         ),
     })

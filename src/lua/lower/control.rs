@@ -35,9 +35,7 @@ impl Lowerer<'_> {
                     self.term(target, context, out);
                 }
             }
-            Term::Loop(label, params, initial, body) => {
-                self.looping(*label, params, initial, body, context, out)
-            }
+            Term::Loop(..) => self.looping(term, context, out),
             Term::Jump(label, arguments) => {
                 let destination = self.labels[label].clone();
                 self.send(arguments, &destination, context, out);

@@ -13,7 +13,7 @@ use super::code::Code;
 use super::numbers::plus;
 use super::usage::Step;
 use super::{Context, Destination, Home, Lowerer};
-use crate::ir::{Label, Prim, Term, Value, Var};
+use crate::ir::{Label, Literal, Prim, Term, Value, Var};
 use crate::lua::ast::{Exit, Expr, Local, Stmt};
 use crate::lua::limits::extent::Extent;
 
@@ -22,22 +22,18 @@ struct Counted<'t> {
     index: usize,
     bound: &'t Value,
     offset: i64,
-    step: i64,
+    step: Value,
     body: &'t Term,
     after: &'t Term,
 }
 
 impl Lowerer<'_> {
-    pub(super) fn looping(
-        &mut self,
-        label: Label,
-        params: &[Var],
-        initial: &[Value],
-        body: &Term,
-        context: Context,
-        out: &mut Code,
-    ) {
-        let counted = self.counted(label, params, body);
+    pub(super) fn looping(&mut self, term: &Term, context: Context, out: &mut Code) {
+        let &Term::Loop(label, ref params, ref initial, ref body) = term else {
+            unreachable!("it is a loop")
+        };
+        let counted = (strided(term).or_else(|| self.counted(label, params, body)))
+            .filter(|counted| self.fits_a_for(params[counted.index], counted.body));
         let counter = counted.as_ref().map(|counted| counted.index);
         let mut carriers = Vec::new();
         for (index, (&param, value)) in params.iter().zip(initial).enumerate() {
@@ -58,6 +54,7 @@ impl Lowerer<'_> {
 
         let first = self.value(&initial[counted.index], Extent::in_list(0), out);
         let last = plus(self.value(counted.bound, Extent::in_list(1), out), counted.offset);
+        let step = self.value(&counted.step, Extent::in_list(2), out);
         let mut after = self.code(counted.after, context);
         // A search that finds nothing can assign its default first, so that `break` skips nothing.
         let assigns_default = matches!(counted.after, Term::Values(_)) && after.iter().all(assigns_constant);
@@ -69,7 +66,7 @@ impl Lowerer<'_> {
         let body = self.iteration(label, params, counted.body, shortcut, context);
         let mut code = Code::default();
         let body = code.nest(body);
-        code.push(Stmt::For(counter, vec![first, last, Expr::int(counted.step)], body));
+        code.push(Stmt::For(counter, vec![first, last, step], body));
         self.label(end, code, out);
         out.append(after);
     }
@@ -119,9 +116,6 @@ impl Lowerer<'_> {
 
     fn counted<'t>(&self, label: Label, params: &[Var], body: &'t Term) -> Option<Counted<'t>> {
         let Term::If(condition, yes, no) = body else { return None };
-        if self.loops >= self.setting.limits.nested_loops() {
-            return None;
-        }
         let (mut condition, mut yes, mut no) = (condition, &**yes, &**no);
         while let Value::Prim(Prim::Not, operands) = condition {
             (condition, yes, no) = (&operands[0], no, yes);
@@ -158,28 +152,36 @@ impl Lowerer<'_> {
                 steps.iter().all(|each| each.from == counter.id && each.by == step && is_exact(each));
             let mut is_fixed = true;
             bound.walk(&mut |value| is_fixed &= !self.is_varying(value, params));
-            let mut mentions = 1;
-            body.walk_values(&mut |value| {
-                mentions += u32::from(matches!(value, Value::Var(var) if var.id == counter.id))
-            });
-            let fits = is_regular
-                && is_fixed
-                && step.signum() == direction
-                && mentions == self.usage.var(counter).count;
+            let fits = is_regular && is_fixed && step.signum() == direction;
             fits.then_some(Counted {
                 index,
                 bound,
                 offset: if strict { -direction } else { 0 },
-                step,
+                step: Value::Literal(Literal::Int(step)),
                 body,
                 after,
             })
         })
     }
 
+    /// A `for` takes more locals than a `while`, and its counter is gone when it ends.
+    fn fits_a_for(&self, counter: Var, body: &Term) -> bool {
+        let mut mentions = 1;
+        body.walk_values(&mut |value| {
+            mentions += u32::from(matches!(value, Value::Var(var) if var.id == counter.id))
+        });
+        self.loops < self.setting.limits.nested_loops() && mentions == self.usage.var(counter).count
+    }
+
     fn is_varying(&self, value: &Value, params: &[Var]) -> bool {
         matches!(value, Value::Var(var) if self.usage.var(*var).varies && params.iter().any(|param| param.id == var.id))
     }
+}
+
+fn strided(term: &Term) -> Option<Counted<'_>> {
+    let stride = term.stride()?;
+    let Some(Term::If(_, body, after)) = term.children().next() else { return None };
+    Some(Counted { index: stride.index, bound: stride.last, offset: 0, step: stride.by.clone(), body, after })
 }
 
 fn collect_jumps<'t>(term: &'t Term, label: Label, jumps: &mut Vec<&'t [Value]>) {

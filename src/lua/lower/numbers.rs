@@ -62,6 +62,13 @@ impl Lowerer<'_> {
                 let [value] = self.operands(operands, around, out);
                 return value.binary(Binary::Add, Expr::Literal(Literal::Number(Number::new(0.0))));
             }
+            Prim::IntReaches => {
+                let [from, to, by] = self.operands(operands, around, out);
+                return from
+                    .binary(Binary::Sub, to)
+                    .binary(Binary::Mul, by)
+                    .binary(Binary::IntLe, Expr::int(0));
+            }
             Prim::IntFloorDiv | Prim::IntMulWrap => {
                 let [left, right] = self.operands(operands, around, out);
                 return if prim == Prim::IntFloorDiv {

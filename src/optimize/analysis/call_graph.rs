@@ -85,7 +85,12 @@ impl CallGraph {
             }
         }
         // A rule can make a new call of any function that it names.
-        for outside in program.entry.globals().into_iter().chain(rules.called_globals(program)) {
+        for outside in program
+            .entry
+            .globals()
+            .into_iter()
+            .chain(rules.called_globals(|it| program.bindings.contains_key(it)))
+        {
             if let Some(index) = program.bindings.get_index_of(&outside) {
                 (nodes[index].escapes, nodes[index].heat) = (true, 1.0);
             }

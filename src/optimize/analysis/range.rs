@@ -44,6 +44,10 @@ impl Range {
         Range { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    pub fn with_neighbours(self) -> Range {
+        Range::new(self.low - 1, self.high + 1)
+    }
+
     pub fn meet(self, other: Range) -> Range {
         Range { low: self.low.max(other.low), high: self.high.min(other.high) }
     }

@@ -58,6 +58,9 @@ pub fn of_counters(term: &Term, unknown: Range) -> SmallVec<[Option<Range>; 4]> 
             }
         }
     });
+    if let Some(stride) = term.stride() {
+        ranges[stride.index] = Some(unknown.with_neighbours());
+    }
     ranges
 }
 
@@ -176,7 +179,8 @@ pub fn infer(program: &Program, graph: &CallGraph, unknown: Range, summaries: &m
 enum Target<'p> {
     /// The arguments of the jumps so far.
     Join(Option<Results>),
-    Loop(&'p [Var]),
+    /// Its parameters, and the position of one whose range follows from where it starts and ends.
+    Loop(&'p [Var], Option<usize>),
 }
 
 struct Inference<'p> {
@@ -301,18 +305,32 @@ impl<'p> Inference<'p> {
                     (Abstract::Any, Some(_)) => Abstract::Int(self.unknown),
                     _ => value,
                 };
-                let operands: Results =
+                let mut operands: Results =
                     operands.iter().zip(of_counters(term, self.unknown)).map(start).collect();
+                let counter = term.stride().map(|stride| {
+                    let last = match self.value(stride.last) {
+                        Abstract::Any => Abstract::Int(self.unknown),
+                        last => last,
+                    };
+                    if let Abstract::Int(ends) = operands[stride.index].join(last) {
+                        operands[stride.index] = Abstract::Int(ends.with_neighbours());
+                    }
+                    stride.index
+                });
                 self.send(self.current, params, &operands);
                 let values: Results =
                     params.iter().map(|param| self.params[self.current][&param.id].value).collect();
                 self.set_all(params, &values);
-                self.labels.insert(*label, Target::Loop(params));
+                self.labels.insert(*label, Target::Loop(params, counter));
                 self.term(body, results);
             }
             Term::Jump(label, _) => match self.labels.get_mut(label) {
                 Some(Target::Join(values)) => gather(values, operands),
-                Some(&mut Target::Loop(params)) => self.repeat(params, &operands),
+                Some(&mut Target::Loop(params, counter)) => {
+                    let mut operands = operands;
+                    counter.into_iter().for_each(|index| operands[index] = Abstract::Unreached);
+                    self.repeat(params, &operands);
+                }
                 None => {}
             },
         }

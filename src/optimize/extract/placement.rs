@@ -113,6 +113,14 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
         if uses.len() == 1 || !self.is_copied(value) || !split(&uses, is_dear, points, &mut places) {
             places = SmallVec::from_elem((ancestor(&uses, points), uses.len()), 1);
         }
+        // Uses in several exits of a loop meet inside it.
+        if places.iter().any(|place| self.loop_to_leave(value, place.0, points).is_some()) {
+            let mut place = ancestor(&uses, points);
+            while let Some(outside) = self.loop_to_leave(value, place, points) {
+                place = outside;
+            }
+            (places, must_bind) = (SmallVec::from_elem((place, uses.len()), 1), true);
+        }
         for &(place, count) in &places {
             if must_bind || count > 1 {
                 points[place].lets.push(value);
@@ -169,8 +177,12 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
         let outside = points[point].enclosing_loop?;
         let Operator::Loop(_, mark) = points[outside].op else { return None };
         let (facts, op) = (self.view.facts(value), self.view.node(value).op);
-        let is_cheap_to_waste =
-            matches!(op, Operator::Lambda(_)) || matches!(op, Operator::Prim(_)) && !self.allocates(value);
+        let is_cheap_to_waste = match op {
+            // Testing a stored outcome takes as long as comparing again.
+            Operator::Prim(Prim::IntLt | Prim::IntLe | Prim::Lt | Prim::Le | Prim::Eq | Prim::Not) => false,
+            Operator::Prim(_) => !self.allocates(value),
+            _ => matches!(op, Operator::Lambda(_)),
+        };
         // The loop's first test runs whenever the loop is entered.
         let may_leave = || {
             point == outside + 1

@@ -1,7 +1,7 @@
 //! The live nodes of a function's term, as a tree of the points at which a value can be computed.
 
 use egg::Id;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::liveness::Liveness;
@@ -29,8 +29,44 @@ pub struct Point {
 /// The points of the function whose body is `body`, and how many statements were left out as dead.
 pub fn of(view: &View, liveness: &Liveness, body: Id) -> (Vec<Point>, u32) {
     let mut tree = Tree { view, liveness, points: Vec::new(), jumped_to: FxHashSet::default(), dropped: 0 };
-    tree.point(body, None, 0, None);
+    tree.point(body, None, 0);
+    find_loops(&mut tree.points);
     (tree.points, tree.dropped)
+}
+
+/// Notes the loop that repeats each point. The branches by which a loop ends run once, so they are not in it.
+fn find_loops(points: &mut [Point]) {
+    if !points.iter().any(|point| matches!(point.op, Operator::Loop(..))) {
+        return;
+    }
+    // By point: the innermost point around it that a jump below it leads to.
+    let (mut resumes, mut targets) = (vec![None; points.len()], FxHashMap::default());
+    for (index, point) in points.iter().enumerate() {
+        match point.op {
+            Operator::Join(label) | Operator::Loop(label, _) => targets.extend([(label, index)]),
+            Operator::Jump(label) => {
+                let (target, mut at) = (targets[&label], index);
+                while at != target && resumes[at] != Some(target) {
+                    resumes[at] = resumes[at].max(Some(target));
+                    at = points[at].parent;
+                }
+            }
+            _ => {}
+        }
+    }
+    // By point: the innermost statement that it is part of, after which the code around that goes on.
+    let mut statements = vec![0; points.len()];
+    for index in 1..points.len() {
+        let (at, parent) = (points[index].parent, &points[points[index].parent]);
+        let is_first = parent.op == Operator::LetValues && parent.children[0] == index;
+        statements[index] = if is_first { index } else { statements[at] };
+        let mut around = if let Operator::Loop(..) = parent.op { Some(at) } else { parent.enclosing_loop };
+        while let Some(head) = around.filter(|&head| statements[index] <= head && resumes[index] < Some(head))
+        {
+            around = points[head].enclosing_loop;
+        }
+        points[index].enclosing_loop = around;
+    }
 }
 
 struct Tree<'a, 'g, 'p> {
@@ -43,19 +79,13 @@ struct Tree<'a, 'g, 'p> {
 
 impl Tree<'_, '_, '_> {
     /// Adds the live nodes of a term, and returns the first one's number.
-    fn point(
-        &mut self,
-        id: Id,
-        receivers: Option<&[Id]>,
-        parent: usize,
-        enclosing_loop: Option<usize>,
-    ) -> usize {
+    fn point(&mut self, id: Id, receivers: Option<&[Id]>, parent: usize) -> usize {
         let id = self.view.term(id);
         let node = self.view.node(id);
         let (terms, (binders, operands)) = (node.split().0, node.binders_and_operands());
         if node.op == Operator::LetValues && !self.liveness.is_needed(id) {
             self.dropped += 1;
-            return self.point(terms[1], receivers, parent, enclosing_loop);
+            return self.point(terms[1], receivers, parent);
         }
         let live = |values: &[Id], receivers: &[Id]| -> Ids {
             values
@@ -88,12 +118,11 @@ impl Tree<'_, '_, '_> {
             lets,
             parent,
             last: index,
-            enclosing_loop,
+            enclosing_loop: None,
         });
 
-        let inner_loop = if let Operator::Loop(..) = node.op { Some(index) } else { enclosing_loop };
         let child = |this: &mut Self, term, receivers| {
-            let child = this.point(term, receivers, index, inner_loop);
+            let child = this.point(term, receivers, index);
             this.points[index].children.push(child);
         };
         match node.op {

@@ -6,6 +6,7 @@ pub mod constants;
 pub mod dead_params;
 pub mod duplicates;
 pub mod early_exit;
+pub mod fusion;
 pub mod linear;
 pub mod loops;
 pub mod order;
@@ -187,6 +188,7 @@ fn within_binding(
     });
     if let Some(term) = binding.term_mut() {
         step(Native::LocalCell, &mut || cells::freeze(term) | cells::promote(term));
+        step(Native::FuseLoops, &mut || fusion::fuse_loops(term, effects, round.trust));
         step(Native::DelayChoice, &mut || arity::delay_choices(term));
         step(Native::ChainAsData, &mut || {
             added = chains::run_as_data(name, term, effects, round);

@@ -27,9 +27,14 @@ pub fn sink(term: &mut Term, sunk: Sunk, effects: &Effects) -> bool {
     term.walk(&mut |term| match (sunk, term) {
         (Sunk::Branches, Term::LetValues(_, first, _)) => has_branch |= ends_in_known_data(first),
         (Sunk::Calls, Term::LetValues(vars, first, rest)) => {
-            if let ([var], Term::Call(Value::Global(maker), _)) = (&vars[..], &**first)
+            let makes_function = || match &**first {
+                Term::Call(Value::Global(maker), _) => effects.of_call(*maker) != Effect::Any,
+                Term::If(..) | Term::Case(..) => chooses_function(first),
+                _ => false,
+            };
+            if let [var] = vars[..]
                 && rest.calls_at_once(vars).is_none()
-                && effects.of_call(*maker) != Effect::Any
+                && makes_function()
             {
                 made.insert(var.id);
             }
@@ -49,6 +54,14 @@ pub fn sink(term: &mut Term, sunk: Sunk, effects: &Effects) -> bool {
 
 fn has_call(term: &Term) -> bool {
     matches!(term, Term::Call(..)) || term.children().any(has_call)
+}
+
+fn chooses_function(branch: &Term) -> bool {
+    let mut found = false;
+    branch.for_each_tail(&mut |tail| {
+        found |= matches!(tail.only_value(), Some(Value::Global(_) | Value::Lambda(_)))
+    });
+    found
 }
 
 fn ends_in_known_data(first: &Term) -> bool {

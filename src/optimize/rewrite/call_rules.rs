@@ -106,6 +106,7 @@ impl Builder<'_, '_> {
             at = children[0];
             arguments.get(position).is_none_or(|&argument| {
                 matches!(call.pattern[children[1]], ENodeOrVar::ENode(Node { op: Operator::Apply, .. }))
+                    && matches!(self.graph.node(argument).op, Operator::Var(_))
                     || self.matches(call.pattern, children[1], argument, &mut Subst::default())
             })
         }) && self.matches(call.pattern, at, root, &mut Subst::default())
@@ -136,17 +137,11 @@ impl Builder<'_, '_> {
         frame: &Frame,
         work: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow<bool> {
-        let statements = std::iter::successors(Some(rest), |term| match term {
-            Term::LetValues(_, _, rest) => Some(rest),
-            _ => None,
-        });
-        let takes = |term: &Term| {
-            let head = if let Term::LetValues(_, first, _) = term { first } else { term };
-            matches!(head, Term::Call(_, arguments) if arguments[..] == [Value::Var(vars[0])])
-        };
+        let takes =
+            |term: &Term| matches!(term, Term::Call(_, arguments) if arguments[..] == [Value::Var(vars[0])]);
         let is_awaited = self.library.round.holds_calls()
             && matches!(vars, &[var] if frame.unit.var(var).uses == 1)
-            && statements.take(AWAITING_STATEMENTS).any(takes);
+            && rest.statements().take(AWAITING_STATEMENTS).any(takes);
         self.held.awaited.extend(is_awaited.then_some(vars.as_ptr().addr()));
         let flow = work(self);
         self.held.awaited.truncate(self.held.awaited.len() - usize::from(is_awaited));
@@ -165,6 +160,9 @@ impl Builder<'_, '_> {
         };
         let (_, groups) = self.graph.spine(callee, context.arguments);
         let arguments = single_arguments(&groups);
+        for &argument in &arguments {
+            self.unfolded(argument);
+        }
         let mut verdict = Verdict::Free;
         let is_awaited = matches!(context.want, Want::Values(vars) if self.held.awaited.last() == Some(&vars.as_ptr().addr()));
         for &(position, rule) in patterns.by_callee.get(&global).into_iter().flatten() {

@@ -6,6 +6,7 @@ pub mod call_rules;
 pub mod coercions;
 pub mod eta;
 pub mod inline;
+pub mod instances;
 pub mod known_constructor;
 pub mod let_values;
 pub mod patterns;

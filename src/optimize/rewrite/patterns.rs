@@ -93,8 +93,9 @@ impl Builder<'_, '_> {
 
     /// Extends `subst` by the first way in which the part `at` matches `class`.
     pub fn matches(&self, pattern: &PatternAst<Node>, at: Id, class: Id, subst: &mut Subst) -> bool {
-        let found = Matcher::new(&self.graph.egraph, pattern, 1).class(at, class, subst.clone().into());
-        found.into_iter().next().map(|found| *subst = found.subst).is_some()
+        let found = |form| Matcher::new(&self.graph.egraph, pattern, 1).class(at, form, subst.clone().into());
+        let found = self.instance_forms(class).flat_map(found).next();
+        found.map(|found| *subst = found.subst).is_some()
     }
 
     pub fn conditions_hold(&mut self, rule: &PatternRule, subst: &Subst) -> bool {
@@ -155,5 +156,9 @@ impl Evidence for Builder<'_, '_> {
 
     fn neighbours(&self) -> Option<&HeldCalls> {
         Some(&self.held)
+    }
+
+    fn is_sequential(&mut self, instance: Id) -> bool {
+        self.is_sequential_instance(instance)
     }
 }

@@ -26,6 +26,8 @@ pub enum Condition {
     Produced(usize),
     /// The matched call's result does not go straight into another call.
     Last,
+    /// An instance of the core libraries that takes its steps once each and in order, however they are grouped.
+    Sequential(usize),
 }
 
 /// What is known of the classes where a rule has matched.
@@ -39,6 +41,9 @@ pub trait Evidence {
     /// The calls around the one that has matched, if it is a call.
     fn neighbours(&self) -> Option<&HeldCalls> {
         None
+    }
+    fn is_sequential(&mut self, _instance: Id) -> bool {
+        false
     }
 }
 
@@ -56,6 +61,7 @@ impl Condition {
             }
             Condition::Pure(f, arity) => evidence.proves_purity(class(f), arity, Purity::Pure),
             Condition::Total(f, arity) => evidence.proves_purity(class(f), arity, Purity::Total),
+            Condition::Sequential(x) => evidence.is_sequential(class(x)),
             Condition::Late => evidence.is_last_round(),
             Condition::Produced(x) => evidence.neighbours().is_some_and(|calls| calls.is_produced(class(x))),
             Condition::Last => evidence.neighbours().is_some_and(|calls| !calls.is_awaited()),

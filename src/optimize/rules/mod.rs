@@ -21,7 +21,7 @@ pub use native::Native;
 
 use self::written::form::Form;
 use crate::ir::sexp::SyntaxError;
-use crate::ir::{Global, Lambda, Program, Text};
+use crate::ir::{Global, Lambda, Prim, Program, Text, Value};
 use crate::optimize::graph::language::Node;
 use crate::optimize::graph::matcher::Family;
 
@@ -35,6 +35,7 @@ const SHIPPED: &[&str] = &[
     include_str!("../../../rules/fusion.rules"),
     include_str!("../../../rules/arrays.rules"),
     include_str!("../../../rules/effects.rules"),
+    include_str!("../../../rules/traversals.rules"),
     include_str!("../../../rules/lists.rules"),
 ];
 
@@ -202,10 +203,12 @@ impl RuleSet {
             .filter(|sides| !sides.1.is_empty())
     }
 
-    /// The bindings of which a rule can make a new mention in `program`.
-    pub(super) fn called_globals(&self, program: &Program) -> Vec<Global> {
-        let is_there = |global: &Global| program.bindings.contains_key(global);
-        self.introduced().filter(|(left, _)| left.iter().all(is_there)).flat_map(|(_, right)| right).collect()
+    /// The bindings of which a rule can make a new mention, in a program that has these.
+    pub(super) fn called_globals(&self, is_there: impl Fn(&Global) -> bool) -> Vec<Global> {
+        self.introduced()
+            .filter(|(left, _)| left.iter().all(&is_there))
+            .flat_map(|(_, right)| right)
+            .collect()
     }
 
     pub(super) fn allows(&self, rule: Native) -> bool {
@@ -283,7 +286,10 @@ impl<'r> RuleIndex<'r> {
             match (&rule.replacement, rule.search.last()) {
                 (Replacement::Code { head, .. }, _) => {
                     index.by_callee.entry(*head).or_default().push((position, rule));
-                    for (callee, call) in parse::nested_calls(&rule.search) {
+                    // An instance is a value, and is matched as one.
+                    let is_held =
+                        |call: &(Global, _)| !rules.is_shipped(position) || !makes_record(program, call.0);
+                    for (callee, call) in parse::nested_calls(&rule.search).filter(is_held) {
                         index.nested.entry(callee).or_default().push(call);
                     }
                 }
@@ -295,4 +301,14 @@ impl<'r> RuleIndex<'r> {
         }
         index
     }
+}
+
+fn makes_record(program: &Program, function: Global) -> bool {
+    let mut found = false;
+    if let Some(function) = program.bindings[&function].function() {
+        function.body.for_each_tail(&mut |tail| {
+            found |= matches!(tail.only_value(), Some(Value::Prim(Prim::Record(_), _)));
+        });
+    }
+    found
 }

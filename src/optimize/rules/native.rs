@@ -21,6 +21,7 @@ impl Native {
             Native::Unbox => &[Native::KnownField, Native::KnownCase],
             Native::InlineView => &[Native::KnownCase],
             Native::UpdateShape => &[Native::KnownUpdate],
+            Native::FuseLoops => &[Native::LocalCell],
             _ => &[],
         }
     }
@@ -72,6 +73,7 @@ native_rules! {
     TailJoin "tail-join" "loop" "Turn functions that only one other calls, in tail position, into its join points.",
     SettledLoop "settled-loop" "loop" "End a loop once a flag has settled its result.",
     ChainAsData "chain-as-data" "loop" "Keep the closures that a loop nests in each other as data, and run them with one function.",
+    FuseLoops "fuse-loops" "fusion" "Run the loop that reads a new array in place of each push to it.",
     LocalCell "local-cell" "loop" "Keep a mutable cell that does not escape in local variables.",
     TailModulo "tail-modulo" "loop" "Turn a recursion under a constructor or an append into a loop.",
     BufferString "buffer-string" "loop" "Spill a string that a loop appends to into a buffer.",

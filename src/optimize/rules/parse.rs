@@ -230,12 +230,13 @@ fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> 
         (Some("exact-product"), [a, b]) => Condition::ExactProduct(variable(a)?, variable(b)?),
         (Some("late"), []) => Condition::Late,
         (Some("produced"), [x]) => Condition::Produced(variable(x)?),
+        (Some("sequential"), [x]) => Condition::Sequential(variable(x)?),
         (Some("last"), []) => Condition::Last,
         _ => {
             return Err(form.error(
                 "the conditions are (constant ?x), (in-range ?x LOW HIGH), (pure ?f ARGUMENTS), \
                  (total ?f ARGUMENTS), (exact-product ?a ?b), (unused ?binder ?term), \
-                 (used-once ?binder ?term), (product ?Ctor), (produced ?x), (last) and (late)",
+                 (used-once ?binder ?term), (product ?Ctor), (produced ?x), (sequential ?instance), (last) and (late)",
             ));
         }
     })

@@ -7,7 +7,9 @@ use super::types::Type;
 impl Generator<'_> {
     pub fn control(&mut self, goal: &Type, size: usize) -> String {
         let half = size / 2;
-        match self.choices.below(50) {
+        match self.choices.below(56) {
+            50..54 => self.stacked_traversal(goal, size),
+            54..56 => self.separated_pipeline(goal, size),
             42..45 => self.pipeline(goal, size),
             0..4 => self.branch(size, &mut |this, size| this.expression(goal, size)),
             4..8 => self.case(size, &mut |this, size| this.expression(goal, size)),

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use moonegg::ir::read::{self, Types};
 use moonegg::ir::{Binding, Body, Global, Program, sexp};
+use moonegg::optimize::RuleSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::Type;
@@ -22,8 +23,12 @@ pub struct Library {
 }
 
 pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-    let source =
-        concat!(include_str!("library.ir"), include_str!("structures.ir"), include_str!("accumulators.ir"));
+    let source = concat!(
+        include_str!("library.ir"),
+        include_str!("structures.ir"),
+        include_str!("accumulators.ir"),
+        include_str!("traversals.ir")
+    );
     let (mut signatures, mut twins) = (Vec::new(), FxHashMap::default());
     let (mut declarations, mut bindings) = (String::new(), String::new());
     for form in sexp::parse(source).unwrap() {
@@ -44,6 +49,9 @@ pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     Library { signatures, declarations, program, twins }
 });
 
+static IMPLIED: LazyLock<Vec<(Vec<Global>, Vec<Global>)>> =
+    LazyLock::new(|| RuleSet::default().introduced().collect());
+
 impl Library {
     /// The program in `source`, after the library bindings that it reaches.
     pub fn link(&self, source: &str) -> Program {
@@ -54,15 +62,22 @@ impl Library {
             .bindings
             .values()
             .for_each(|binding| binding.for_each_global(&mut |global| pending.push(global)));
+        self.reach(pending, &mut reached);
+        // As the linker does, it adds what a rule's right side needs.
+        let implied = IMPLIED.iter().filter(|rule| rule.0.iter().all(|global| reached.contains(global)));
+        self.reach(implied.flat_map(|rule| rule.1.clone()).collect(), &mut reached);
+        let used = self.program.bindings.iter().filter(|(name, _)| reached.contains(name));
+        program.bindings =
+            used.map(|(&name, binding)| (name, binding.clone())).chain(program.bindings).collect();
+        program
+    }
+
+    fn reach(&self, mut pending: Vec<Global>, reached: &mut FxHashSet<Global>) {
         while let Some(global) = pending.pop() {
             if let Some(binding) = self.program.bindings.get(&global).filter(|_| reached.insert(global)) {
                 binding.for_each_global(&mut |global| pending.push(global));
             }
         }
-        let used = self.program.bindings.iter().filter(|(name, _)| reached.contains(name));
-        program.bindings =
-            used.map(|(&name, binding)| (name, binding.clone())).chain(program.bindings).collect();
-        program
     }
 
     /// An application that runs `main`, in which `n` is 3 and `never` is false. The optimizer knows neither.

@@ -18,6 +18,7 @@ mod pipelines;
 mod records;
 mod scalars;
 mod scope;
+mod traversals;
 mod types;
 mod unions;
 

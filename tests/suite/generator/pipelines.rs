@@ -32,6 +32,28 @@ impl Generator<'_> {
         self.surely_observe(&result, &ty, goal, size)
     }
 
+    /// A producer and a consumer that only inlining brings together, with other work between them.
+    pub fn separated_pipeline(&mut self, goal: &Type, size: usize) -> String {
+        let (size, [make, xs, total]) = (size / 4, [(); 3].map(|()| self.name()));
+        let (built, between) = (self.produced(size, 2), self.expression(&Type::Int, size));
+        let consumer = match self.choices.below(4) {
+            0 => {
+                format!("(if (Data.Array.any {} {xs}) 1 0)", self.callback(&Type::Int, &Type::Boolean, size))
+            }
+            1 => {
+                let mapped =
+                    format!("(Data.Functor.arrayMap {} {xs})", self.callback(&Type::Int, &Type::Int, size));
+                format!("(Lib.maybe 0 Lib.identity (Lib.index {mapped} 1))")
+            }
+            _ => format!("(Data.Foldable.foldlArray {} 1 {xs})", self.int_step(size)),
+        };
+        let last = self.choices.pick(&[total.clone(), format!("(Lib.add {total} (length {xs}))")]);
+        let whole = format!(
+            "(let ({make} (lambda () {built})) ({xs} (call {make})) (_ {between}) ({total} {consumer}) {last})"
+        );
+        self.surely_observe(&whole, &Type::Int, goal, size)
+    }
+
     /// A function of two Ints whose result depends on their order.
     fn int_step(&mut self, size: usize) -> String {
         let ([a, b], then) = ([(); 2].map(|()| self.name()), self.callback(&Type::Int, &Type::Int, size));

@@ -347,6 +347,17 @@ impl Stmt {
         Stmt::Assign(1, vec![target, value])
     }
 
+    /// Turns round an `if` that has only an `else`.
+    pub fn lead_with_statements(&mut self) {
+        if let Stmt::If(condition, yes, no) = self
+            && yes.is_empty()
+            && !no.is_empty()
+        {
+            std::mem::swap(yes, no);
+            *condition = std::mem::replace(condition, Expr::NIL).under(Operator::Not);
+        }
+    }
+
     pub fn is_loop(&self) -> bool {
         matches!(self, Stmt::While(..) | Stmt::For(..))
     }

@@ -6,7 +6,6 @@ use super::ast::{Block, CallKind, Expr, Locals, Operator, Stmt, Symbol};
 use super::helpers::Helper;
 use super::limits::extent::Frame;
 use super::lower::{Lowerer, Setting};
-use super::mentions::Mention;
 use super::parts::Parts;
 use super::{hoist, limits, prepare};
 use crate::ir::{Body, Ctor, Global, RawLua, Term, Text, Value, VarSupply};
@@ -34,6 +33,13 @@ pub struct Definition {
     pub hosts: Vec<Text>,
     /// A bound on the constants and locals that it adds to the main chunk.
     pub weight: usize,
+}
+
+/// How a definition uses a top-level variable.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mention {
+    pub heat: u64,
+    pub in_function: bool,
 }
 
 #[derive(Debug)]

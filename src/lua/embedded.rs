@@ -6,7 +6,8 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use mlua::{Function, Lua, LuaString, Variadic};
 
-use super::{Chunk, Error};
+use super::chunk::Chunk;
+use super::error::Error;
 
 const CHUNK_NAME: &str = "main.lua";
 

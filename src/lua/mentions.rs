@@ -2,18 +2,12 @@
 //! them become locals of the chunk.
 
 use super::ast::{Expr, Stmt, Symbol};
-use super::bindings::{Definition, Source};
+use super::bindings::{Definition, Mention, Source};
 use super::facts::Facts;
 use crate::ir::Piece;
 
 /// A mention in a function counts as this many in code that runs once, and so on for each loop around it.
 const HEAT_FACTOR: u64 = 8;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Mention {
-    pub heat: u64,
-    pub in_function: bool,
-}
 
 impl Definition {
     /// Finds what it mentions, and how often.

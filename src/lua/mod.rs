@@ -19,14 +19,18 @@
 mod ast;
 mod bindings;
 mod boundary;
+mod chunk;
 mod embedded;
+mod error;
 mod facts;
 mod helpers;
 mod hoist;
 mod limits;
 mod lower;
+mod marks;
 mod mentions;
 mod names;
+mod options;
 mod parts;
 mod placement;
 mod prepare;
@@ -38,12 +42,14 @@ mod tidy;
 mod wraps;
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use rayon::prelude::*;
 
+pub use chunk::Chunk;
 pub use embedded::{Captured, capture, check, run};
-pub use print::marks::Mark;
+pub use error::Error;
+pub use marks::Mark;
+pub use options::{Options, Target};
 
 use self::ast::Symbol;
 use self::bindings::Group;
@@ -55,87 +61,11 @@ use self::tags::Tags;
 use self::wraps::TestedWraps;
 use crate::ir::{Body, Entry, Global, Labels, Prim, Program, Term, Value, VarSupply};
 
-/// The VMs that the output has to run on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Target {
-    /// Lua 5.1 to 5.4, and LuaJIT.
-    #[default]
-    Portable,
-    /// LuaJIT, with `goto` and the `bit` library.
-    Luajit,
-    /// Lua 5.4, with `goto` and the integer operators.
-    Lua54,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Options {
-    pub target: Target,
-    /// The most locals that one function may have in scope.
-    pub max_locals: usize,
-    /// The most upvalues that one function may have.
-    pub max_upvalues: usize,
-    /// How much a faster but longer spelling may add, if that is bounded.
-    pub spare_bytes: Option<usize>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Options { target: Target::default(), max_locals: 200, max_upvalues: 60, spare_bytes: None }
-    }
-}
-
-/// A Lua file.
-#[derive(Debug)]
-pub struct Chunk {
-    pub bytes: Vec<u8>,
-    /// The lines of each binding, in order. Declarations, helpers and the entry lie between the ranges.
-    pub bindings: Vec<(Global, Range<usize>)>,
-    /// The source positions of its text, in order. There are none if the program has none.
-    pub marks: Vec<Mark>,
-    /// Lua 5.1 cannot run it, because of the target or of a project's FFI.
-    pub needs_newer_lua: bool,
-    groups: Vec<Group>,
-}
-
-impl Chunk {
-    /// The syntax tree, for people to read.
-    pub fn dump_ast(&self) -> String {
-        let definitions = self.groups.iter().flat_map(|group| &group.definitions);
-        definitions
-            .map(|definition| format!("{:?} = {:#?}\n", definition.symbol, definition.source))
-            .collect()
-    }
-}
-
-#[derive(Debug, thiserror::Error, miette::Diagnostic)]
-pub enum Error {
-    #[error("{flag} {given} is too low: generated code needs at least {least}")]
-    #[diagnostic(help("raise it, or leave it out"))]
-    LimitTooLow { flag: &'static str, given: usize, least: usize },
-
-    #[error("{name} is used, but the program does not define it")]
-    #[diagnostic(help("--lint-ir says where it is used"))]
-    Undefined { name: Global },
-
-    #[error("the Lua generated for {place} does not load: {message}")]
-    #[diagnostic(help(
-        "if this is foreign code, it passes a limit of Lua 5.1: split it up. Otherwise it is a fault in \
-         moonegg: please report it, and meanwhile try -O0 or `@inline never` on the binding"
-    ))]
-    DoesNotLoad { place: String, message: String },
-
-    #[error("the program failed: {message}")]
-    Raised { message: String },
-
-    #[error("the embedded Lua failed: {message}")]
-    Embedded { message: String },
-}
-
 /// Lowers and prints a program.
 pub fn emit(program: &Program, options: &Options) -> Result<Chunk, Error> {
     let settled = boundary::settle(program, options.target);
     let facts = Facts::of(&settled.program);
-    let (tags, null_labels) = (Tags::of(&settled), &settled.null_labels);
+    let (tags, null_labels) = (Tags::of(&settled.program, &settled.public_types), &settled.null_labels);
     let setting = Setting {
         facts: &facts,
         tags,

@@ -7,9 +7,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::boundary::Settled;
 use crate::corefn::is_module_name;
-use crate::ir::{Arm, Ctor, DataType, Global, Label, Literal, Prim, Term, Text, Value, Var, VarSupply};
+use crate::ir::{
+    Arm, Ctor, DataType, Global, Label, Literal, Prim, Program, Term, Text, Value, Var, VarSupply,
+};
 
 /// Separates the module from the type in a public tag.
 const MARK: &str = "∷";
@@ -37,9 +38,9 @@ pub struct Tags<'a> {
 }
 
 impl<'a> Tags<'a> {
-    pub fn of(settled: &'a Settled) -> Self {
-        let is_inspected = settled.program.bindings.contains_key(&Global::new(INSPECTOR));
-        Tags { public_types: &settled.public_types, is_inspected }
+    pub fn of(program: &Program, public_types: &'a BTreeSet<&'static DataType>) -> Self {
+        let is_inspected = program.bindings.contains_key(&Global::new(INSPECTOR));
+        Tags { public_types, is_inspected }
     }
 
     /// Whether only generated code looks at the type's values.

@@ -10,6 +10,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::classes::{Class, Classes, Part, Traits};
+use super::fresh::is_allocation;
 use crate::ir::{
     Binding, Body, DataType, Elements, Global, Label, Literal, Nil, Op, Prim, Program, Purity, Term, Text,
     Value, Var,
@@ -312,7 +313,7 @@ impl<'p> Scan<'p> {
 
     fn value(&mut self, value: &Value) -> Class {
         let class = self.class_of(value);
-        if super::is_allocation(value) {
+        if is_allocation(value) {
             self.sites.insert(address(value), class);
         }
         class

@@ -10,6 +10,7 @@
 
 mod classes;
 mod flow;
+mod fresh;
 mod zeros;
 
 use std::borrow::Cow;
@@ -20,8 +21,10 @@ use rustc_hash::FxHashSet;
 
 use self::classes::Traits;
 use self::flow::Flow;
-use super::Target;
-use crate::ir::{Binding, DataType, Literal, Nil, Prim, Program, Term, Text, Value};
+use self::fresh::is_allocation;
+pub use self::fresh::{mark, unmark};
+use super::options::Target;
+use crate::ir::{Binding, DataType, Nil, Prim, Program, Term, Text, Value};
 
 pub struct Settled<'p> {
     pub program: Cow<'p, Program>,
@@ -63,27 +66,6 @@ fn has_guard(term: &Term) -> bool {
     let mut found = false;
     term.walk_values(&mut |value| found |= matches!(value, Value::Prim(prim, _) if prim.is_guard()));
     found
-}
-
-fn is_allocation(value: &Value) -> bool {
-    match value {
-        Value::Prim(Prim::Construct(_), fields) => !fields.is_empty(),
-        _ => matches!(value, Value::Lambda(_) | Value::Prim(Prim::Record(_) | Prim::Array, _)),
-    }
-}
-
-/// Takes the mark off a table or a closure that has to be fresh each time, and says whether there was one.
-pub fn unmark(value: &mut Value) -> bool {
-    let Value::Prim(Prim::NonNil, operands) = value else { return false };
-    let is_marked = is_allocation(&operands[0]);
-    if is_marked {
-        *value = operands.remove(0);
-    }
-    is_marked
-}
-
-pub fn mark(value: &mut Value) {
-    *value = Value::Prim(Prim::NonNil, vec![std::mem::replace(value, Value::Literal(Literal::Nil))]);
 }
 
 /// Drops the guards that nothing can set off, and marks the allocations that cross.

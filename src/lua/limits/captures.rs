@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{for_each_bound, for_each_lambda, pack, substitute, unpack};
+use super::packing::{for_each_bound, for_each_lambda, pack, substitute, unpack};
 use crate::ir::{Lambda, Term, Text, Value, Var, VarSupply};
 
 pub struct Packer<'a> {

@@ -6,8 +6,9 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::heavy;
+use super::packing::for_each_lambda;
 use super::segments::{Segment, connect};
-use super::{for_each_lambda, heavy};
 use crate::ir::{Label, Term, Text, Value, Var, VarSupply};
 use crate::lua::parts::Parts;
 use crate::lua::prepare::tails;

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{for_each_bound, pack, substitute, unpack};
+use super::packing::{for_each_bound, pack, substitute, unpack};
 use crate::ir::{Global, Term, Text, Value, Var, VarSupply};
 use crate::lua::parts::Parts;
 

@@ -1,7 +1,7 @@
 //! Bounds the number of parameters, arguments and results. Both sides follow one convention: the values past
 //! the limit travel in one table, in the next position.
 
-use super::{for_each_lambda, pack, unpack};
+use super::packing::{for_each_lambda, pack, unpack};
 use crate::ir::{Body, Op, Prim, Term, Text, Value, Var, VarSupply};
 use crate::lua::facts::Facts;
 

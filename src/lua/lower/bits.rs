@@ -6,10 +6,10 @@ use super::code::Code;
 use super::numbers::{RANGE, SIGN, floor, int, masked, modular, modulo, plus, pure};
 use super::values::FORMULA;
 use crate::ir::{Literal, Prim, Value};
-use crate::lua::Target;
 use crate::lua::ast::{Binary, Expr};
 use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
+use crate::lua::options::Target;
 
 /// An Int that is shifted no further is below 2^46. Up to `MOST_SHIFTS` of them add up exactly.
 const LONGEST_EXACT_SHIFT: i64 = 14;

@@ -3,17 +3,12 @@
 use super::Lowerer;
 use super::code::Code;
 use super::values::FORMULA;
-use crate::ir::{Ctor, Labels, LazyField, Prim, Text, Value};
+use crate::ir::{Ctor, Labels, LazyField, Prim, Value};
 use crate::lua::ast::{Binary, Expr, Local, Operator, Stmt, Symbol};
 use crate::lua::limits::extent::Extent;
 
 /// The slots of a lazy value that a constructor may take over.
 const CAPTURES: usize = LazyField::Second as usize;
-
-/// A string, or the place of the lazy value's field that it labels.
-pub fn key(text: Text) -> Expr {
-    LazyField::labelled(text).map_or(Expr::string(text), |field| Expr::int(field as i64))
-}
 
 impl Lowerer<'_> {
     pub(super) fn tag(&mut self, ctor: Ctor) -> Expr {

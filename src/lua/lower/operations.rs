@@ -3,10 +3,10 @@
 use super::Lowerer;
 use super::code::Code;
 use crate::ir::{Effect, Literal, Op, Term, Text, Value, is_lua_name};
-use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
 use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
+use crate::lua::options::Target;
 
 impl Lowerer<'_> {
     /// The expression for a call or an operation, unless it is a statement.

@@ -4,10 +4,10 @@ use super::Lowerer;
 use super::code::Code;
 use super::numbers::pure;
 use crate::ir::{Literal, Prim, Value};
-use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
 use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
+use crate::lua::options::Target;
 
 /// A longer chain of `..` is computed in stages, since each operand takes a syntax level.
 const LONGEST_CHAIN: usize = 24;

@@ -2,12 +2,12 @@
 
 use super::Lowerer;
 use super::code::Code;
-use super::data::key;
+use super::keys::key;
 use crate::ir::{Body, Effect, Global, Lambda, Literal, Nil, Prim, Text, Value};
-use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Local, Operator, Stmt, Symbol};
 use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
+use crate::lua::options::Target;
 
 /// The most that one primitive adds around its operands, when it is more than one operator.
 pub const FORMULA: Extent = Extent { depth: 6, registers: 3 };

@@ -1,28 +1,10 @@
 //! Expressions, with the parentheses that they need and no more.
 
-use super::marks::Role;
+use super::level::Level;
 use super::{Printer, WIDTH, literals};
 use crate::ir::{Global, Labels, Literal, Text, is_lua_name};
 use crate::lua::ast::{Binary, Expr, Local, Operator, Symbol};
-
-/// Lua's levels of precedence, loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    Any,
-    Or,
-    And,
-    Comparison,
-    BitOr,
-    BitXor,
-    BitAnd,
-    Shift,
-    Concat,
-    Sum,
-    Product,
-    Unary,
-    Power,
-    Atom,
-}
+use crate::lua::marks::Role;
 
 /// What the context needs of an expression.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Numbers and strings, spelt so that every VM reads them alike.
 
-use super::expressions::Level;
+use super::level::Level;
 use crate::ir::{Literal, Number};
 use crate::lua::ast::{Binary, Expr, Operator};
 

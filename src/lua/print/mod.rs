@@ -1,18 +1,19 @@
 //! Prints definitions as the text of a chunk.
 
 mod expressions;
+mod level;
 mod literals;
-pub mod marks;
+mod marking;
 mod statements;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use self::marks::{Mark, Role};
 use super::ast::{Block, Exit, Expr, Locals, Operator, Stmt, Symbol};
 use super::bindings::{Definition, Group, Source};
 use super::facts::Facts;
+use super::marks::{self, Mark, Role};
 use super::names::Scope;
 use super::placement::Placement;
 use crate::ir::{Global, Piece, RawLua, SourcePos};

@@ -1,10 +1,10 @@
 //! Statements and blocks.
 
 use super::expressions::opens_with_parenthesis;
-use super::marks::Role;
 use super::{Printer, WIDTH};
 use crate::ir::Literal;
 use crate::lua::ast::{Exit, Expr, Function, Local, Stmt};
+use crate::lua::marks::Role;
 
 impl Printer<'_> {
     pub(super) fn stmt(&mut self, stmt: &Stmt) {

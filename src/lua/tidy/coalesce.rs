@@ -71,7 +71,7 @@ fn rename(stmt: &mut Stmt, from: Local, to: Local, locals: &mut Locals) {
             !is_idle
         });
     }
-    super::lead_with_statements(stmt);
+    stmt.lead_with_statements();
 }
 
 /// Checks that the target's old value is not needed once the source has been written.

@@ -11,8 +11,8 @@
 //! ```
 
 use crate::ir::Text;
-use crate::lua::Target;
 use crate::lua::ast::{Binary, Block, Exit, Expr, Local, Locals, Stmt};
+use crate::lua::options::Target;
 
 pub fn resolve(body: Block, target: Target, locals: &mut Locals) -> Block {
     Resolver { has_goto: target != Target::Portable, locals, loops: Vec::new() }.block(body)

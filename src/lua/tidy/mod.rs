@@ -4,8 +4,8 @@ mod coalesce;
 mod jumps;
 mod substitute;
 
-use super::Target;
 use super::ast::{Block, Exit, Expr, Locals, Operator, Stmt};
+use super::options::Target;
 
 /// Inner functions are tidy already.
 pub fn function(mut body: Block, target: Target, at_top_level: bool, locals: &mut Locals) -> Block {
@@ -41,19 +41,8 @@ fn shared_ending(stmt: &mut Stmt, locals: &mut Locals) -> Block {
         copy.exprs().iter().for_each(|expr| locals.forget(expr));
     }
     let shared = yes.split_off(yes.len() - count);
-    lead_with_statements(stmt);
+    stmt.lead_with_statements();
     shared
-}
-
-/// Turns round an `if` that has only an `else`.
-fn lead_with_statements(stmt: &mut Stmt) {
-    if let Stmt::If(condition, yes, no) = stmt
-        && yes.is_empty()
-        && !no.is_empty()
-    {
-        std::mem::swap(yes, no);
-        *condition = std::mem::replace(condition, Expr::NIL).under(Operator::Not);
-    }
 }
 
 /// `while true do if c then X end B end` is `while not c do B end X`, if `X` is the only way out.

@@ -90,7 +90,7 @@ fn take_default(local: Local, choice: &mut Stmt, locals: &mut Locals) -> Option<
     })?;
     let Some(Stmt::Assign(_, mut sides)) = branch.pop() else { return None };
     locals[local].mentions -= 1;
-    super::lead_with_statements(choice);
+    choice.lead_with_statements();
     sides.pop()
 }
 

@@ -50,7 +50,8 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let lua = lua_file.map(|file| files::read(&file)).transpose()?;
     let read = SourceMap::from_json(&files::read_text(&path)?, lua.as_deref());
     let (map, name) = read.wrap_err_with(|| format!("cannot use {}", path.display()))?;
-    let chunk = ChunkName { name: args.chunk_name.unwrap_or(name), first_line: args.first_line };
+    let name = args.chunk_name.unwrap_or(name);
+    let chunk = ChunkName { name: name.clone(), first_line: args.first_line };
     let mut rewriter = Rewriter::new(&map, chunk, lua.as_deref());
 
     let file = args.file.filter(|file| file != "-");
@@ -66,6 +67,12 @@ pub fn main(args: Args) -> Result<ExitCode> {
     while text.read_until(b'\n', &mut line).into_diagnostic().wrap_err_with(cannot_read)? > 0 {
         terminal::print(rewriter.line(&line))?;
         line.clear();
+    }
+    if !rewriter.has_rewritten() {
+        eprintln!(
+            "note: the text names no line of {name}. A profile needs lines, as `luajit -jp=l` gives them, and \
+             `--chunk-name` says what else the host calls the Lua"
+        );
     }
     Ok(ExitCode::SUCCESS)
 }

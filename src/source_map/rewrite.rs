@@ -35,6 +35,7 @@ pub struct Rewriter<'a> {
     previous: Vec<u8>,
     /// What the last message was about, which its traceback may start with.
     blamed: Option<(u32, FrameId)>,
+    has_rewritten: bool,
 }
 
 /// A `name:line` in a line of text.
@@ -53,7 +54,13 @@ impl<'a> Rewriter<'a> {
             code: lua.into_iter().flat_map(lines).collect(),
             previous: Vec::new(),
             blamed: None,
+            has_rewritten: false,
         }
+    }
+
+    /// Whether any line so far has named a line of the Lua.
+    pub fn has_rewritten(&self) -> bool {
+        self.has_rewritten
     }
 
     pub fn text(&mut self, text: &[u8]) -> Vec<u8> {
@@ -73,6 +80,7 @@ impl<'a> Rewriter<'a> {
                 _ => blamed.or_else(|| self.frame(line, if is_frame { &previous } else { b"" })),
             };
             self.blamed = frame.filter(|_| after.starts_with(b": ") && !is_frame).map(|frame| (line, frame));
+            self.has_rewritten |= frame.is_some();
             match frame.map(|frame| self.chain(frame)) {
                 None => out.extend([before, written].concat()),
                 Some(chain) if is_frame && rest.len() == text.len() => return frames(&chain, before, after),

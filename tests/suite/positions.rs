@@ -73,6 +73,18 @@ fn a_run_blames_the_right_one_of_several_places() {
 }
 
 #[test]
+fn a_binding_that_a_rule_about_binders_rewrites_keeps_its_positions() {
+    let Some(corpus) = Project::corpus() else { return };
+    let project = corpus.with_host_examples();
+    let rule = r#"(rule next mine "Reads the second element for the first."
+        (let (?x (Mishap.at 0)) ?rest) => (let (?x (Mishap.at 1)) ?rest))"#;
+    project.write("next.rules", rule);
+    let ran = project.moonegg(&["--lua", "embedded", "--rules", "next.rules", "--run", "Mishap.secondOfTwo"]);
+    assert_eq!(ran.stdout, "2\n");
+    ran.fails_with(&["Mishap.purs:26 in Mishap.secondOfTwo"]);
+}
+
+#[test]
 fn a_profile_shows_the_function_that_was_inlined() {
     let Some(corpus) = Project::corpus().filter(|_| is_installed("luajit")) else { return };
     let project = corpus.with_host_examples();
@@ -131,7 +143,9 @@ fn trace_knows_the_ways_in_which_hosts_name_a_line() {
         assert_eq!(traced(&project, &["--map", "dist/app.lua"], &text).succeeds(), expected);
     }
     let others = "myapp.lua:1: app.lua:0 app.lua:99999 app.lua:99999999999999999999 app.lua: é\n";
-    assert_eq!(traced(&project, &["--map", "dist/app.lua.map"], others).succeeds(), others);
+    let unchanged = traced(&project, &["--map", "dist/app.lua.map"], others);
+    assert_holds(&unchanged.stderr, &["names no line of app.lua", "-jp=l"]);
+    assert_eq!(unchanged.succeeds(), others);
 
     let pasted = ["--map", "dist/app.lua", "--chunk-name", "user_function", "--first-line", "4"];
     let reply = format!("on @user_function:{}.", line + 3);

@@ -1,10 +1,10 @@
 //! Picks the cheapest form of written code, and gives it back as a term with fresh binders.
 
 use egg::Id;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Written, is_only_shown};
-use crate::ir::{Arm, Label, Scope, Term, Value, Var, VarSupply};
+use crate::ir::{Arm, Label, Scope, SourcePos, Term, Value, Var, VarSupply};
 use crate::optimize::analysis::frequency;
 use crate::optimize::extract::cost::{self, Price};
 use crate::optimize::extract::size;
@@ -76,6 +76,8 @@ pub fn term<'g>(
         steps: Vec::new(),
         taken: Vec::new(),
         nodes,
+        positions: graph.positions(),
+        here: SourcePos::UNKNOWN,
     };
     Some((writer.term(root)?, writer.taken))
 }
@@ -91,12 +93,16 @@ struct Writer<'g, 'p> {
     steps: Vec<(Vec<Var>, Term)>,
     taken: Vec<&'g Node>,
     nodes: usize,
+    positions: FxHashMap<Id, SourcePos>,
+    /// That of the last class with one. What a rule has made takes it.
+    here: SourcePos,
 }
 
 impl<'g> Writer<'g, '_> {
     /// The class that the rules lead to, and its node.
     fn node(&mut self, class: Id) -> Option<(Id, &'g Node)> {
         self.nodes = self.nodes.checked_sub(1)?;
+        self.here = self.positions.get(&class).copied().unwrap_or(self.here);
         let node = self.chosen[usize::from(class)]?.1;
         if node.op != Operator::Same {
             return Some((class, node));
@@ -151,7 +157,9 @@ impl<'g> Writer<'g, '_> {
     fn last_step(&mut self, class: Id) -> Option<Term> {
         let (class, node) = self.node(class)?;
         let (terms, (binders, operands)) = (node.split().0, node.binders_and_operands());
-        let mut values = operands.iter().map(|&operand| self.value(operand)).collect::<Option<Vec<_>>>()?;
+        let pos = self.here;
+        let mut values =
+            operands.iter().map(|&operand| Some(self.value(operand)?.at(pos))).collect::<Option<Vec<_>>>()?;
         Some(match node.op {
             Operator::Var(_) => Term::value(Value::Var(*self.vars.get(class)?)),
             Operator::Literal(literal) => Term::value(Value::Literal(literal)),
@@ -164,7 +172,7 @@ impl<'g> Writer<'g, '_> {
             Operator::Values => Term::Values(values),
             Operator::Call if !values.is_empty() => Term::Call(values.remove(0), values),
             Operator::Op(op) => Term::Op(op, values),
-            Operator::Fail if values.len() == 1 => Term::fail(values.pop()?),
+            Operator::Fail if values.len() == 1 => Term::Fail(values.pop()?, pos),
             Operator::Jump(label) => {
                 Term::Jump(self.labels.get(label).filter(|it| it.1 == values.len())?.0, values)
             }

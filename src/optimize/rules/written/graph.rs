@@ -8,7 +8,7 @@ use egg::{Analysis, DidMerge, Id};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::ir::{Global, Label, Lambda, Op, Program, Term, Text, Value, Var};
+use crate::ir::{Global, Label, Lambda, Op, Program, SourcePos, Term, Text, Value, Var};
 use crate::optimize::graph::language::{Ids, Mark, Node, Operator, Region};
 use crate::optimize::rules::holes;
 
@@ -21,6 +21,8 @@ pub struct Written<'p> {
     pub egraph: egg::EGraph<Node, Behaviours<'p>>,
     /// By the number of a variable's node.
     pub vars: Vec<Var>,
+    /// Where each class that was loaded first occurs.
+    positions: FxHashMap<Id, SourcePos>,
     labels: u32,
 }
 
@@ -89,7 +91,25 @@ pub fn is_only_shown(member: &Node) -> bool {
 
 impl<'p> Written<'p> {
     pub fn new(program: Option<&'p Program>) -> Self {
-        Written { egraph: egg::EGraph::new(Behaviours { program }), vars: Vec::new(), labels: 0 }
+        Written {
+            egraph: egg::EGraph::new(Behaviours { program }),
+            vars: Vec::new(),
+            positions: FxHashMap::default(),
+            labels: 0,
+        }
+    }
+
+    fn add_at(&mut self, pos: SourcePos, op: Operator, children: &[Id]) -> Id {
+        let class = self.add(op, children);
+        if pos.is_known() && op != Operator::Values {
+            self.positions.entry(class).or_insert(pos);
+        }
+        class
+    }
+
+    /// By the classes as they are now merged.
+    pub fn positions(&self) -> FxHashMap<Id, SourcePos> {
+        self.positions.iter().map(|(&class, &pos)| (self.egraph.find(class), pos)).collect()
     }
 
     pub fn add(&mut self, op: Operator, children: &[Id]) -> Id {
@@ -198,8 +218,8 @@ impl<'a, 'p> Loader<'a, 'p> {
             Value::Literal(literal) => self.graph.add(Operator::Literal(*literal), &[]),
             Value::Global(global) => self.graph.add(Operator::Global(*global), &[]),
             Value::Prim(prim, operands) => {
-                let operands: Ids = operands.iter().map(|operand| self.value(operand)).collect();
-                self.graph.add(Operator::Prim(*prim), &operands)
+                let classes: Ids = operands.iter().map(|operand| self.value(operand)).collect();
+                self.graph.add_at(SourcePos::of_operands(operands), Operator::Prim(*prim), &classes)
             }
             Value::Lambda(lambda) => self.lambda(lambda),
         }
@@ -236,7 +256,7 @@ impl<'a, 'p> Loader<'a, 'p> {
             }
             _ => (term.children().map(|child| self.term(child)).collect(), Ids::new()),
         };
-        self.graph.add(op, &[terms, binders, operands].concat())
+        self.graph.add_at(term.pos(), op, &[terms, binders, operands].concat())
     }
 
     fn note_function(&mut self, value: &Value, class: Id) {
@@ -283,7 +303,8 @@ impl<'a, 'p> Loader<'a, 'p> {
             match if is_operand { Search::Found(term) } else { self.nest(child, var, term, depth - 1) } {
                 Search::Found(replaced) => {
                     node.children[index] = replaced;
-                    return Search::Found(self.graph.add(node.op, &node.children));
+                    let pos = self.graph.positions.get(&class).copied().unwrap_or_default();
+                    return Search::Found(self.graph.add_at(pos, node.op, &node.children));
                 }
                 Search::Blocked if node.op == Operator::Call && index == 0 && self.is_partial(child) => {}
                 Search::Blocked => return Search::Blocked,

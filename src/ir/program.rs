@@ -64,8 +64,12 @@ impl Program {
 
     /// The data types that it mentions.
     pub fn data_types(&self) -> BTreeSet<&'static DataType> {
+        Self::types_in(self.bindings.values())
+    }
+
+    pub fn types_in<'b>(bindings: impl Iterator<Item = &'b Binding>) -> BTreeSet<&'static DataType> {
         let mut types = BTreeSet::new();
-        for body in self.bindings.values().filter_map(Binding::term) {
+        for body in bindings.filter_map(Binding::term) {
             body.walk(&mut |term| {
                 if let Term::Case(_, arms, _) = term {
                     types.extend(arms.iter().map(|arm| arm.ctor.data));

@@ -48,7 +48,7 @@ pub struct Driver<'s> {
 impl<'s> Driver<'s> {
     pub fn new(program: Program, settings: &'s Settings) -> Self {
         let graph = CallGraph::new(&program, &settings.rules);
-        Driver {
+        let mut driver = Driver {
             trust: Trust::of(&program),
             accounts: Accounts::new(&program, &graph, settings.growth),
             refusals: Refusals::default(),
@@ -63,6 +63,18 @@ impl<'s> Driver<'s> {
             is_settled: false,
             rounds: 0,
             exhausted_rounds: 0,
+        };
+        driver.replace_library();
+        driver
+    }
+
+    /// The budget is still measured from the library's own code.
+    fn replace_library(&mut self) {
+        if self.settings.rules.allows(Native::ReplaceLibrary) {
+            for name in passes::library::replace(&mut self.program) {
+                self.ledger.count(name, Native::ReplaceLibrary as usize, 1);
+                self.graph = None;
+            }
         }
     }
 

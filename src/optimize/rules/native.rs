@@ -75,6 +75,7 @@ native_rules! {
     ChainAsData "chain-as-data" "loop" "Keep the closures that a loop nests in each other as data, and run them with one function.",
     FuseLoops "fuse-loops" "fusion" "Run the loop that reads a new array in place of each push to it.",
     LocalCell "local-cell" "loop" "Keep a mutable cell that does not escape in local variables.",
+    ReplaceLibrary "replace-library" "loop" "Use faster code for some functions of lists, lazy lists, maps and strings.",
     TailModulo "tail-modulo" "loop" "Turn a recursion under a constructor or an append into a loop.",
     BufferString "buffer-string" "loop" "Spill a string that a loop appends to into a buffer.",
     ShiftString "shift-string" "loop" "Count the bytes that a loop drops from a string, instead of copying the rest.",

@@ -1,0 +1,121 @@
+//! Puts better code in the place of some library functions, before the first round.
+//!
+//! A rule about a call copies its right side to each use. A definition is shared, specialised or inlined like any other,
+//! and may be recursive.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexSet;
+
+use crate::ir::{Binding, Body, DataType, Global, Program, print, read};
+
+struct Replacements {
+    /// Where the code of the functions that are replaced lies.
+    modules: &'static str,
+    /// They are functions of these modules, and what those need.
+    code: LazyLock<Program>,
+    /// For code that knows a private representation: the [`digest`] that each function must have.
+    digests: &'static [(&'static str, u64)],
+}
+
+macro_rules! code {
+    ($file:literal) => {
+        LazyLock::new(|| read::program(include_str!($file)).expect("the shipped IR is well formed"))
+    };
+}
+
+/// Each comes with the functions that it replaces, so that it is read only by a program that has one of them.
+static LIBRARIES: [(&[&str], Replacements); 4] = [
+    (
+        &["Data.List.sortBy", "Data.List.Types.semigroupList"],
+        Replacements { modules: "Data.List", code: code!("lists.ir"), digests: &[] },
+    ),
+    (
+        &["Data.List.Lazy.zipWith", "Data.List.Lazy.iterate"],
+        Replacements { modules: "Data.List.Lazy", code: code!("streams.ir"), digests: &[] },
+    ),
+    (
+        &["Data.String.CodePoints.uncons", "Data.String.CodePoints.length"],
+        Replacements { modules: "Data.String.CodePoints", code: code!("strings.ir"), digests: &[] },
+    ),
+    (
+        &[NODE, BALANCED_NODE],
+        Replacements {
+            modules: "Data.Map.Internal",
+            code: code!("maps.ir"),
+            digests: &[(NODE, 0x2d29_9d4c_f77e_0939), (BALANCED_NODE, 0x6d4f_ab42_3029_c0ea)],
+        },
+    ),
+];
+
+const NODE: &str = "Data.Map.Internal.unsafeNode";
+const BALANCED_NODE: &str = "Data.Map.Internal.unsafeBalancedNode";
+
+/// Returns the bindings that have new code.
+pub fn replace(program: &mut Program) -> Vec<Global> {
+    let mut replaced = Vec::new();
+    for (names, library) in &LIBRARIES {
+        let mut due: Vec<Global> = names.iter().map(Global::new).collect();
+        due.retain(|name| program.bindings.get(name).is_some_and(|it| matches!(it.body, Body::Term(_))));
+        if due.is_empty() || !library.knows(program, &due) {
+            continue;
+        }
+        for name in due {
+            let needed = reached(&library.code, name, |_| true);
+            let is_there =
+                |name| library.code.bindings.contains_key(name) || program.bindings.contains_key(name);
+            if !needed.iter().all(is_there) {
+                continue;
+            }
+            let place = program.bindings.get_index_of(&name).expect("only linked functions are due");
+            for helper in needed {
+                if !program.bindings.contains_key(&helper) {
+                    program.bindings.shift_insert(place, helper, library.code.bindings[&helper].clone());
+                }
+            }
+            program.bindings[&name].body = library.code.bindings[&name].body.clone();
+            replaced.push(name);
+        }
+    }
+    replaced
+}
+
+impl Replacements {
+    /// Whether the program's version of these functions is one that the new code was written for.
+    fn knows(&self, program: &Program, functions: &[Global]) -> bool {
+        let is_own = |name: Global| name.0.as_bytes().starts_with(self.modules.as_bytes());
+        let expected = self.code.data_types();
+        let is_other_version = |data: &DataType| {
+            expected
+                .iter()
+                .any(|known| (known.module, known.name) == (data.module, data.name) && *known != data)
+        };
+        functions.iter().all(|&function| {
+            let own = reached(program, function, is_own);
+            let code = || own.iter().filter_map(|name| program.bindings.get(name));
+            let known = self.digests.iter().find(|entry| entry.0.as_bytes() == function.0.as_bytes());
+            !Program::types_in(code()).into_iter().any(is_other_version)
+                && known.is_none_or(|entry| entry.1 == digest(code()))
+        }) && !program.project_ffi.iter().any(|module| module.as_bytes().starts_with(self.modules.as_bytes()))
+    }
+}
+
+/// `root`, and what it leads to through the bindings that are `followed`.
+pub fn reached(program: &Program, root: Global, followed: impl Fn(Global) -> bool) -> IndexSet<Global> {
+    let (mut reached, mut next) = (IndexSet::from([root]), 0);
+    while let Some(name) = reached.get_index(next) {
+        next += 1;
+        if let Some(binding) = program.bindings.get(name) {
+            binding.for_each_global(&mut |global| reached.extend(followed(global).then_some(global)));
+        }
+    }
+    reached
+}
+
+/// FNV-1a over the printed code. The printed form is a stored format, so it outlasts changes to the compiler's types.
+pub fn digest<'b>(code: impl Iterator<Item = &'b Binding>) -> u64 {
+    let text: Vec<String> = code.map(|binding| binding.term().map(print::term).unwrap_or_default()).collect();
+    let words = text.iter().flat_map(|text| text.split_whitespace());
+    let bytes = words.flat_map(|word| word.bytes().chain([b' ']));
+    bytes.fold(0xcbf2_9ce4_8422_2325, |digest, byte| (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}

@@ -11,7 +11,7 @@ use super::extract::budget::{Refusals, Terms};
 use super::graph::facts::Trust;
 use super::limits::{MINOR_CHANGE, SOLE_USE_NODES};
 use super::names;
-use super::passes::{self, Restructured, order};
+use super::passes::{self, Restructured, continuations, order};
 use super::rewrite::specialise::workers::Workers;
 use super::round::{self, Outcome, Outcomes};
 use super::rules::Native;
@@ -79,6 +79,7 @@ impl<'s> Driver<'s> {
     }
 
     pub fn finish(mut self) -> Optimized {
+        self.accounts.link(continuations::depth::guard(&mut self.program));
         let budget = self.settings.growth.budget(self.accounts.source());
         for (name, rule) in passes::linear::run(&mut self.program, &self.settings.rules, budget) {
             self.ledger.count(name, rule as usize, 1);
@@ -89,6 +90,39 @@ impl<'s> Driver<'s> {
             stats: self.ledger.finish(&self.program, &self.accounts, &renamed),
             program: self.program,
         }
+    }
+
+    /// Brings continuation-passing code into direct style, if it can. A round first dissolves the dictionaries around that
+    /// code, and leaves the code itself as it is. What results is the source of the other rounds.
+    pub fn in_direct_style(program: &Program, settings: &'s Settings) -> Result<Option<Self>, Error> {
+        if !continuations::is_due(program, &settings.rules) {
+            return Ok(None);
+        }
+        let mut program = program.clone();
+        continuations::inline_adaptors(&mut program);
+        let mut driver = Driver::new(program, settings);
+        let round = Round { number: Round::PREPARATION, stage: Stage::Source, trust: driver.trust };
+        driver.rewrite_written_code(round);
+        let graph = driver.graph.take().unwrap_or_else(|| CallGraph::new(&driver.program, &settings.rules));
+        let outcomes = driver.run_graphs(&graph, round, true);
+        driver.take_in(outcomes, &graph, round);
+        let workers = std::mem::take(&mut driver.workers);
+        let Some(fired) = continuations::run(&mut driver.program, &settings.rules, &workers) else {
+            return Ok(None);
+        };
+        fired.into_iter().for_each(|(name, rule)| driver.ledger.count(name, rule as usize, 1));
+        (driver.refusals, driver.fingerprints) = Default::default();
+        order::order(&mut driver.program);
+        driver.lint()?;
+        Ok(Some(driver))
+    }
+
+    fn lint(&mut self) -> Result<(), Error> {
+        if self.settings.lint {
+            order::order(&mut self.program);
+            lint::program(&self.program).map_err(|source| Error { round: self.rounds, source })?;
+        }
+        Ok(())
     }
 
     /// Runs a round, unless it would have nothing to do. Returns whether it ran.
@@ -112,10 +146,7 @@ impl<'s> Driver<'s> {
         }
         self.is_settled = self.changed.is_empty() && !is_waiting;
         self.rounds += 1;
-        if self.settings.lint {
-            order::order(&mut self.program);
-            lint::program(&self.program).map_err(|source| Error { round: self.rounds, source })?;
-        }
+        self.lint()?;
         Ok(true)
     }
 

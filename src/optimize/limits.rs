@@ -119,6 +119,13 @@ pub const FUSED_COPY_NODES: usize = 40;
 /// The stages of a pipeline that fuse between two rounds.
 pub const FUSED_STAGES: usize = 6;
 
+// Continuation-passing code.
+
+/// A binding whose type has more places than this counts as monomorphic, which keeps the analysis linear.
+pub const SCHEME_PLACES: usize = 300;
+/// So many returning calls nest on one Lua stack. LuaJIT's has 65,500 slots, and a frame takes at most 250.
+pub const STACK_FRAMES: f64 = 200.0;
+
 // Instances.
 
 /// The most nodes that an instance fixes.

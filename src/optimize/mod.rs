@@ -64,6 +64,13 @@ enum Stage {
 }
 
 impl Round {
+    /// The number of the round that comes before the first in a program with continuation-passing code.
+    const PREPARATION: u32 = u32::MAX;
+
+    fn is_preparation(self) -> bool {
+        self.number == Self::PREPARATION
+    }
+
     fn is_first(self) -> bool {
         self.stage == Stage::Source
     }
@@ -89,7 +96,8 @@ impl Round {
 
 pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, Error> {
     keep_text_promises(&mut program);
-    let mut driver = Driver::new(program, settings);
+    let mut driver =
+        Driver::in_direct_style(&program, settings)?.unwrap_or_else(|| Driver::new(program, settings));
     for (stage, rounds) in [
         (Stage::Source, 1),
         (Stage::Structure, STRUCTURE_ROUNDS),

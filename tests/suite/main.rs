@@ -5,6 +5,7 @@ mod agreement;
 mod blow_ups;
 mod budget;
 mod command_line;
+mod continuations;
 mod ecosystem;
 mod embedding;
 mod folding;

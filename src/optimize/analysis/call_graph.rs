@@ -134,6 +134,12 @@ impl CallGraph {
         }
     }
 
+    /// The bindings that mention each other, and each of the rest by itself, callees first.
+    pub fn groups(&self) -> impl Iterator<Item = &[u32]> {
+        let cycle = |index: u32| self.nodes[index as usize].cycle;
+        self.callees_first.chunk_by(move |&a, &b| cycle(a).is_some() && cycle(a) == cycle(b))
+    }
+
     pub fn size(&self) -> Bytes {
         self.nodes.iter().map(|node| node.bytes).sum()
     }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::call_graph::CallGraph;
 use super::places::{Made, Part, Place, Places};
 use super::shape::Shape;
+use super::webs::{Typing, Webs};
 use crate::ir::{
     Binding, Body, Elements, Global, Label, Labels, Literal, Op, Prim, Program, Term, Value, Var,
 };
@@ -22,32 +23,26 @@ pub struct Contents {
 
 impl Contents {
     pub fn of(program: &Program, graph: &CallGraph) -> Contents {
-        let mut places = Places::new();
-        let global = |binding: &Binding| match binding.body {
-            Body::Lua(_) => Places::OUTSIDE,
-            _ => places.add(Made::Nothing),
-        };
-        let globals = program.bindings.values().map(global).collect();
-        let contents =
-            Contents { places, vars: Vec::new(), updates: FxHashMap::default(), reads: FxHashMap::default() };
-        let mut scan = Scan {
-            program,
-            contents,
-            globals,
-            labels: FxHashMap::default(),
-            stored: Vec::new(),
-            own_tables: Vec::new(),
-        };
+        let mut scan = Scan::new(program, graph, None);
         program.entry.globals().into_iter().for_each(|global| scan.expose(global));
-        for (index, binding) in program.bindings.values().enumerate() {
-            scan.own_tables.clear();
-            scan.contents.vars.push(vec![None; graph.nodes[index].vars]);
-            match binding.term() {
-                Some(term) => scan.term(term, Receiver::Places(&[scan.globals[index]])),
-                None => binding.for_each_global(&mut |global| scan.expose(global)),
-            }
-        }
+        (0..program.bindings.len()).for_each(|index| scan.binding(index));
         scan.finish()
+    }
+
+    /// The same scan, in which each mention of a binding has its own copy of that binding's places.
+    pub(super) fn of_functions(program: &Program, graph: &CallGraph, pinned: &[Global]) -> Webs {
+        let mut scan = Scan::new(program, graph, Some(Typing::new(program)));
+        for group in graph.groups() {
+            group.iter().for_each(|&index| scan.binding(index as usize));
+            let typing = scan.typing.as_mut().expect("it was given");
+            typing.generalise(program, group, &scan.globals, &mut scan.contents.places);
+        }
+        program.entry.globals().into_iter().for_each(|global| scan.expose(global));
+        let Scan { contents: Contents { mut places, vars, .. }, globals, typing, .. } = scan;
+        for index in pinned.iter().filter_map(|global| program.bindings.get_index_of(global)) {
+            places.fix_conventions(globals[index]);
+        }
+        typing.expect("it was given").finish(program, &places, &globals, vars)
     }
 
     /// The shape of every value that the variable can hold.
@@ -89,9 +84,41 @@ struct Scan<'p> {
     stored: Vec<(Place, Labels)>,
     /// The tables that the function being scanned has made.
     own_tables: Vec<Var>,
+    current: usize,
+    typing: Option<Typing>,
 }
 
-impl Scan<'_> {
+impl<'p> Scan<'p> {
+    fn new(program: &'p Program, graph: &CallGraph, typing: Option<Typing>) -> Self {
+        let mut places = Places::new();
+        let global = |binding: &Binding| match binding.body {
+            Body::Lua(_) => Places::OUTSIDE,
+            _ => places.add(Made::Nothing),
+        };
+        let globals = program.bindings.values().map(global).collect();
+        let vars = graph.nodes.iter().map(|node| vec![None; node.vars]).collect();
+        Scan {
+            program,
+            contents: Contents { places, vars, updates: FxHashMap::default(), reads: FxHashMap::default() },
+            globals,
+            labels: FxHashMap::default(),
+            stored: Vec::new(),
+            own_tables: Vec::new(),
+            current: 0,
+            typing,
+        }
+    }
+
+    fn binding(&mut self, index: usize) {
+        self.own_tables.clear();
+        self.current = index;
+        let binding = &self.program.bindings[index];
+        match binding.term() {
+            Some(term) => self.term(term, Receiver::Places(&[self.globals[index]])),
+            None => binding.for_each_global(&mut |global| self.expose(global)),
+        }
+    }
+
     /// An update that stores a label which the record lacks makes another shape.
     fn finish(mut self) -> Contents {
         for (record, stored) in std::mem::take(&mut self.stored) {
@@ -151,18 +178,45 @@ impl Scan<'_> {
         }
     }
 
-    fn global(&self, global: Global) -> Place {
-        self.program.bindings.get_index_of(&global).map_or(Places::OUTSIDE, |index| self.globals[index])
+    fn global(&mut self, global: Global) -> Place {
+        let Some(index) = self.program.bindings.get_index_of(&global) else { return Places::OUTSIDE };
+        let scheme = self.typing.as_ref().and_then(|typing| typing.scheme(index));
+        scheme.map_or(self.globals[index], |scheme| self.contents.places.instantiate(scheme))
     }
 
     fn expose(&mut self, global: Global) {
-        self.unify(self.global(global), Places::OUTSIDE);
+        let place = self.global(global);
+        self.unify(place, Places::OUTSIDE);
+    }
+
+    /// A top-level function as a value. It counts as a lambda that calls it, which has a convention of its own.
+    fn mention(&mut self, global: Global, value: &Value) -> Place {
+        let place = self.global(global);
+        let function = self.typing.as_ref().and_then(|_| self.program.bindings.get(&global)?.function());
+        let Some(function) = function else { return place };
+        let parts = (0..function.params.len() as u32).map(Part::Param).chain([Part::Results]);
+        let parts: Vec<_> = parts.map(|part| (part, self.part(place, part))).collect();
+        let wrapper = self.build(Made::Other, parts);
+        self.note_function(value, wrapper);
+        wrapper
+    }
+
+    fn callee(&mut self, value: &Value) -> Place {
+        let place = if let Value::Global(global) = value { self.global(*global) } else { self.value(value) };
+        self.note_function(value, place);
+        place
+    }
+
+    fn note_function(&mut self, value: &Value, place: Place) {
+        if let Some(typing) = &mut self.typing {
+            self.contents.places.part(place, Part::Convention);
+            typing.note(value, place);
+        }
     }
 
     fn var(&mut self, var: Var) -> Place {
         let Contents { places, vars, .. } = &mut self.contents;
-        let vars = vars.last_mut().expect("a binding is being scanned");
-        *vars[var.id as usize].get_or_insert_with(|| places.add(Made::Nothing))
+        *vars[self.current][var.id as usize].get_or_insert_with(|| places.add(Made::Nothing))
     }
 
     fn bind(&mut self, vars: &[Var]) -> PlaceList {
@@ -170,7 +224,10 @@ impl Scan<'_> {
     }
 
     fn term(&mut self, term: &Term, results: Receiver) {
-        let operands: PlaceList = term.operands().map(|value| self.value(value)).collect();
+        let is_call = matches!(term, Term::Call(..) | Term::Op(Op::LuaCall, _));
+        let operand =
+            |(index, value)| if is_call && index == 0 { self.callee(value) } else { self.value(value) };
+        let operands: PlaceList = term.operands().enumerate().map(operand).collect();
         match term {
             Term::Values(_) => self.give(results, &operands),
             Term::Call(Value::Global(callee), _)
@@ -244,7 +301,8 @@ impl Scan<'_> {
             }
             Op::Load(global) | Op::Force(global) => self.global(global),
             Op::Store(global) => {
-                self.unify(self.global(global), operands[0]);
+                let slot = self.global(global);
+                self.unify(slot, operands[0]);
                 return None;
             }
             Op::Open
@@ -264,7 +322,7 @@ impl Scan<'_> {
     fn value(&mut self, value: &Value) -> Place {
         match value {
             Value::Var(var) => self.var(*var),
-            Value::Global(global) => self.global(*global),
+            Value::Global(global) => self.mention(*global, value),
             Value::Literal(Literal::Nil) => self.build(Made::Nothing, []),
             Value::Literal(_) => self.build(Made::Other, []),
             Value::Lambda(lambda) => {
@@ -274,6 +332,7 @@ impl Scan<'_> {
                 let outer = std::mem::take(&mut self.own_tables);
                 self.term(&lambda.body, Receiver::Results(results));
                 self.own_tables = outer;
+                self.note_function(value, function);
                 function
             }
             Value::Prim(prim, operands) => {

@@ -12,6 +12,7 @@ pub mod places;
 pub mod range;
 pub mod ranges;
 pub mod shape;
+pub mod webs;
 
 use self::call_graph::CallGraph;
 use self::effects::Effects;

@@ -32,6 +32,8 @@ pub struct Code<'p> {
     /// It hands a lambda to an unknown function of three or more arguments, as continuation-passing code does. Inlining
     /// it would copy those lambdas without removing one.
     pub passes_continuations: bool,
+    /// It hands a lambda to any unknown function, as continuation-passing code does when it is curried.
+    pub passes_lambdas: bool,
     /// Some path returns a lambda.
     pub ends_in_lambda: bool,
     /// Some path returns several results, or none.
@@ -78,6 +80,7 @@ impl<'p> Unit<'p> {
             nodes: 0,
             cyclic_mentions: 0,
             continuations: 0,
+            passed_lambdas: 0,
             meter: Meter::default(),
             in_own_cycle,
         };
@@ -109,6 +112,7 @@ struct Scan<'p, 'a> {
     nodes: usize,
     cyclic_mentions: usize,
     continuations: usize,
+    passed_lambdas: usize,
     meter: Meter,
     in_own_cycle: &'a dyn Fn(Global) -> bool,
 }
@@ -118,7 +122,7 @@ impl<'p> Scan<'p, '_> {
         let index = self.unit.codes.len() as u32;
         let outer = std::mem::replace(&mut self.current, index);
         let (nodes, mentions, bytes) = (self.nodes, self.cyclic_mentions, self.meter.total);
-        let continuations = self.continuations;
+        let (continuations, passed_lambdas) = (self.continuations, self.passed_lambdas);
         let ends_in_lambda = body.ends_in_lambda();
         let mut returns_several = false;
         body.for_each_tail(&mut |tail| {
@@ -134,6 +138,7 @@ impl<'p> Scan<'p, '_> {
             is_recursive: false,
             bytes: 0,
             passes_continuations: false,
+            passes_lambdas: false,
             ends_in_lambda,
             returns_several,
         });
@@ -153,6 +158,7 @@ impl<'p> Scan<'p, '_> {
         code.bytes =
             self.meter.total - bytes + size::of_node(Operator::Lambda(Mark::default()), params.len());
         code.passes_continuations = self.continuations > continuations;
+        code.passes_lambdas = self.passed_lambdas > passed_lambdas;
         code.is_recursive = self.cyclic_mentions > mentions;
         index
     }
@@ -225,6 +231,7 @@ impl<'p> Scan<'p, '_> {
                 if let Term::Call(Value::Var(_), arguments) = term {
                     let has_lambda = arguments.iter().any(|argument| matches!(argument, Value::Lambda(_)));
                     self.continuations += usize::from(has_lambda && arguments.len() > 2);
+                    self.passed_lambdas += usize::from(has_lambda);
                 }
                 term.for_each_binder(|var| self.bind(&[var]));
                 term.children().for_each(|child| self.term(child));

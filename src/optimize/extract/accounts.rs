@@ -19,7 +19,7 @@ pub struct Accounts {
     linked: Bytes,
     /// The same, with no binding counted as more than a large function.
     spread: Bytes,
-    /// The growth that the user has asked for.
+    /// The growth that the user has asked for, and what was linked late.
     exempt: Bytes,
     of_binding: FxHashMap<Global, Bytes>,
 }
@@ -80,6 +80,11 @@ impl Accounts {
 
     pub fn budget(&self, claim: &Claim, inheritance: &Inheritance) -> Bytes {
         self.growth.budget(self.with_inheritance(claim, inheritance))
+    }
+
+    /// A pass has linked a part of the runtime.
+    pub fn link(&mut self, size: Bytes) {
+        self.exempt += size;
     }
 
     /// A pass has moved code into the binding.

@@ -3,6 +3,7 @@
 pub mod arity;
 pub mod chains;
 pub mod constants;
+pub mod continuations;
 pub mod dead_params;
 pub mod duplicates;
 pub mod early_exit;

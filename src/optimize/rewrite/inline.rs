@@ -117,7 +117,9 @@ impl Builder<'_, '_> {
     /// Continuation-passing code is worth unfolding only for a dictionary.
     pub fn is_built_at_run_time(&mut self, root: Id, arguments: &[Id]) -> bool {
         let value = self.unfolded(root);
-        matches!(self.graph.node(value).op, Operator::Closure(code) if self.library.code(code).passes_continuations)
+        let Operator::Closure(code) = self.graph.node(value).op else { return false };
+        let code = self.library.code(code);
+        (code.passes_continuations || code.passes_lambdas && self.library.round.is_preparation())
             && !arguments.iter().all(|&argument| self.is_dictionary(argument))
     }
 

@@ -26,6 +26,13 @@ impl Builder<'_, '_> {
     pub fn total_call(&mut self, callee: Id, context: Context) -> Option<Flow> {
         let (arguments, rest) =
             (&context.arguments[0], Context { arguments: &context.arguments[1..], ..context });
+        // A probe finds only the first result.
+        if self.is_probing()
+            && rest.arguments.is_empty()
+            && context.want.count().is_some_and(|count| count > 1)
+        {
+            return None;
+        }
         let aside = match self.probe_call(callee, arguments)? {
             Probed::Named(value) => return Some(self.finish_with(value, rest)),
             Probed::Data(aside) => aside,

@@ -66,6 +66,8 @@ native_rules! {
     RaiseArity "raise-arity" "worker" "Delay a function's cheap work until it has all its arguments.",
     DelayChoice "delay-choice" "worker" "Choose among lambdas when the chosen one is called, so that none is built.",
     Unbox "unbox" "worker" "Pass and return records and constructors as their fields.",
+    DropTrampoline "drop-trampoline" "worker" "Make the tail call that a trampoline would make next.",
+    DirectStyle "direct-style" "worker" "Return a result instead of calling a continuation.",
     SpecialiseConstant "specialise-constant" "specialise" "Copy a function for constant dictionaries and functions.",
     SpecialiseLambda "specialise-lambda" "specialise" "Copy a function for the lambda that it is given, hottest first.",
     MergeDuplicates "merge-duplicates" "specialise" "Keep one of several copies that have come out the same.",

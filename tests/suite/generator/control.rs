@@ -17,6 +17,7 @@ impl Generator<'_> {
             9 => self.join(goal, size),
             10..12 => self.counted_loop(goal, size),
             12 => self.multiple_values(goal, size),
+            13 if self.loud && self.choices.percent(40) => self.continuation_passing(goal, size),
             13 => self.monadic(goal, size),
             14 => {
                 let (ty, head) = (self.any_type(1), self.choices.pick(&["pin", "coerce"]));

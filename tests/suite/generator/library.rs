@@ -27,7 +27,8 @@ pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         include_str!("library.ir"),
         include_str!("structures.ir"),
         include_str!("accumulators.ir"),
-        include_str!("traversals.ir")
+        include_str!("traversals.ir"),
+        include_str!("continuations.ir")
     );
     let (mut signatures, mut twins) = (Vec::new(), FxHashMap::default());
     let (mut declarations, mut bindings) = (String::new(), String::new());

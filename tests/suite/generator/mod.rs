@@ -7,6 +7,7 @@ mod bindings;
 pub mod boundary;
 mod cells;
 mod choices;
+mod continuations;
 mod control;
 mod data;
 mod folds;

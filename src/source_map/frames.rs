@@ -1,6 +1,7 @@
 //! Chains of inlined calls, as frames that share their callers.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::ir::{SourcePoint, SourcePos, Trail};
@@ -31,7 +32,11 @@ impl Frames {
 
     /// The innermost first.
     pub fn chain(&self, frame: Option<FrameId>) -> impl Iterator<Item = SourcePoint> {
-        std::iter::successors(frame, |&frame| self[frame].caller).map(|frame| self[frame].point)
+        self.ids(frame).map(|frame| self[frame].point)
+    }
+
+    fn ids(&self, frame: Option<FrameId>) -> impl Iterator<Item = FrameId> {
+        std::iter::successors(frame, |&frame| self[frame].caller)
     }
 }
 
@@ -47,7 +52,12 @@ impl std::ops::Index<FrameId> for Frames {
 #[derive(Default)]
 pub struct Speller {
     pub frames: Frames,
-    known: FxHashMap<(SourcePoint, Option<FrameId>), FrameId>,
+    points: IndexSet<SourcePoint, FxBuildHasher>,
+    /// By frame: the number of its point.
+    point_of: Vec<usize>,
+    /// By point: the last chain that was found to hold it.
+    held_by: Vec<Option<FrameId>>,
+    known: FxHashMap<(usize, Option<FrameId>), FrameId>,
     /// By the address of a position.
     spelled: FxHashMap<usize, Option<FrameId>>,
 }
@@ -57,7 +67,7 @@ impl Speller {
         let (point, callers) = (pos.point()?, self.spell(pos));
         match callers {
             Some(top) if point.is_built_in || self.frames[top].point == point => callers,
-            _ => Some(self.push(point, callers)),
+            _ => Some(self.push_point(point, callers)),
         }
     }
 
@@ -67,7 +77,7 @@ impl Speller {
         }
         let spelled = match *pos.trail()? {
             Trail::Written(point) if point.is_built_in => return None,
-            Trail::Written(point) => Some(self.push(point, None)),
+            Trail::Written(point) => Some(self.push_point(point, None)),
             Trail::Inlined { code, call } => match (self.spell(code), self.spell(call)) {
                 (Some(code), Some(call)) => self.stack(code, call),
                 (code, call) => code.or(call),
@@ -80,17 +90,29 @@ impl Speller {
     /// Puts the chain of `code` on top of that of `call`, without what that has already: a function's makers are mostly
     /// its callers too.
     fn stack(&mut self, code: FrameId, call: FrameId) -> Option<FrameId> {
-        let is_new = |point: &SourcePoint| !self.frames.chain(Some(call)).any(|caller| caller == *point);
-        let mut points: SmallVec<[SourcePoint; 8]> = self.frames.chain(Some(code)).filter(is_new).collect();
+        let points_of = |frame| self.frames.ids(Some(frame)).map(|frame| self.point_of[frame.0 as usize]);
+        self.held_by.resize(self.points.len(), None);
+        points_of(call).for_each(|point| self.held_by[point] = Some(call));
+        let mut points: SmallVec<[usize; 16]> =
+            points_of(code).filter(|&point| self.held_by[point] != Some(call)).collect();
         let mut callers = Some(call);
         if self.frames[call].depth + points.len() as u32 > DEEPEST {
-            points.extend(self.frames.chain(callers.take()));
+            points.extend(points_of(call));
+            callers = None;
             points.drain(KEPT_AT_EACH_END..points.len() - KEPT_AT_EACH_END);
         }
         points.into_iter().rfold(callers, |callers, point| Some(self.push(point, callers)))
     }
 
-    fn push(&mut self, point: SourcePoint, caller: Option<FrameId>) -> FrameId {
-        *self.known.entry((point, caller)).or_insert_with(|| self.frames.add(point, caller))
+    fn push_point(&mut self, point: SourcePoint, caller: Option<FrameId>) -> FrameId {
+        let point = self.points.insert_full(point).0;
+        self.push(point, caller)
+    }
+
+    fn push(&mut self, point: usize, caller: Option<FrameId>) -> FrameId {
+        *self.known.entry((point, caller)).or_insert_with(|| {
+            self.point_of.push(point);
+            self.frames.add(self.points[point], caller)
+        })
     }
 }

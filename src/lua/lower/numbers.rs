@@ -5,10 +5,10 @@ use super::code::Code;
 use super::usage::LEAST_INT;
 use super::values::FORMULA;
 use crate::ir::{Literal, Number, Prim, Text, Value};
-use crate::lua::Target;
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
 use crate::lua::helpers::Helper;
 use crate::lua::limits::extent::Extent;
+use crate::lua::options::Target;
 use crate::lua::wraps::TestedWraps;
 
 pub const SIGN: i64 = 1 << 31;

@@ -34,8 +34,51 @@ impl Generator<'_> {
         format!("(let {steps} {})", self.expression(goal, size / 2))
     }
 
-    /// A loop that takes a string apart, and prints what it sees.
+    /// A loop that takes a string or an array apart, and prints what it sees.
     pub fn scanner(&mut self, goal: &Type, size: usize) -> String {
+        let scan = if self.choices.percent(50) { self.string_scan() } else { self.array_scan() };
+        format!("(let (_ (lua.call (host \"print\") {scan})) {})", self.expression(goal, size / 2))
+    }
+
+    /// It may be a queue or a stack.
+    fn array_scan(&mut self) -> String {
+        let [k, i, xs, rest, start, kept] = [(); 6].map(|()| self.name());
+        let taken = self.choices.pick(&[
+            format!("(call Moonegg.Array$copyRange {xs} 2 (length {xs}))"),
+            format!("(call Data.Array$slice (int.sub (int.floormod {i} 4) 1) (length {xs}) {xs})"),
+            format!("(call Data.Array$slice 20 (length {xs}) {xs})"),
+            format!("(call Data.Array$slice 0 (int.sub (length {xs}) (int.floormod {i} 3)) {xs})"),
+        ]);
+        let later = self.choices.pick(&[&xs, &rest, &rest]);
+        let [before, after] = [&xs, later].map(|array| {
+            let seen = self.choices.pick(&[
+                format!("(length {array})"),
+                format!("(read {array} 1)"),
+                format!("(read {array} (int.sub {i} 3))"),
+            ]);
+            format!("(_ (lua.call (host \"print\") {seen}))")
+        });
+        let next = match self.choices.below(4) {
+            0 => rest.clone(),
+            _ => self.grown(Built::Array, &rest, &i),
+        };
+        let keeps =
+            self.choices.pick(&[kept.clone(), kept.clone(), format!("(if (eq {i} 3) {rest} {kept})")]);
+        let digest = |array: &str| format!("(Data.Foldable.foldlArray Lib.digest 1 {array})");
+        format!(
+            "(let ({start} (Data.Array.range 1 {}))
+               (({xs} {kept}) (loop ({k} ({i} (Ffi.hide 6)) ({xs} {start}) ({kept} {start}))
+                 (if (int.le {i} 0) (values {xs} {kept})
+                   (let {before} ({rest} {taken}) {after} (jump {k} (int.sub {i} 1) {next} {keeps})))))
+               (Lib.digest (Lib.digest {} {}) {}))",
+            self.choices.pick(&[3, 9, 70]),
+            digest(&xs),
+            digest(&kept),
+            digest(&start),
+        )
+    }
+
+    fn string_scan(&mut self) -> String {
         let [k, i, s, rest, c, after] = [(); 6].map(|()| self.name());
         let mut steps = String::new();
         for _ in 0..3 {
@@ -59,17 +102,41 @@ impl Generator<'_> {
         ]);
         let text = self.choices.pick(&["", "short", "a text that outlasts the loop"]);
         format!(
-            "(let (_ (lua.call (host \"print\")
-               (loop ({k} ({i} (Ffi.hide 5)) ({s} \"{text}\"))
-                 (if (or (eq {s} \"\") (int.le {i} 0)) {s}
-                   (let ({rest} (call Moonegg.Units$drop {s} {count})) {steps} (jump {k} (int.sub {i} 1) {next}))))))
-               {})",
-            self.expression(goal, size / 2)
+            "(loop ({k} ({i} (Ffi.hide 5)) ({s} \"{text}\"))
+               (if (or (eq {s} \"\") (int.le {i} 0)) {s}
+                 (let ({rest} (call Moonegg.Units$drop {s} {count})) {steps} (jump {k} (int.sub {i} 1) {next}))))"
         )
     }
 
-    /// A lazy value that is forced twice.
+    fn lazy_list(&mut self, depth: usize) -> String {
+        match self.choices.below(if depth == 0 { 2 } else { 5 }) {
+            0 => format!("(call Lib.lazyRange (Ffi.hide 2) (Ffi.hide {}) 1)", self.choices.below(9)),
+            1 => format!("(Data.List.Lazy.iterate {} 1)", self.callback(&Type::Int, &Type::Int, 2)),
+            2 => format!(
+                "(Data.List.Lazy.zipWith Lib.digest {} {})",
+                self.lazy_list(depth - 1),
+                self.lazy_list(0)
+            ),
+            3 => format!("(call Lib.interleave {} {})", self.lazy_list(depth - 1), self.lazy_list(0)),
+            _ => {
+                let shared = self.name();
+                format!(
+                    "(let ({shared} {}) (call Lib.interleave {shared} {shared}))",
+                    self.lazy_list(depth - 1)
+                )
+            }
+        }
+    }
+
+    /// A lazy value that is forced twice, or a lazy list that is.
     pub fn lazy_value(&mut self, goal: &Type, size: usize) -> String {
+        if self.loud && self.choices.percent(60) {
+            let (xs, list) = (self.name(), self.lazy_list(2));
+            let digests = format!(
+                "(let ({xs} {list}) (Lib.digest (call Lib.digestLazy 3 {xs}) (call Lib.digestLazy 7 {xs})))"
+            );
+            return self.surely_observe(&digests, &Type::Int, goal, size / 2);
+        }
         let (ty, lazy) = (self.any_type(0), self.name());
         let thunk = self.lambda(&Type::Unit, |this, _| this.expression(&ty, size / 2));
         let forced = format!(
@@ -81,7 +148,10 @@ impl Generator<'_> {
     fn first_version(&mut self, built: Built) -> String {
         let start = match built {
             Built::String => self.string(0),
-            Built::Array => self.choices.pick(&["(array)", "(array 4 5)", "(Data.Array.range 1 2)"]).into(),
+            Built::Array => self
+                .choices
+                .pick(&["(array)", "(array 4 5)", "(Data.Array.range 1 2)", "(Data.Array.range 1 9)"])
+                .into(),
             Built::Object => r#"(record ("sum" 0))"#.into(),
             Built::List => self.choices.pick(&[NIL.into(), cons("9", NIL)]),
         };
@@ -135,8 +205,22 @@ impl Generator<'_> {
                 format!("(Lib.setFirst {version} {i})"),
                 format!("(call Moonegg.Array$concat {version} (array 8))"),
                 format!("(call Moonegg.Array$concat {version} (if (eq {i} 4) (array) (array {i} 6)))"),
+                format!("(call Moonegg.Array$concat (if (eq {i} 4) (array) (array {i} 6)) {version})"),
+                format!("(call Moonegg.Array$concat (array 1 2 3 {i}) {version})"),
+                format!("(call Lib.snocOdd {version} {i})"),
+                format!("(call Lib.snocTree {version} (int.floormod {i} 3))"),
+                {
+                    let [next, other, later] = [(); 3].map(|()| self.name());
+                    format!(
+                        "(let (({next} {other}) (call Lib.snocKeeping {version} {i})) ({later} (Lib.setFirst {next} 0))
+                           (_ {}) {later})",
+                        self.printed(built, &other)
+                    )
+                },
             ],
-            Built::Object => vec![format!("(Lib.count {version} {i})")],
+            Built::Object => {
+                vec![format!("(Lib.count {version} {i})"), format!("(call Lib.countApart {version} {i})")]
+            }
             Built::List => {
                 vec![cons(i, version), cons("1", &cons(i, version)), cons(i, &self.reversed(version))]
             }

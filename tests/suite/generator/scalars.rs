@@ -40,6 +40,7 @@ impl Generator<'_> {
                 self.choices.pick(&[1, 2, 7])
             ),
             10 => format!("(Lib.{} {a} {b})", self.choices.pick(&["div", "mod"])),
+            11 if self.choices.percent(50) => self.packed(&a, &b),
             11 => format!("(bit.{} {a} {b})", self.choices.pick(&["and", "or", "xor", "shl", "shr"])),
             12 => format!("(int.wrap (bit.zshr {a} {b}))"),
             13 => format!("(select {} {a} {b})", self.expression(&Type::Boolean, size / 3)),
@@ -138,5 +139,19 @@ impl Generator<'_> {
             (_, "int.tonumber") => format!("(int.tonumber {})", self.expression(&Type::Int, size - 1)),
             (_, head) => format!("({head} {})", self.expressions(&[Type::Number, Type::Number], size)),
         }
+    }
+
+    /// Two fields of bits in one Int, which may overlap or reach its sign.
+    fn packed(&mut self, a: &str, b: &str) -> String {
+        let [left, right] = [a, b].map(|int| {
+            let mask = self.choices.pick(&[1, 15, 255, 240, 65280, 65535]);
+            let [down, up] = [(); 2].map(|()| self.choices.pick(&[0, 4, 8, 16, 24, 28]));
+            format!("(bit.shl (bit.and (bit.shr {int} {down}) {mask}) {up})")
+        });
+        format!(
+            "(bit.shr (bit.{} {left} {right}) {})",
+            self.choices.pick(&["or", "xor"]),
+            self.choices.pick(&[0, 3])
+        )
     }
 }

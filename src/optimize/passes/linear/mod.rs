@@ -1,19 +1,25 @@
 //! The passes that keep a loop from copying what it builds. They write to tables that an e-graph would take for
 //! values, so they run once, after the last round.
 
+mod arrays;
+mod carried;
 mod forces;
+mod handovers;
 mod modulo;
 mod moves;
+mod prepends;
 mod rests;
 mod reversals;
 mod sharing;
 mod strings;
 mod tables;
+mod tails;
 mod thunks;
 
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::ir::{Binding, Ctor, Global, Literal, Op, Prim, Program, Term, Text, Value, Var, read};
 use crate::optimize::extract::size::{self, Bytes};
@@ -33,73 +39,170 @@ impl Room {
         self.0 -= if fits { bytes } else { 0 };
         fits
     }
-
-    /// Runs a pass that needs `fixed` bytes if it changes anything.
-    fn besides(&mut self, fixed: Bytes, pass: impl FnOnce(&mut Room) -> bool) -> bool {
-        let mut rest = Room(self.0 - fixed);
-        let has_changed = pass(&mut rest);
-        self.0 = if has_changed { rest.0 } else { self.0 };
-        has_changed
-    }
 }
 
 /// Kept free for the errors of the estimates.
 const MARGIN: Bytes = 300;
 
 const UNIT: Value = Value::Literal(Literal::Unit);
+const FALSE: Value = Value::Literal(Literal::Boolean(false));
 
-/// Returns the bindings that have changed, each with the rule that did it.
-pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global, Native)> {
-    let measure =
-        |(&name, binding): (&Global, &Binding)| (size::of_binding(name, binding), is_due(name, binding));
-    let surveyed: Vec<(Bytes, bool)> =
-        program.bindings.iter().collect::<Vec<_>>().into_par_iter().map(measure).collect();
-    let mut room = budget - surveyed.iter().map(|entry| entry.0).sum::<Bytes>();
-    let mut due: Vec<(Bytes, usize)> = surveyed
-        .iter()
-        .enumerate()
-        .filter(|entry| entry.1.1)
-        .map(|(index, entry)| (entry.0, index))
-        .collect();
-    due.sort_unstable();
-    let knows_strings = has_stock_strings(program);
-    let mut fired = Vec::new();
-    for (before, index) in due {
-        let [for_buffers, for_rests, for_tables] =
-            [&["spill", "wholeEnd", "wholeStart"][..], &["drop", "front", "isPlain", "take"], &["extend"]]
-                .map(|names| lacking(program, names));
-        let (&name, binding) = program.bindings.get_index_mut(index).expect("the index is a binding's");
-        let (known, mut left) = (fired.len(), Room(room - MARGIN));
-        let mut step = |rule, step: &mut dyn FnMut(&mut Room) -> bool| {
-            fired.extend((rules.allows(rule) && step(&mut left)).then_some((name, rule)));
+/// What a binding has that some pass looks for.
+#[derive(Clone, Copy, Default)]
+struct Survey {
+    bytes: Bytes,
+    loops: bool,
+    recurs: bool,
+    makes_lazy: bool,
+    /// It calls one of the runtime's functions that copy an array or an Object.
+    copies: bool,
+}
+
+impl Survey {
+    fn of(name: Global, binding: &Binding, knows_arrays: bool) -> Survey {
+        let mut found = Survey { bytes: size::of_binding(name, binding), ..Survey::default() };
+        let mut note = |term: &Term| {
+            found.loops |= matches!(term, Term::Loop(..));
+            found.recurs |= call_of(term).is_some_and(|call| call.0 == name);
+            found.makes_lazy |= thunks::makes_lazy(term);
+            found.copies |= tables::update(term).is_some()
+                || [arrays::COPY_RANGE, arrays::SLICE]
+                    .iter()
+                    .any(|name| arrays::arguments::<3>(term, name).is_some());
         };
-        step(Native::TailModulo, &mut |room| modulo::loop_under_context(name, binding, room));
-        let (mut lifted, is_function) = (Vec::new(), binding.function().is_some());
-        if let Some(term) = binding.term_mut() {
-            step(Native::BufferString, &mut |room| {
-                room.besides(for_buffers, |room| strings::buffer(term, room))
-            });
-            step(Native::ShiftString, &mut |room| {
-                knows_strings && room.besides(for_rests, |room| rests::shift(term, room))
-            });
-            step(Native::UpdateInPlace, &mut |room| {
-                room.besides(for_tables, |room| tables::update_in_place(term, room))
-            });
-            step(Native::ReverseInPlace, &mut |room| reversals::reverse_in_place(term, room));
-            step(Native::LiftThunk, &mut |room| is_function && thunks::lift(name, term, &mut lifted, room));
-        }
-        if fired.len() > known {
-            room += before;
-            let first_added = program.bindings.len();
-            program.bindings.extend(lifted);
-            for index in (first_added..program.bindings.len()).chain([index]) {
-                add_support(program, index);
+        binding.term().into_iter().for_each(|term| term.walk(&mut note));
+        Survey { copies: found.copies && knows_arrays, ..found }
+    }
+}
+
+struct Passes<'a> {
+    program: &'a mut Program,
+    rules: &'a RuleSet,
+    surveys: Vec<Survey>,
+    /// The bindings, smallest first.
+    order: Vec<usize>,
+    room: Bytes,
+    fired: Vec<(Global, Native)>,
+}
+
+/// Returns the bindings that have changed, each with the rule that did it. The passes that spare a quadratic time have
+/// the first call on the budget.
+pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global, Native)> {
+    let bindings: Vec<_> = program.bindings.iter().collect();
+    // A project's own FFI for arrays may have other functions under the same names.
+    let knows_arrays = !program.is_from_project(Global::new(arrays::SLICE));
+    let surveys: Vec<Survey> =
+        bindings.into_par_iter().map(|(&name, binding)| Survey::of(name, binding, knows_arrays)).collect();
+    let mut order: Vec<usize> = (0..surveys.len()).collect();
+    order.sort_by_key(|&index| surveys[index].bytes);
+    let room = budget - MARGIN - surveys.iter().map(|survey| survey.bytes).sum::<Bytes>();
+    let knows_strings = has_stock_strings(program);
+    let mut passes = Passes { program, rules, surveys, order, room, fired: Vec::new() };
+
+    let (loops, copies_in_loop) = (|it: Survey| it.loops || it.recurs, |it: Survey| it.loops && it.copies);
+    passes.on_bindings(
+        Native::TailModulo,
+        &[],
+        |it| it.recurs,
+        |name, binding, _, room| modulo::loop_under_context(name, binding, room),
+    );
+    passes.on_terms(Native::BufferString, &["spill", "wholeEnd", "wholeStart"], loops, strings::buffer);
+    passes.on_terms(Native::GatherPieces, &["prepend", "flattened"], copies_in_loop, prepends::gather);
+    passes.on_terms(Native::ShiftArray, &["skip"], copies_in_loop, tails::shift);
+    passes.update_in_place();
+    let for_rests = ["drop", "front", "isPlain", "take"];
+    passes.on_terms(Native::ShiftString, &for_rests, |it| knows_strings && loops(it), rests::shift);
+    passes.on_terms(Native::ReverseInPlace, &[], loops, reversals::reverse_in_place);
+    passes.on_bindings(
+        Native::LiftThunk,
+        &[],
+        |it| it.makes_lazy,
+        |name, binding, lifted, room| {
+            binding.function().is_some()
+                && binding.term_mut().is_some_and(|term| thunks::lift(name, term, lifted, room))
+        },
+    );
+    passes.fired
+}
+
+impl Passes<'_> {
+    fn on_terms(
+        &mut self,
+        rule: Native,
+        support: &[&str],
+        is_due: impl Fn(Survey) -> bool,
+        pass: fn(&mut Term, &mut Room) -> bool,
+    ) {
+        self.on_bindings(rule, support, is_due, |_, binding, _, room| {
+            binding.term_mut().is_some_and(|term| pass(term, room))
+        });
+    }
+
+    /// The pass may call the `support` functions, and may add bindings to the list that it is given.
+    fn on_bindings(
+        &mut self,
+        rule: Native,
+        support: &[&str],
+        is_due: impl Fn(Survey) -> bool,
+        pass: impl Fn(Global, &mut Binding, &mut Vec<(Global, Binding)>, &mut Room) -> bool,
+    ) {
+        let due = self
+            .order
+            .iter()
+            .copied()
+            .filter(|&index| self.rules.allows(rule) && is_due(self.surveys[index]));
+        let mut fixed = None;
+        for index in due.collect::<Vec<_>>() {
+            let mut room = Room(self.room - *fixed.get_or_insert_with(|| lacking(self.program, support)));
+            let (&name, binding) =
+                self.program.bindings.get_index_mut(index).expect("the index is a binding's");
+            let mut added = Vec::new();
+            if pass(name, binding, &mut added, &mut room) {
+                self.fired.push((name, rule));
+                self.account_for(index, added);
+                fixed = None;
             }
-            let changed = program.bindings[first_added..].iter().chain(program.bindings.get_index(index));
-            room -= changed.map(|(&name, binding)| size::of_binding(name, binding)).sum::<Bytes>();
         }
     }
-    fired
+
+    fn account_for(&mut self, changed: usize, added: Vec<(Global, Binding)>) {
+        let first_added = self.program.bindings.len();
+        self.program.bindings.extend(added);
+        for index in (first_added..self.program.bindings.len()).chain([changed]) {
+            add_support(self.program, index);
+        }
+        let measure = |(&name, binding)| size::of_binding(name, binding);
+        let bytes = self.program.bindings.get_index(changed).map_or(0, measure);
+        self.room -= bytes - std::mem::replace(&mut self.surveys[changed].bytes, bytes);
+        self.room -= self.program.bindings[first_added..].iter().map(measure).sum::<Bytes>();
+    }
+
+    fn update_in_place(&mut self) {
+        let mut updating: FxHashSet<usize> =
+            (0..self.surveys.len()).filter(|&it| self.surveys[it].copies).collect();
+        if updating.is_empty() || !self.rules.allows(Native::UpdateInPlace) {
+            return;
+        }
+        // The flags are paid for at once, and each binding is measured when it has been settled.
+        let mut room = Room(self.room - lacking(self.program, &["extend", "shorten"]));
+        let mut handing = FxHashSet::default();
+        if self.rules.allows(Native::HandOver) {
+            handing = handovers::plan(self.program, self.rules, &mut updating, &mut room);
+        }
+        for index in self.order.clone().into_iter().filter(|index| updating.contains(index)) {
+            let (&name, binding) =
+                self.program.bindings.get_index_mut(index).expect("the index is a binding's");
+            let is_handing = handing.contains(&index);
+            let is_due = is_handing || self.surveys[index].loops || self.surveys[index].recurs;
+            let has_changed =
+                is_due && binding.term_mut().is_some_and(|term| tables::update_in_place(term, &mut room));
+            self.fired.extend(has_changed.then_some((name, Native::UpdateInPlace)));
+            self.fired.extend(is_handing.then_some((name, Native::HandOver)));
+            if is_due {
+                self.account_for(index, Vec::new());
+            }
+        }
+    }
 }
 
 /// A project may bring string functions of its own, and stored IR those of another version.
@@ -116,19 +219,6 @@ fn has_stock_strings(program: &Program) -> bool {
         });
     }
     is_stock
-}
-
-/// Whether the binding has a loop, a call of itself or a lazy value.
-fn is_due(name: Global, binding: &Binding) -> bool {
-    let mut found = false;
-    binding.term().into_iter().for_each(|term| {
-        term.walk(&mut |term| {
-            found |= matches!(term, Term::Loop(..))
-                || thunks::makes_lazy(term)
-                || call_of(term).is_some_and(|call| call.0 == name);
-        });
-    });
-    found
 }
 
 /// The size of those of these support functions that the program does not have yet.
@@ -224,6 +314,10 @@ fn emptiness_tested(value: &Value) -> Option<&Value> {
     let is_empty =
         |value: &Value| matches!(value, Value::Literal(Literal::String(text)) if text.as_bytes().is_empty());
     operands.iter().position(is_empty).map(|index| &operands[1 - index])
+}
+
+fn after(shift: Var, position: Value) -> Value {
+    Value::Prim(Prim::IntAdd, vec![Value::Var(shift), position])
 }
 
 fn int(int: i64) -> Value {

@@ -12,13 +12,20 @@ pub enum Source<'t> {
     Value(&'t Value),
     /// The first result of a call or an operation.
     Result(&'t Term),
-    /// A parameter of a function, a field that a `case` binds, or a later result.
+    /// A later one, by its position.
+    Later(&'t Term, usize),
+    /// A parameter of a function, or a field that a `case` binds.
     Unknown,
 }
 
 /// The variable, if the source is nothing else.
 pub fn moved(source: Source<'_>) -> Option<&Value> {
     if let Source::Value(value @ Value::Var(_)) = source { Some(value) } else { None }
+}
+
+/// The term, if the source is its first result.
+pub fn result(source: Source<'_>) -> Option<&Term> {
+    if let Source::Result(term) = source { Some(term) } else { None }
 }
 
 /// Everything that each variable can be given. A lambda's parameters have no entry.
@@ -34,7 +41,10 @@ impl<'t> Moves<'t> {
                 Term::Values(values) | Term::Op(Op::Pin | Op::Coerce, values) => {
                     moves.add(vars, values.iter().map(Source::Value));
                 }
-                Term::Call(..) | Term::Op(..) => moves.add(vars, [Source::Result(tail)].into_iter()),
+                Term::Call(..) | Term::Op(..) => {
+                    let later = (1..).map(|position| Source::Later(tail, position));
+                    moves.add(vars, [Source::Result(tail)].into_iter().chain(later));
+                }
                 _ => {}
             }),
             _ => {}

@@ -8,11 +8,10 @@
 //!
 //! An empty rest is always `""` with no shift. Every other use on the way round the loop has to be one of [`READERS`].
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::moves::{self, Mover, Moves, Source, Steps};
+use super::carried::{self, Carried};
+use super::moves::Moves;
 use super::sharing::{self, Mentions, Use, Uses};
-use super::{Room, call, call_of, emptiness_tested, empty_string, int, truthy, var_of};
+use super::{Room, after, call, call_of, emptiness_tested, empty_string, int, truthy};
 use crate::ir::{Global, Literal, Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
@@ -70,32 +69,19 @@ fn reader(term: &Term) -> Option<(Reader, &Value)> {
     }
 }
 
-fn dropped(source: Source<'_>) -> Option<&Value> {
-    let Source::Result(term) = source else { return None };
+fn dropped(term: &Term) -> Option<&Value> {
     reader(term).filter(|found| found.0 == Reader::Drop).map(|found| found.1)
 }
 
 /// Returns whether some loop no longer copies.
 pub fn shift(term: &mut Term, room: &mut Room) -> bool {
     let mut drops = false;
-    term.walk(&mut |term| drops |= dropped(Source::Result(term)).is_some());
+    term.walk(&mut |term| drops |= dropped(term).is_some());
     if !drops {
         return false;
     }
     let (moves, mut uses) = (Moves::of(term), Uses::default());
-    let mut groups = moves.cycles(|source| moves::moved(source).or(dropped(source)));
-    groups.retain(|group| {
-        let (members, mut shrinks): (FxHashSet<u32>, _) = (group.iter().copied().collect(), false);
-        let is_member = |value: &&Value| var_of(value).is_some_and(|var| members.contains(&var.id));
-        for &source in group.iter().flat_map(|&var| moves.to(var)) {
-            moves::moved(source).filter(is_member).into_iter().for_each(|rest| uses.note(rest, Use::Take));
-            if let Some(rest) = dropped(source).filter(is_member) {
-                uses.note(rest, Use::Borrow);
-                shrinks = true;
-            }
-        }
-        shrinks
-    });
+    let mut groups = carried::groups(&moves, dropped, |_| true, (&mut uses, Use::Borrow));
     let mentions = Mentions::of(term);
     term.walk_values(&mut |value| {
         emptiness_tested(value).into_iter().for_each(|text| uses.note(text, Use::Borrow));
@@ -113,29 +99,13 @@ pub fn shift(term: &mut Term, room: &mut Room) -> bool {
     });
 
     let mut supply = VarSupply::after(term);
-    let mut rests = Rests {
-        shifts: moves::companions(groups.iter().flatten().copied(), "shift", &mut supply),
-        dropped: FxHashMap::default(),
+    let whole = |text, shift, _: &mut VarSupply| {
+        let is_whole = Value::Prim(Prim::Eq, vec![Value::Var(shift), int(0)]);
+        let rest = call("Moonegg.Units$sub", vec![Value::Var(text), after(shift, int(1))]);
+        Term::branch(is_whole, Term::value(Value::Var(text)), rest)
     };
-    term.walk_mut(&mut |term| {
-        let wholes = uses.rename_escapes(term, &rests.shifts, &mut supply);
-        rests.read(term, &mut supply);
-        for (whole, text, shift) in wholes {
-            let is_whole = Value::Prim(Prim::Eq, vec![Value::Var(shift), int(0)]);
-            let rest = call("Moonegg.Units$sub", vec![Value::Var(text), after(shift, int(1))]);
-            *term = Term::bind(
-                vec![whole],
-                Term::branch(is_whole, Term::value(Value::Var(text)), rest),
-                term.take(),
-            );
-        }
-    });
-    moves::rewrite(term, &mut rests, &mut supply);
+    Carried::new(&groups, "shift", int(0), &mut supply).rewrite(term, &uses, &mut supply, read, whole);
     !groups.is_empty()
-}
-
-fn after(shift: Var, position: Value) -> Value {
-    Value::Prim(Prim::IntAdd, vec![Value::Var(shift), position])
 }
 
 /// A step of one byte within the stretch that is known to be ASCII, or else `drop`.
@@ -154,86 +124,60 @@ fn unless_plain(text: Var, shift: Var, drop: Term, supply: &mut VarSupply) -> Te
     Term::sequence(loads.into_iter(), Term::branch(is_plain, step, drop))
 }
 
-struct Rests {
-    shifts: FxHashMap<u32, Var>,
-    /// The shifts of the results of `drop`.
-    dropped: FxHashMap<u32, Var>,
-}
-
-impl Rests {
-    fn read(&mut self, term: &mut Term, supply: &mut VarSupply) {
-        let Some((reader, &Value::Var(text))) = reader(term) else { return };
-        let Some(&shift) = self.shifts.get(&text.id) else { return };
-        let [first, second] = [(); 2].map(|()| supply.var(None));
-        let shifted_back = |var| Value::Prim(Prim::IntSub, vec![Value::Var(var), Value::Var(shift)]);
-        let mut original = term.take();
-        let (Term::Call(_, arguments) | Term::Op(_, arguments)) = &mut original else { return };
-        if let Reader::Byte | Reader::Character = reader {
-            arguments[1] = after(shift, arguments[1].clone());
+fn read(rests: &mut Carried, term: &mut Term, supply: &mut VarSupply) {
+    let Some((reader, (text, shift))) = reader(term).and_then(|found| Some((found.0, rests.pair(found.1)?)))
+    else {
+        return;
+    };
+    let [first, second] = [(); 2].map(|()| supply.var(None));
+    let shifted_back = |var| Value::Prim(Prim::IntSub, vec![Value::Var(var), Value::Var(shift)]);
+    let mut original = term.take();
+    let (Term::Call(_, arguments) | Term::Op(_, arguments)) = &mut original else { return };
+    if let Reader::Byte | Reader::Character = reader {
+        arguments[1] = after(shift, arguments[1].clone());
+    }
+    *term = match reader {
+        Reader::Byte => original,
+        Reader::Length => Term::bind(vec![first], original, Term::value(shifted_back(first))),
+        Reader::Character => Term::bind(
+            vec![first, second],
+            original,
+            Term::Values(vec![Value::Var(first), shifted_back(second)]),
+        ),
+        Reader::Drop => {
+            arguments.insert(1, Value::Var(shift));
+            let is_step = arguments[2] == int(1);
+            let drop = call("Moonegg.Linear.drop", std::mem::take(arguments));
+            let drop = if is_step { unless_plain(text, shift, drop, supply) } else { drop };
+            rests.step(drop, supply)
         }
-        *term = match reader {
-            Reader::Byte => original,
-            Reader::Length => Term::bind(vec![first], original, Term::value(shifted_back(first))),
-            Reader::Character => Term::bind(
-                vec![first, second],
-                original,
-                Term::Values(vec![Value::Var(first), shifted_back(second)]),
-            ),
-            Reader::Drop => {
-                self.dropped.insert(first.id, second);
-                arguments.insert(1, Value::Var(shift));
-                let is_step = arguments[2] == int(1);
-                let drop = call("Moonegg.Linear.drop", std::mem::take(arguments));
-                let drop = if is_step { unless_plain(text, shift, drop, supply) } else { drop };
-                Term::bind(vec![first, second], drop, Term::value(Value::Var(first)))
-            }
-            Reader::Head => {
-                let at = || vec![Value::Var(text), after(shift, int(1))];
-                let [code, wide] = [(); 2].map(|()| supply.var(None));
-                let ascii = Value::Global(Global::new(ASCII));
-                let other = Term::branch(
-                    Value::Prim(Prim::Eq, vec![Value::Var(text), empty_string()]),
-                    Term::value(Value::Literal(Literal::Nil)),
-                    Term::bind(vec![wide], call(CHARACTER_AT, at()), Term::value(Value::Var(wide))),
-                );
-                let steps = [
-                    (vec![code], call("Moonegg.Units$byte", at())),
-                    (vec![first], Term::Op(Op::Read, vec![ascii, Value::Var(code)])),
-                ];
-                Term::sequence(
-                    steps.into_iter(),
-                    Term::branch(truthy(first), Term::value(Value::Var(first)), other),
-                )
-            }
-            Reader::Take => {
-                arguments[1] = Value::Var(shift);
-                call("Moonegg.Linear.take", std::mem::take(arguments))
-            }
-            Reader::Front => {
-                let count = arguments[1..].last().cloned().unwrap_or(int(0));
-                let front =
-                    vec![std::mem::replace(&mut arguments[0], Value::Var(first)), Value::Var(shift), count];
-                Term::bind(vec![first], call("Moonegg.Linear.front", front), original)
-            }
-        };
-    }
-}
-
-impl Mover for Rests {
-    fn is_target(&self, var: Var) -> bool {
-        self.shifts.contains_key(&var.id)
-    }
-
-    fn companion(&self, var: Var) -> Option<Var> {
-        self.shifts.get(&var.id).copied()
-    }
-
-    fn value(&mut self, _: Var, value: &mut Value, _: &mut Steps, _: &mut VarSupply) -> Value {
-        let shift = var_of(value).and_then(|var| self.shifts.get(&var.id).or(self.dropped.get(&var.id)));
-        shift.map_or(int(0), |&shift| Value::Var(shift))
-    }
-
-    fn result(&mut self, _: Option<&Term>) -> Value {
-        int(0)
-    }
+        Reader::Head => {
+            let at = || vec![Value::Var(text), after(shift, int(1))];
+            let [code, wide] = [(); 2].map(|()| supply.var(None));
+            let ascii = Value::Global(Global::new(ASCII));
+            let other = Term::branch(
+                Value::Prim(Prim::Eq, vec![Value::Var(text), empty_string()]),
+                Term::value(Value::Literal(Literal::Nil)),
+                Term::bind(vec![wide], call(CHARACTER_AT, at()), Term::value(Value::Var(wide))),
+            );
+            let steps = [
+                (vec![code], call("Moonegg.Units$byte", at())),
+                (vec![first], Term::Op(Op::Read, vec![ascii, Value::Var(code)])),
+            ];
+            Term::sequence(
+                steps.into_iter(),
+                Term::branch(truthy(first), Term::value(Value::Var(first)), other),
+            )
+        }
+        Reader::Take => {
+            arguments[1] = Value::Var(shift);
+            call("Moonegg.Linear.take", std::mem::take(arguments))
+        }
+        Reader::Front => {
+            let count = arguments[1..].last().cloned().unwrap_or(int(0));
+            let front =
+                vec![std::mem::replace(&mut arguments[0], Value::Var(first)), Value::Var(shift), count];
+            Term::bind(vec![first], call("Moonegg.Linear.front", front), original)
+        }
+    };
 }

@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 
 use super::project::{named_by, source_name};
+use super::typing::{self, Schemes};
 use crate::Options;
 use crate::corefn::Name;
 use crate::ir::{Binding, Body, Entry, Global, Op, Piece, Program, Term, Text, Value, read};
@@ -29,7 +30,9 @@ pub fn link(rule: &PatternRule, options: &Options) -> Result<Option<Program>, li
     let modules: IndexSet<Text> =
         declaring.chain(needed.data_types().iter().map(|data| data.module)).collect();
     let exports_of = |module| link::exports_of(module, &request).into_iter().map(Name::global).collect();
-    let exports: Vec<Vec<Global>> = modules.into_iter().map(exports_of).collect();
+    let mut exports: Vec<Vec<Global>> = modules.into_iter().map(exports_of).collect();
+    let instances = typing::replacements(rule, &Schemes::new(&needed)).into_iter().flatten();
+    exports.extend(instances.map(|(_, instance)| vec![instance]));
     // A module may export something whose FFI is missing, which the rule does not need.
     let mut program = link_with(&exports.concat()).or_else(|_| {
         let linkable: Vec<_> = exports.iter().filter(|module| link_with(module).is_ok()).cloned().collect();

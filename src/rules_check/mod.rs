@@ -16,7 +16,7 @@ mod typing;
 
 use std::fmt;
 
-use crate::ir::{Program, read};
+use crate::ir::{Global, Program, read};
 use crate::optimize::PatternRule;
 pub use linking::link;
 use project::Project;
@@ -61,26 +61,37 @@ impl fmt::Display for Verdict {
 /// Tests `rule`. The functions that it names are taken from `program`, whose entry lists what modules export.
 pub fn check(rule: &PatternRule, program: Option<&Program>) -> Verdict {
     let empty = read::program("").expect("no text is a program");
-    let project = match Project::new(rule, program.unwrap_or(&empty)) {
-        Ok(project) => project,
-        Err(name) => {
-            return Verdict::NotExercised(format!("it names {name}; the CoreFn does not define that"));
-        }
-    };
-    let schemes = Schemes::new(project.program);
-    let sameness = &Sameness::new(&project, &schemes);
+    let program = program.unwrap_or(&empty);
+    let schemes = Schemes::new(program);
+    let is_there = |way: &Vec<(usize, Global)>| way.iter().all(|it| program.bindings.contains_key(&it.1));
+    let ways = typing::replacements(rule, &schemes).into_iter().filter(is_there);
+    let instances: Vec<PatternRule> = ways.map(|way| rule.with_operands(&way)).collect();
     let mut tallies = Vec::new();
-    for typing in &typing::typings(rule, &project, &schemes) {
+    for rule in instances.iter().chain(instances.is_empty().then_some(rule)) {
+        if let Err(verdict) = try_typings(rule, program, &schemes, &mut tallies) {
+            return verdict;
+        }
+    }
+    verdict(&tallies, !project::named_by(rule).is_empty())
+}
+
+fn try_typings(
+    rule: &PatternRule,
+    program: &Program,
+    schemes: &Schemes,
+    tallies: &mut Vec<Tally>,
+) -> Result<(), Verdict> {
+    let project = Project::new(rule, program)
+        .map_err(|name| Verdict::NotExercised(format!("it names {name}; the CoreFn does not define that")))?;
+    let sameness = &Sameness::new(&project, schemes);
+    for typing in &typing::typings(rule, &project, schemes) {
         let types = typing.graph.reachable(&typing.roots());
         let instances = types.iter().filter_map(|ty| typing.instances.get(ty)).flat_map(Instance::globals);
         let program = project.part(&instances.chain(project.named.iter().copied()).collect::<Vec<_>>());
         let sampler = Sampler::new(typing, &project, Dice::new(project.constants(rule)));
-        match (Trials { rule, program, sampler, sameness }).run() {
-            Ok(tally) => tallies.push(tally),
-            Err(found) => return Verdict::Refuted(found),
-        }
+        tallies.push(Trials { rule, program, sampler, sameness }.run().map_err(Verdict::Refuted)?);
     }
-    verdict(&tallies, !project.named.is_empty())
+    Ok(())
 }
 
 /// Agreement on what is left is no evidence if a path could not be run at all, or under a typing that was mostly

@@ -12,8 +12,8 @@ use crate::optimize::build::Builder;
 use crate::optimize::graph::language::Operator;
 use crate::optimize::graph::notes::Unfolding;
 
-/// The monads whose `bind` is associative to the last bit and goes on at most once, the transformers that keep them so,
-/// and the containers whose folds are total and meet the elements in one order.
+/// The monads whose `bind` is associative to the last bit and goes on at most once, the transformers that keep them so, the
+/// monoids that are associative to the last bit, and the containers whose folds are total and meet the elements in one order.
 const SEQUENTIAL: &[&str] = &[
     "Control.Monad.Except.Trans.monadExceptT",
     "Control.Monad.Maybe.Trans.monadMaybeT",
@@ -23,13 +23,21 @@ const SEQUENTIAL: &[&str] = &[
     "Data.Either.monadEither",
     "Data.Foldable.foldableArray",
     "Data.Foldable.foldableMaybe",
+    "Data.HeytingAlgebra.heytingAlgebraBoolean",
     "Data.Identity.monadIdentity",
     "Data.List.Types.foldableList",
     "Data.List.Types.foldableNonEmptyList",
     "Data.List.Types.traversableList",
     "Data.Map.Internal.foldableMap",
     "Data.Map.Internal.traversableMap",
+    "Data.Maybe.First.monoidFirst",
+    "Data.Maybe.Last.monoidLast",
     "Data.Maybe.monadMaybe",
+    "Data.Monoid.Additive.monoidAdditive",
+    "Data.Monoid.Conj.monoidConj",
+    "Data.Monoid.Disj.monoidDisj",
+    "Data.Monoid.monoidString",
+    "Data.Semiring.semiringInt",
     "Data.Set.foldableSet",
     "Data.Traversable.traversableArray",
     "Data.Traversable.traversableMaybe",

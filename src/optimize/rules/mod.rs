@@ -36,7 +36,6 @@ const SHIPPED: &[&str] = &[
     include_str!("../../../rules/arrays.rules"),
     include_str!("../../../rules/effects.rules"),
     include_str!("../../../rules/traversals.rules"),
-    include_str!("../../../rules/lists.rules"),
 ];
 
 /// The native rules, the shipped pattern rules, and any that a user added.
@@ -61,7 +60,7 @@ pub struct Rule {
 }
 
 /// A rule from a rule file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct PatternRule {
     /// Both sides, as functions of the rule's variables.
     pub left: Lambda,
@@ -82,7 +81,7 @@ pub struct PatternRule {
     /// Both sides, where the variables that `is_term` marks are functions.
     written: [Lambda; 2],
     is_term: Vec<bool>,
-    form: OnceLock<Form>,
+    form: Arc<OnceLock<Form>>,
 }
 
 impl PatternRule {
@@ -96,20 +95,36 @@ impl PatternRule {
         }
     }
 
+    /// The rule with these bindings in place of the variables at these positions, for testing it.
+    pub fn with_operands(&self, operands: &[(usize, Global)]) -> PatternRule {
+        let mut rule = self.clone();
+        for side in [&mut rule.left, &mut rule.right] {
+            for &(position, global) in operands {
+                let variable = Value::Var(side.params[position]);
+                side.body.walk_values_mut(&mut |value| {
+                    if *value == variable {
+                        *value = Value::Global(global);
+                    }
+                });
+            }
+        }
+        rule
+    }
+
     fn form(&self) -> &Form {
         self.form.get_or_init(|| Form::new(&self.written, &self.is_term))
     }
 }
 
 /// The condition that a binder has so many uses in what the variable at `within` stands for.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Usage {
     binder: Text,
     within: usize,
     count: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Replacement {
     /// For a rule about a value or a branch.
     Pattern(PatternAst<Node>),

@@ -5,8 +5,6 @@
 //!   (int.add ?x 0) => ?x)
 //! ```
 
-use std::sync::OnceLock;
-
 use egg::{ENodeOrVar, Id, Language, PatternAst};
 use rustc_hash::FxHashMap;
 
@@ -156,7 +154,7 @@ fn pattern_rule(
         },
         unguarded: inner_tests(&search),
         has_holes: holes::has_holes(&search),
-        form: OnceLock::new(),
+        form: Default::default(),
         left,
         right,
         conditions,

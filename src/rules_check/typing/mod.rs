@@ -2,6 +2,7 @@
 
 mod fields;
 mod graph;
+mod higher_kinds;
 mod infer;
 mod inlined;
 mod instances;
@@ -15,6 +16,7 @@ use crate::optimize::{Condition, PatternRule};
 use fields::Fields;
 use graph::{Clue, Origin};
 pub use graph::{Graph, Node, Scalar, Type, fields_of};
+pub use higher_kinds::replacements;
 pub use infer::Schemes;
 pub use instances::Instance;
 use instances::Search;
@@ -47,7 +49,7 @@ pub struct Maker {
 
 /// The typings that the rule is tested under.
 pub fn typings(rule: &PatternRule, project: &Project, schemes: &Schemes) -> Vec<Typing> {
-    let as_written = start(rule, |graph| [&rule.left, &rule.right].map(|side| schemes.side(side, graph)));
+    let as_written = as_written(rule, schemes);
     let roots = as_written.roots();
     let nodes = || as_written.graph.reachable(&roots).into_iter().map(|ty| as_written.graph.node(ty));
     let takes_dictionary = nodes().any(|node| matches!(node, Node::Record(_, Origin::Dictionary)));
@@ -67,6 +69,10 @@ pub fn typings(rule: &PatternRule, project: &Project, schemes: &Schemes) -> Vec<
         }
     }
     typings
+}
+
+fn as_written(rule: &PatternRule, schemes: &Schemes) -> Typing {
+    start(rule, |graph| [&rule.left, &rule.right].map(|side| schemes.side(side, graph)))
 }
 
 /// What follows from the types of the sides, which `sides` adds to the graph, and from the conditions.

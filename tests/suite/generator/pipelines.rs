@@ -6,7 +6,7 @@ use super::types::Type;
 impl Generator<'_> {
     pub fn pipeline(&mut self, goal: &Type, size: usize) -> String {
         let (ints, size) = (Type::Array(Type::Int.into()), size / 4);
-        let (result, ty) = match self.choices.below(8) {
+        let (result, ty) = match self.choices.below(12) {
             0 => (format!("(Data.Array.length {})", self.produced(size, 2)), Type::Int),
             1 => {
                 let search = self.choices.pick(&["Data.Array.any", "Data.Array.all"]);
@@ -20,7 +20,13 @@ impl Generator<'_> {
                 (format!("(let ({name} {built}) {twice})"), Type::Int)
             }
             3 => (self.produced(size, 3), ints),
-            4 => {
+            8 => (self.produced_list(size, 2), Type::List(Type::Int.into())),
+            9 => self.summary(size),
+            10 => {
+                let list = self.produced_list(size, 1);
+                (format!("(Data.Array.fromFoldable Data.List.Types.foldableList {list})"), ints)
+            }
+            4 | 11 => {
                 let (step, list) = (self.int_step(size), self.produced_list(size, 2));
                 (format!("(Data.Foldable.foldl Data.List.Types.foldableList {step} 1 {list})"), Type::Int)
             }
@@ -54,6 +60,19 @@ impl Generator<'_> {
         self.surely_observe(&whole, &Type::Int, goal, size)
     }
 
+    fn summary(&mut self, size: usize) -> (String, Type) {
+        let (monoid, ty) = self.choices.pick(&[
+            ("Data.Monoid.monoidString", Type::String),
+            ("Lib.monoidBrackets", Type::String),
+            ("Data.Monoid.monoidArray", Type::Array(Type::Int.into())),
+        ]);
+        let function = self.choices.pick(&[
+            format!("Data.Foldable.foldMap Data.Foldable.foldableArray {monoid}"),
+            format!("Data.Traversable.traverse Data.Traversable.traversableArray (Data.Const.applicativeConst {monoid})"),
+        ]);
+        (format!("({function} {} {})", self.callback(&Type::Int, &ty, size), self.produced(size, 1)), ty)
+    }
+
     /// A function of two Ints whose result depends on their order.
     fn int_step(&mut self, size: usize) -> String {
         let ([a, b], then) = ([(); 2].map(|()| self.name()), self.callback(&Type::Int, &Type::Int, size));
@@ -77,7 +96,8 @@ impl Generator<'_> {
         }
         let inner = self.choices.below(depth);
         let source = self.produced(size, inner);
-        match self.choices.below(9) {
+        match self.choices.below(10) {
+            9 => format!("(Data.Semigroup.concatArray {} {source})", self.produced(size, 0)),
             0 => format!("(Data.Functor.arrayMap {} {source})", self.callback(&Type::Int, &Type::Int, size)),
             1 => format!("(Data.Array.filter {} {source})", self.callback(&Type::Int, &Type::Boolean, size)),
             2 => format!("(Data.Array.zipWith {} {source} {})", self.int_step(size), self.produced(size, 0)),
@@ -104,16 +124,47 @@ impl Generator<'_> {
     }
 
     fn produced_list(&mut self, size: usize, depth: usize) -> String {
-        let (function, result) = match self.choices.below(if depth == 0 { 1 } else { 4 }) {
-            0 => return format!("(Data.List.range {} {})", self.counter(), self.counter()),
+        if depth == 0 {
+            return match self.choices.below(6) {
+                0 => "(new Data.List.Types.Nil)".into(),
+                1 => format!("(new Data.List.Types.Cons {} (new Data.List.Types.Nil))", self.counter()),
+                _ => format!("(Data.List.range {} {})", self.counter(), self.counter()),
+            };
+        }
+        let source = self.produced_list(size, depth - 1);
+        let (function, result) = match self.choices.below(11) {
+            0 => return source,
+            4 => return format!("(Data.List.take {} {source})", self.counter()),
+            5 => {
+                return format!(
+                    "(Data.List.zipWith {} {source} {})",
+                    self.int_step(size),
+                    self.produced_list(size, 0)
+                );
+            }
+            6 => {
+                let front = self.produced_list(size, 0);
+                return format!("(Data.Semigroup.append Data.List.Types.semigroupList {front} {source})");
+            }
+            7 | 8 => {
+                let rest = self.lambda(&Type::Int, |this, x| {
+                    let more = this.produced_list(size / 2, depth - 1);
+                    if this.loud && this.choices.percent(50) {
+                        format!("(let (_ (Ffi.log {x})) {more})")
+                    } else {
+                        more
+                    }
+                });
+                return format!("(Control.Bind.bind Data.List.Types.bindList {source} {rest})");
+            }
             1 => ("Data.List.Types.listMap", Type::Int),
-            2 => ("Data.List.filter", Type::Boolean),
+            2 | 9 => ("Data.List.filter", Type::Boolean),
             _ => ("Data.List.mapMaybe", Type::Maybe(Type::Int.into())),
         };
         let mut callback = self.callback(&Type::Int, &result, size);
         if self.loud && self.choices.percent(50) {
             callback = format!("(Lib.compose {callback} Ffi.log)");
         }
-        format!("({function} {callback} {})", self.produced_list(size, depth - 1))
+        format!("({function} {callback} {source})")
     }
 }

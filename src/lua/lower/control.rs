@@ -2,7 +2,7 @@
 
 use super::code::Code;
 use super::{Context, Destination, Home, Lowerer};
-use crate::ir::{Arm, Literal, Term, Text, Value, Var};
+use crate::ir::{Arm, Literal, Op, Term, Text, Value, Var};
 use crate::lua::ast::{Binary, CallKind, Exit, Expr, Local, Operator, Stmt};
 use crate::lua::limits::extent::Extent;
 
@@ -76,7 +76,14 @@ impl Lowerer<'_> {
         }
         let used = vars.iter().rposition(|&var| self.usage.var(var).count > 0).map_or(0, |last| last + 1);
         let locals = vars[..used].iter().map(|&var| self.binder(var)).collect();
-        self.declare(locals, first, out);
+        match (vars, first) {
+            (&[array], Term::Op(Op::NewArray, elements))
+                if elements.is_empty() && self.usage.var(array).is_filled =>
+            {
+                out.push(Stmt::Local(locals, vec![self.array_with_room()]));
+            }
+            _ => self.declare(locals, first, out),
+        }
     }
 
     /// A local of its own with this value. It is the one that the value was built in, if there is one.

@@ -68,6 +68,17 @@ impl Lowerer<'_> {
         Some(self.apply(operator, operands, Extent::default(), out))
     }
 
+    /// An empty array that is about to grow. Without room, it would be rehashed for each of its first three elements.
+    pub(super) fn array_with_room(&self) -> Expr {
+        const ROOM: usize = 4;
+        match self.setting.target {
+            Target::Luajit => {
+                Expr::helper(Helper::Reserve).call(CallKind::Pure, [Expr::int(ROOM as i64), Expr::int(0)])
+            }
+            _ => Expr::Apply(Operator::List, vec![Expr::NIL; ROOM]),
+        }
+    }
+
     fn call(&mut self, kind: CallKind, term: &Term, out: &mut Code) -> Expr {
         let operator = Operator::Call(kind);
         let mut exprs = Vec::new();

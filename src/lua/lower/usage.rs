@@ -1,6 +1,6 @@
 //! How each variable and label of a binding is used.
 
-use crate::ir::{Label, Literal, Prim, Term, Value, Var};
+use crate::ir::{Label, Literal, Op, Prim, Term, Value, Var};
 
 pub const LEAST_INT: i64 = i32::MIN as i64;
 
@@ -16,6 +16,8 @@ pub struct VarUse {
     /// Some mention is in an inner lambda or loop.
     pub repeated: bool,
     pub is_loop_param: bool,
+    /// A table to which an inner loop or lambda writes at a computed position.
+    pub is_filled: bool,
     /// A loop parameter that some jump changes.
     pub varies: bool,
     /// What it is bound to, if that is another variable plus a constant.
@@ -165,6 +167,13 @@ impl Usage {
                         self.pass(param, argument);
                     }
                 }
+            }
+            Term::Op(Op::Write, operands)
+                if let [Value::Var(table), Value::Var(_) | Value::Prim(Prim::IntAdd, _), _] =
+                    &operands[..] =>
+            {
+                let table = &mut self.vars[table.id as usize];
+                table.is_filled |= place.regions > table.place.regions;
             }
             Term::Case(..) => {
                 term.for_each_binder(|field| self.vars[field.id as usize].least = Some(LEAST_INT))

@@ -138,7 +138,10 @@ end
 -- @opaque
 local function add(object, key)
   local keys = orders[object] or sorted
-  if keys.shared then
+  if keys == noKeys then
+    keys = { nil, nil, nil, nil }
+    orders[object] = keys
+  elseif keys.shared then
     local removed = keys.removed
     keys = keys == sorted and sortedKeys(object, noKeys) or copyRange(keys, 1, #keys)
     if removed then keys.removed = removed end

@@ -152,7 +152,7 @@ end
 
 -- @opaque @total @detached
 local function characters(s)
-  local result, count, position, size = {}, 0, 1, #s
+  local result, count, position, size = { nil, nil, nil, nil, nil, nil, nil, nil }, 0, 1, #s
   while position <= size do
     count = count + 1
     local character = ascii[byte(s, position)]

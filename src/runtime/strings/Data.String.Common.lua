@@ -31,7 +31,7 @@ local function piecesAround(separator, s, limit)
   end
   local halves = #separator > 2 and hasLoneSurrogate(separator)
   if halves then separator, s = splitPairs(separator), splitPairs(s) end
-  local pieces, count, position = {}, 1, 1
+  local pieces, count, position = { nil, nil, nil, nil }, 1, 1
   while count <= limit do
     local first, last = find(s, separator, position, true)
     if not first then break end

@@ -7,55 +7,62 @@ use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 
-use crate::ir::{Binding, Body, DataType, Global, Program, print, read};
+use crate::ir::{Binding, Body, DataType, Global, Program, Text, print, read};
 
 struct Replacements {
-    /// Where the code of the functions that are replaced lies.
-    modules: &'static str,
-    /// They are functions of these modules, and what those need.
+    /// A program that has none of these does not read the code.
+    functions: &'static [&'static str],
+    /// The starts of the names of the modules whose code, and whose FFI, they stand for.
+    modules: &'static [&'static str],
+    /// The functions, and what they need.
     code: LazyLock<Program>,
     /// For code that knows a private representation: the [`digest`] that each function must have.
-    digests: &'static [(&'static str, u64)],
+    digests: &'static [u64],
 }
 
-macro_rules! code {
-    ($file:literal) => {
-        LazyLock::new(|| read::program(include_str!($file)).expect("the shipped IR is well formed"))
+macro_rules! replacements {
+    ($file:literal, $modules:expr, $functions:expr $(, $digest:literal)*) => {
+        Replacements {
+            functions: &$functions,
+            modules: &$modules,
+            code: LazyLock::new(|| read::program(include_str!($file)).expect("the shipped IR is well formed")),
+            digests: &[$($digest),*],
+        }
     };
 }
 
-/// Each comes with the functions that it replaces, so that it is read only by a program that has one of them.
-static LIBRARIES: [(&[&str], Replacements); 4] = [
-    (
-        &["Data.List.sortBy", "Data.List.Types.semigroupList"],
-        Replacements { modules: "Data.List", code: code!("lists.ir"), digests: &[] },
+static LIBRARIES: [Replacements; 6] = [
+    replacements!("lists.ir", ["Data.List"], ["Data.List.sortBy", "Data.List.Types.semigroupList"]),
+    replacements!("streams.ir", ["Data.List.Lazy"], ["Data.List.Lazy.zipWith", "Data.List.Lazy.iterate"]),
+    replacements!(
+        "strings.ir",
+        ["Data.String"],
+        ["Data.String.CodePoints.uncons", "Data.String.CodePoints.length"]
     ),
-    (
-        &["Data.List.Lazy.zipWith", "Data.List.Lazy.iterate"],
-        Replacements { modules: "Data.List.Lazy", code: code!("streams.ir"), digests: &[] },
+    replacements!(
+        "ints.ir",
+        ["Data.Int", "Data.Number", "Data.Bounded"],
+        ["Data.Int.floor", "Data.Int.ceil", "Data.Int.round", "Data.Int.trunc"]
     ),
-    (
-        &["Data.String.CodePoints.uncons", "Data.String.CodePoints.length"],
-        Replacements { modules: "Data.String.CodePoints", code: code!("strings.ir"), digests: &[] },
+    replacements!(
+        "objects.ir",
+        ["Foreign.Object"],
+        ["Foreign.Object.unionWith", "Foreign.Object.union", "Foreign.Object.filterWithKey"]
     ),
-    (
-        &[NODE, BALANCED_NODE],
-        Replacements {
-            modules: "Data.Map.Internal",
-            code: code!("maps.ir"),
-            digests: &[(NODE, 0x2d29_9d4c_f77e_0939), (BALANCED_NODE, 0x6d4f_ab42_3029_c0ea)],
-        },
+    replacements!(
+        "maps.ir",
+        ["Data.Map.Internal"],
+        ["Data.Map.Internal.unsafeNode", "Data.Map.Internal.unsafeBalancedNode"],
+        0x2d29_9d4c_f77e_0939,
+        0x6d4f_ab42_3029_c0ea
     ),
 ];
-
-const NODE: &str = "Data.Map.Internal.unsafeNode";
-const BALANCED_NODE: &str = "Data.Map.Internal.unsafeBalancedNode";
 
 /// Returns the bindings that have new code.
 pub fn replace(program: &mut Program) -> Vec<Global> {
     let mut replaced = Vec::new();
-    for (names, library) in &LIBRARIES {
-        let mut due: Vec<Global> = names.iter().map(Global::new).collect();
+    for library in &LIBRARIES {
+        let mut due: Vec<Global> = library.functions.iter().map(Global::new).collect();
         due.retain(|name| program.bindings.get(name).is_some_and(|it| matches!(it.body, Body::Term(_))));
         if due.is_empty() || !library.knows(program, &due) {
             continue;
@@ -83,7 +90,8 @@ pub fn replace(program: &mut Program) -> Vec<Global> {
 impl Replacements {
     /// Whether the program's version of these functions is one that the new code was written for.
     fn knows(&self, program: &Program, functions: &[Global]) -> bool {
-        let is_own = |name: Global| name.0.as_bytes().starts_with(self.modules.as_bytes());
+        let is_own =
+            |name: Text| self.modules.iter().any(|module| name.as_bytes().starts_with(module.as_bytes()));
         let expected = self.code.data_types();
         let is_other_version = |data: &DataType| {
             expected
@@ -91,12 +99,13 @@ impl Replacements {
                 .any(|known| (known.module, known.name) == (data.module, data.name) && *known != data)
         };
         functions.iter().all(|&function| {
-            let own = reached(program, function, is_own);
+            let own = reached(program, function, |name| is_own(name.0));
             let code = || own.iter().filter_map(|name| program.bindings.get(name));
-            let known = self.digests.iter().find(|entry| entry.0.as_bytes() == function.0.as_bytes());
+            let known =
+                self.functions.iter().zip(self.digests).find(|entry| Global::new(entry.0) == function);
             !Program::types_in(code()).into_iter().any(is_other_version)
-                && known.is_none_or(|entry| entry.1 == digest(code()))
-        }) && !program.project_ffi.iter().any(|module| module.as_bytes().starts_with(self.modules.as_bytes()))
+                && known.is_none_or(|entry| *entry.1 == digest(code()))
+        }) && !program.project_ffi.iter().copied().any(is_own)
     }
 }
 

@@ -7,6 +7,11 @@ use super::{Term, Value, Var, VarSupply};
 impl Term {
     /// A copy in which the variables and labels that the term itself binds are new ones from `supply`.
     pub fn renumbered(&self, supply: &mut VarSupply) -> Term {
+        self.transplanted(supply, &FxHashMap::default())
+    }
+
+    /// The same for another binding, in which the free variables have the `outer` values.
+    pub fn transplanted(&self, supply: &mut VarSupply, outer: &FxHashMap<Var, Value>) -> Term {
         let mut ids = FxHashMap::default();
         let mut declare = |id: u32| ids.extend([(id, supply.label().0)]);
         self.walk(&mut |term| {
@@ -35,6 +40,7 @@ impl Term {
             _ => {}
         });
         copy.walk_values_mut(&mut |value| match value {
+            Value::Var(var) if let Some(given) = outer.get(var) => *value = given.clone().at(var.pos),
             Value::Var(var) => renumber(&mut var.id),
             Value::Lambda(lambda) => each(&mut lambda.params),
             _ => {}

@@ -1,5 +1,7 @@
 //! Takes a program through its rounds, and keeps track of which bindings are due for another.
 
+mod revisions;
+
 use rustc_hash::FxHashSet;
 
 use super::analysis::Plan;
@@ -40,6 +42,9 @@ pub struct Driver<'s> {
     unfinished: FxHashSet<Global>,
     /// The passes have found nothing to do, and nothing has changed since.
     is_settled: bool,
+    /// The free monad has been made opaque, and further revisions have to define it.
+    has_free_monad: bool,
+    revisions: u32,
     rounds: u32,
     /// Each round that runs out of work halves that of the later ones, which would only try the same again.
     exhausted_rounds: u32,
@@ -61,10 +66,13 @@ impl<'s> Driver<'s> {
             changed: FxHashSet::default(),
             unfinished: FxHashSet::default(),
             is_settled: false,
+            has_free_monad: false,
+            revisions: 0,
             rounds: 0,
             exhausted_rounds: 0,
         };
         driver.replace_library();
+        driver.replace_free_monad();
         driver
     }
 
@@ -101,7 +109,8 @@ impl<'s> Driver<'s> {
         let mut program = program.clone();
         continuations::inline_adaptors(&mut program);
         let mut driver = Driver::new(program, settings);
-        let round = Round { number: Round::PREPARATION, stage: Stage::Source, trust: driver.trust };
+        let round =
+            Round { revision: 0, number: Round::PREPARATION, stage: Stage::Source, trust: driver.trust };
         driver.rewrite_written_code(round);
         let graph = driver.graph.take().unwrap_or_else(|| CallGraph::new(&driver.program, &settings.rules));
         let outcomes = driver.run_graphs(&graph, round, true);
@@ -125,9 +134,20 @@ impl<'s> Driver<'s> {
         Ok(())
     }
 
+    pub fn run_stages(&mut self, stages: &[(Stage, u32)]) -> Result<(), Error> {
+        for &(stage, rounds) in stages {
+            for index in 0..rounds {
+                if !self.round(stage, index == 0)? {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Runs a round, unless it would have nothing to do. Returns whether it ran.
-    pub fn round(&mut self, stage: Stage, opens_stage: bool) -> Result<bool, Error> {
-        let round = Round { number: self.rounds, stage, trust: self.trust };
+    fn round(&mut self, stage: Stage, opens_stage: bool) -> Result<bool, Error> {
+        let round = Round { revision: self.revisions, number: self.rounds, stage, trust: self.trust };
         self.rewrite_written_code(round);
         let is_waiting = round.is_first() || !self.is_settled && self.restructure(round);
         self.is_settled = self.changed.is_empty() && !is_waiting;
@@ -215,7 +235,7 @@ impl<'s> Driver<'s> {
                     || has_changed[target] && summary.concerns_callers()
                     || is_all_due && may_be_inlined()
             };
-            round.is_first()
+            round.is_first() && round.revision == 0
                 || round.is_last()
                 || self.unfinished.contains(name)
                 || is_all_due && graph.nodes[index].has_int_tests

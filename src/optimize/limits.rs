@@ -139,6 +139,29 @@ pub const REMEMBERED_ANCESTORS: usize = 64;
 /// A function's further parameters are taken to be used.
 pub const FOLLOWED_PARAMS: usize = 32;
 
+// The free monad.
+
+/// How many constructors and labels may wrap a command, as in a coproduct, and still be part of its shape.
+pub const COMMAND_DEPTH: u32 = 6;
+/// Each interpreter is followed for each shape of command, so both are bounded. Further shapes count as unknown.
+pub const COMMAND_SHAPES: usize = 200;
+/// A function of this size that views an action is copied into its callers.
+pub const VIEWER_NODES: usize = 120;
+/// Further interpreters are given every command.
+pub const INTERPRETERS: usize = 48;
+/// About what making and leaving its frames adds for each interpreter.
+pub const INTERPRETER_BYTES: Bytes = 200;
+/// About what the functions of a shape take, besides the interpreters' own code.
+pub const SHAPE_BYTES: Bytes = 450;
+/// About what it adds to try a step where its command is given.
+pub const SITE_BYTES: Bytes = 240;
+/// And this much for each variable that the continuation needs.
+pub const CAPTURE_BYTES: Bytes = 15;
+/// The terms and nodes that following an interpreter for one shape may visit.
+pub const FOLLOWED_STEPS: usize = 400;
+/// And this many for each node of the interpreter.
+pub const FOLLOWED_STEPS_PER_NODE: usize = 4;
+
 // Rules.
 
 /// How deeply rewrites may follow from one another. It stops rules that go in circles or grow for ever.

@@ -50,6 +50,8 @@ pub struct Error {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Round {
+    /// How often the program has been revised, after which the stages start again.
+    revision: u32,
     number: u32,
     stage: Stage,
     trust: Trust,
@@ -94,22 +96,17 @@ impl Round {
     }
 }
 
+/// The stages, each with its most rounds.
+const OPENING: &[(Stage, u32)] = &[(Stage::Source, 1), (Stage::Structure, STRUCTURE_ROUNDS)];
+const CLOSING: &[(Stage, u32)] = &[(Stage::Ranges, RANGE_ROUNDS), (Stage::Last, 1)];
+
 pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, Error> {
     keep_text_promises(&mut program);
     let mut driver =
         Driver::in_direct_style(&program, settings)?.unwrap_or_else(|| Driver::new(program, settings));
-    for (stage, rounds) in [
-        (Stage::Source, 1),
-        (Stage::Structure, STRUCTURE_ROUNDS),
-        (Stage::Ranges, RANGE_ROUNDS),
-        (Stage::Last, 1),
-    ] {
-        for index in 0..rounds {
-            if !driver.round(stage, index == 0)? {
-                break;
-            }
-        }
-    }
+    driver.compile_free_monad()?;
+    driver.run_stages(OPENING)?;
+    driver.run_stages(CLOSING)?;
     Ok(driver.finish())
 }
 

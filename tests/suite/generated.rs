@@ -11,7 +11,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::agreement::{self, Oracle, same};
-use crate::generator::Cases;
+use crate::generator::{Cases, FreeMonadCases};
 use tally::Tally;
 
 /// The allocator of the compiler's own binary.
@@ -105,5 +105,12 @@ fn the_output_is_the_same_on_any_number_of_threads() {
             })
         });
         same("the output", &one?, many, &case.program)
+    });
+}
+
+#[test]
+fn interpreters_of_the_free_monad_agree_before_and_after_fusing() {
+    for_all(120, FreeMonadCases, |case| {
+        agreement::check(&case.program, case.client.as_ref(), &case.settings).map(drop)
     });
 }

@@ -21,6 +21,8 @@ pub struct Accounts {
     spread: Bytes,
     /// The growth that the user has asked for, and what was linked late.
     exempt: Bytes,
+    /// Kept from the choices, for code that a pass is going to add.
+    pub held_back: Bytes,
     of_binding: FxHashMap<Global, Bytes>,
 }
 
@@ -39,11 +41,16 @@ impl Accounts {
             }
         }
         let spread = of_binding.values().map(|&size| size.min(LARGE_FUNCTION)).sum();
-        Accounts { growth, spread, linked: of_binding.values().sum(), exempt: 0, of_binding }
+        Accounts { growth, spread, linked: of_binding.values().sum(), exempt: 0, held_back: 0, of_binding }
     }
 
     pub fn linked(&self) -> Bytes {
         self.linked
+    }
+
+    /// Other code has taken the place of a library's. The program is measured with the larger of the two.
+    pub fn count_as_linked(&mut self, size: Bytes) {
+        self.linked = self.linked.max(size);
     }
 
     /// The least λ.
@@ -59,7 +66,7 @@ impl Accounts {
     /// The size to which choices may bring the program. The rest of its budget is kept for what is no choice: the
     /// wrappers of workers, and the errors of the estimates.
     pub fn for_choices(&self) -> Bytes {
-        self.growth.budget(self.source()) - self.linked / RESERVE
+        self.growth.budget(self.source()) - self.linked / RESERVE - self.held_back
     }
 
     pub fn of(&self, binding: Global) -> Bytes {
@@ -91,6 +98,14 @@ impl Accounts {
     pub fn raise(&mut self, binding: Global, size: Bytes) {
         let account = self.of_binding.entry(binding).or_default();
         *account = size.max(*account);
+    }
+
+    /// Code has moved among these bindings. They share what no other binding stands for, by their sizes.
+    pub fn share(&mut self, sizes: &[(Global, Bytes)]) {
+        self.of_binding.extend(sizes.iter().map(|&(name, _)| (name, 0)));
+        let unclaimed = (self.source() - self.of_binding.values().sum::<Bytes>()).max(0);
+        let total: Bytes = sizes.iter().map(|entry| entry.1).sum();
+        self.of_binding.extend(sizes.iter().map(|&(name, size)| (name, (unclaimed * size / total).max(1))));
     }
 
     /// Who inherits what, if `claims` are all that stays of `program`, and what the bindings that stay pass on.

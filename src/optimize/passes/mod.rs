@@ -7,6 +7,7 @@ pub mod continuations;
 pub mod dead_params;
 pub mod duplicates;
 pub mod early_exit;
+pub mod free;
 pub mod fusion;
 pub mod library;
 pub mod linear;

@@ -36,6 +36,7 @@ const SHIPPED: &[&str] = &[
     include_str!("../../../rules/arrays.rules"),
     include_str!("../../../rules/effects.rules"),
     include_str!("../../../rules/traversals.rules"),
+    include_str!("../../../rules/free.rules"),
 ];
 
 /// The native rules, the shipped pattern rules, and any that a user added.

@@ -87,5 +87,7 @@ native_rules! {
     UpdateInPlace "update-in-place" "loop" "Update an array or an Object that nothing else holds, instead of a copy.",
     ReverseInPlace "reverse-in-place" "loop" "Reverse a list that nothing else holds by turning its links round.",
     LiftThunk "lift-thunk" "loop" "Keep the captures of a lazy value in that value, so that it needs no closure.",
+    FreeAsCode "free-as-code" "free" "Make an action of the free monad a function of its continuation, instead of a tree.",
+    FuseInterpreter "fuse-interpreter" "free" "Do an interpreter's work for a command where the free monad gives that command.",
     InferRanges "infer-ranges" "range" "Find the ranges of Int parameters and results over the whole program.",
 }

@@ -1,6 +1,6 @@
 //! Functions whose result depends on their arguments, and that log or raise where the rule lets them.
 
-use super::{OVERRUN, Sampler, Steps};
+use super::{MOST_FUNCTIONS, OVERRUN, Sampler, Steps};
 use crate::ir::{Arm, Literal, Number, Op, Prim, Term, Text, Value};
 use crate::rules_check::typing::{Node, Scalar, Type, fields_of};
 
@@ -43,6 +43,8 @@ impl Sampler<'_> {
         steps: &mut Steps,
     ) -> Value {
         let vars: Vec<_> = params.iter().map(|_| steps.var("x")).collect();
+        self.functions += 1;
+        let depth = if self.functions > MOST_FUNCTIONS { depth.min(0) } else { depth };
         if depth < -OVERRUN {
             return Value::lambda(vars, Term::fail(Value::Literal(Literal::String(Text::new("no further")))));
         }

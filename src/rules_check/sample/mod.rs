@@ -17,6 +17,8 @@ use made::Made;
 const SIZES: [(usize, usize); 8] = [(1, 1), (3, 2), (3, 3), (6, 3), (6, 6), (12, 4), (12, 8), (40, 24)];
 /// An infinite type, such as a stream, ends in a function that raises this many levels after its size is used up.
 const OVERRUN: isize = 8;
+/// Each function may branch, so a type that recurses through functions is brought to an end after this many.
+const MOST_FUNCTIONS: usize = 24;
 
 /// A term that is being built: what runs before its last step.
 #[derive(Default)]
@@ -66,6 +68,8 @@ pub struct Sampler<'a> {
     heights: FxHashMap<Type, usize>,
     /// The constructors and elements that the value being drawn may still have.
     size: usize,
+    /// How many functions it has so far.
+    functions: usize,
     manners: Manners,
     /// What a function's result can be made from: its parameters, and the Int that sums them up.
     scope: Vec<(Type, Value)>,
@@ -76,7 +80,8 @@ impl<'a> Sampler<'a> {
     pub fn new(typing: &'a Typing, project: &Project, dice: Dice) -> Self {
         let (made, scope, manners) = Default::default();
         let heights = heights(typing);
-        let mut sampler = Sampler { typing, dice, made, heights, size: 0, manners, scope, summary: None };
+        let mut sampler =
+            Sampler { typing, dice, made, heights, size: 0, functions: 0, manners, scope, summary: None };
         for (&ty, makers) in typing.makers.iter().rev() {
             sampler.make(ty, makers, project);
         }
@@ -85,6 +90,7 @@ impl<'a> Sampler<'a> {
 
     /// A closed term that gives a value of the type.
     pub fn draw(&mut self, ty: Type, manners: Manners) -> Term {
+        self.functions = 0;
         let depth;
         ((self.size, depth), self.manners) = (self.dice.pick(&SIZES), manners);
         Steps::default().block(|steps| Term::value(self.value(ty, depth as isize, steps)))

@@ -67,6 +67,7 @@ impl Generator<'_> {
             45..48 if self.loud => self.accumulation(goal, size),
             48 if self.loud => self.scanner(goal, size),
             49 => self.lazy_value(goal, size),
+            39 => self.interpreted(goal, size),
             34 => self.local_cell_user(goal, size),
             _ => {
                 let ty = self.any_type(2);

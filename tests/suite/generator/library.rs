@@ -28,7 +28,9 @@ pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         include_str!("structures.ir"),
         include_str!("accumulators.ir"),
         include_str!("traversals.ir"),
-        include_str!("continuations.ir")
+        include_str!("continuations.ir"),
+        include_str!("free.ir"),
+        include_str!("../../../src/optimize/passes/free/loops.ir")
     );
     let (mut signatures, mut twins) = (Vec::new(), FxHashMap::default());
     let (mut declarations, mut bindings) = (String::new(), String::new());

@@ -11,6 +11,7 @@ mod continuations;
 mod control;
 mod data;
 mod folds;
+mod free;
 mod idioms;
 mod library;
 mod monads;
@@ -49,10 +50,13 @@ pub struct Case {
 /// A case, and the edits that would make it smaller.
 type Generated = (Case, Vec<(Seed, Edit)>);
 
+/// Writes the source of a case.
+type Writer = fn(&mut Generator) -> bindings::Source;
+
 impl Case {
-    fn generate(seed: Seed, edits: &Edits) -> Generated {
+    fn generate(write: Writer, seed: Seed, edits: &Edits) -> Generated {
         let mut generator = Generator::new(Choices::new(seed, edits));
-        let source = generator.program();
+        let source = write(&mut generator);
         let mut program = LIBRARY.link(&source.program);
         let mut client = source.client.map(|client| LIBRARY.link(&client));
         if !generator.hides_types {
@@ -141,12 +145,26 @@ impl Strategy for Cases {
     type Value = Case;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        Ok(Shrinker::new(runner.rng().next_u64()))
+        Ok(Shrinker::new(|generator| generator.program(), runner.rng().next_u64()))
+    }
+}
+
+/// Programs that do nothing but run the free monad.
+#[derive(Debug)]
+pub struct FreeMonadCases;
+
+impl Strategy for FreeMonadCases {
+    type Tree = Shrinker;
+    type Value = Case;
+
+    fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
+        Ok(Shrinker::new(|generator| generator.free_program(), runner.rng().next_u64()))
     }
 }
 
 /// Tries each edit that a case offers, and keeps those after which it still fails.
 pub struct Shrinker {
+    write: Writer,
     edits: Edits,
     current: Generated,
     /// The last edit's place, and what it replaced.
@@ -156,10 +174,10 @@ pub struct Shrinker {
 }
 
 impl Shrinker {
-    pub fn new(seed: Seed) -> Self {
+    fn new(write: Writer, seed: Seed) -> Self {
         let edits = Edits::default();
-        let current = Case::generate(seed, &edits);
-        Shrinker { edits, current, undo: None, tried: FxHashSet::default(), progressed: false }
+        let current = Case::generate(write, seed, &edits);
+        Shrinker { write, edits, current, undo: None, tried: FxHashSet::default(), progressed: false }
     }
 
     fn try_next(&mut self) -> bool {
@@ -173,7 +191,7 @@ impl Shrinker {
             return std::mem::take(&mut self.progressed) && self.try_next();
         };
         self.edits.insert(place, edit);
-        let edited = Case::generate(self.current.0.seed, &self.edits);
+        let edited = Case::generate(self.write, self.current.0.seed, &self.edits);
         self.undo = Some((place, std::mem::replace(&mut self.current, edited)));
         true
     }

@@ -87,6 +87,20 @@ pub fn by_parent(
     Term::bind(vec![found], read(frame, "parent"), Term::branch(test, nested, outermost))
 }
 
+/// A function that finds the innermost frame that has one of `kinds`, or else the outermost.
+pub fn search(kinds: &[i64]) -> Lambda {
+    let supply = &mut VarSupply::default();
+    let ([innermost, frame], outwards) = (named(supply, ["frame", "frame"]), supply.label());
+    let found = Term::value(Value::Var(frame));
+    let onwards =
+        by_parent(frame, supply, |parent| Term::Jump(outwards, vec![Value::Var(parent)]), found.clone());
+    let body = by_kind(frame, supply, kinds.iter().map(|&kind| (kind, found.clone())).collect(), onwards);
+    Lambda {
+        params: vec![innermost],
+        body: Term::Loop(outwards, vec![frame], vec![Value::Var(innermost)], body.into()),
+    }
+}
+
 /// Leaves the nested `frame`, and runs the action that `result` gives in its place.
 pub fn leave(frame: Var, supply: &mut VarSupply, result: Term) -> Term {
     let [action, k, parent] = named(supply, ["action", "k", "parent"]);

@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::frames::{self, Frame};
-use super::interpreters::as_view;
+use super::interpreters::{as_view, within_joins};
 use super::{NEVER, Revised, call, own, users};
 use crate::ir::{Effect, Global, Program, Term, Value, Var, VarSupply};
 use crate::optimize::analysis::call_graph::CallGraph;
@@ -19,7 +19,8 @@ pub fn hold(program: &mut Program, graph: &CallGraph) -> Vec<Global> {
     let (view, mut held) = (own("view"), Vec::new());
     for ((&name, binding), node) in program.bindings.iter_mut().zip(&graph.nodes) {
         let Some(function) = binding.function().filter(|_| node.cycle.is_some()) else { continue };
-        let start = if let Term::Loop(.., body) = &function.body { body } else { &function.body };
+        let start = within_joins(&function.body);
+        let start = if let Term::Loop(.., body) = start { within_joins(body) } else { start };
         if as_view(start, view).is_some() && binding.directives.is_empty() {
             binding.directives.push(NEVER);
             held.push(name);
@@ -94,6 +95,7 @@ impl Nester<'_> {
             Term::Call(action @ Value::Var(_), arguments) if arguments.len() == 2 => Some(action),
             Term::Call(Value::Global(callee), arguments) if *callee == self.view => arguments.first(),
             Term::Call(Value::Global(callee), arguments) => arguments.get(self.handlers.get(callee)?.1),
+            Term::Join(.., scope) => self.first_run(scope),
             Term::Loop(_, params, initial, body) => {
                 let (_, action, _) = as_view(body, self.view)?;
                 let mut uses = 0;

@@ -53,6 +53,25 @@ pub fn as_view(term: &Term, view: Global) -> Option<(Var, &Value, &Term)> {
     }
 }
 
+/// What runs first, in the scope of any joins.
+pub fn within_joins(term: &Term) -> &Term {
+    if let Term::Join(.., scope) = term { within_joins(scope) } else { term }
+}
+
+/// Moves each view out of the joins that start with it, so that their targets see the state as it is afterwards.
+pub fn float_views(term: &mut Term) {
+    let view = own("view");
+    term.walk_mut(&mut |term| {
+        if let Term::Join(.., scope) = term
+            && as_view(scope, view).is_some()
+            && let Term::LetValues(vars, first, rest) = scope.take()
+        {
+            *scope = rest;
+            *term = Term::bind(vars, *first, term.take());
+        }
+    });
+}
+
 pub fn count_views(program: &Program, bindings: &[Global]) -> usize {
     let (view, mut count) = (own("view"), 0);
     for name in bindings {
@@ -77,7 +96,7 @@ impl<'p> Interpreter<'p> {
 
     fn as_handler(&self, function: &Lambda) -> Option<Handler> {
         let mut state = function.params.clone();
-        let mut body = &function.body;
+        let mut body = within_joins(&function.body);
         if let Term::Loop(_, params, initial, inner) = body {
             for (&param, value) in params.iter().zip(initial) {
                 let is_moved = |var: &&mut Var| Value::Var(**var) == *value && !self.live.contains(*var);

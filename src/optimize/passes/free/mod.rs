@@ -114,6 +114,9 @@ pub fn define_monad(program: &mut Program, graph: &CallGraph) -> (Revised, Vec<G
 /// The third revision, which may add `room` to the program. Also returns the rule that has done most.
 pub fn fuse(program: &mut Program, held: &[Global], rules: &RuleSet, mut room: Bytes) -> (Native, Revised) {
     let touched = users(program, &[own("view"), own("perform")]);
+    for name in &touched {
+        program.bindings[name].term_mut().into_iter().for_each(interpreters::float_views);
+    }
     let views = interpreters::count_views(program, &touched);
     room -= runtime_size() + views.min(INTERPRETERS) as Bytes * INTERPRETER_BYTES;
     let may_fuse = rules.allows(Native::FuseInterpreter) && room > SHAPE_BYTES;

@@ -93,7 +93,8 @@ impl Plan {
                 }
             }
             if let Route::Answered { step: name } | Route::Tried { step: name, .. } = route {
-                functions.push((name, function(planner.assemble(step, route))));
+                let step = planner.assemble(step, route, &mut functions);
+                functions.push((name, function(step)));
             }
             functions.push((command.name, function(route.function(command))));
             routes.insert(command.name, route);
@@ -193,22 +194,13 @@ impl<'p> Planner<'p> {
     }
 
     /// The step: it looks for the frame that takes the command, and runs that interpreter's code.
-    fn assemble(&self, step: Step, route: Route) -> Lambda {
+    fn assemble(&self, step: Step, route: Route, functions: &mut Vec<(Global, Binding)>) -> Lambda {
         let is_left_out = self.is_left_out(&step);
         let Step { mut supply, mut fields, frame, answer, decline, mut arms, declining, is_forwarded } = step;
-        let ([innermost], outwards) = (named(&mut supply, ["frame"]), supply.label());
-        let refusal = Term::Jump(decline, Vec::new());
-        let otherwise = if is_forwarded {
-            let may_nest = |kind: &i64| self.frames.iter().any(|it| it.kind == *kind && it.nests.is_some());
-            arms.extend(declining.into_iter().filter(may_nest).map(|kind| (kind, refusal.clone())));
-            frames::by_parent(
-                frame,
-                &mut supply,
-                |parent| Term::Jump(outwards, vec![Value::Var(parent)]),
-                refusal,
-            )
-        } else if is_left_out {
-            refusal
+        let may_nest = |kind: &i64| self.frames.iter().any(|it| it.kind == *kind && it.nests.is_some());
+        let takers: Vec<i64> = arms.iter().map(|arm| arm.0).chain(declining).filter(may_nest).collect();
+        let otherwise = if is_left_out {
+            Term::Jump(decline, Vec::new())
         } else {
             arms.pop().expect("some interpreter answers").1
         };
@@ -226,10 +218,17 @@ impl<'p> Planner<'p> {
                 _ => {}
             }
         });
-        if is_forwarded {
-            body = Term::Loop(outwards, vec![frame], vec![Value::Var(innermost)], body.into());
-        }
-        fields.push(if is_forwarded { innermost } else { frame });
+        let [innermost] = named(&mut supply, ["frame"]);
+        let found = match is_forwarded {
+            true => {
+                let name = names::provisional(own("search"), None, &takers);
+                functions.push((name, function(frames::search(&takers))));
+                call(name, [Value::Var(innermost)])
+            }
+            false => Term::value(Value::Var(innermost)),
+        };
+        body = Term::bind(vec![frame], found, body);
+        fields.push(innermost);
         Lambda { params: fields, body }
     }
 

@@ -287,7 +287,9 @@ impl<'l, 'p> RoundContext<'_, 'l, 'p> {
         let requests = job.revise(prices);
         let work = job.work();
         let has_copies = job.claim.offers.iter().any(|offer| matches!(offer, Offer::Copy { .. }));
-        if job.claim.offers.is_empty() || !has_copies && self.accounts.covers(&job.claim) {
+        // A revision spends the program's room outside any account, so after one no account guarantees a part of it.
+        let is_covered = self.library.round.revision == 0 && self.accounts.covers(&job.claim);
+        if job.claim.offers.is_empty() || !has_copies && is_covered {
             self.finish(&mut job);
         }
         (job, requests, work)

@@ -73,6 +73,11 @@ impl Round {
         self.number == Self::PREPARATION
     }
 
+    /// No two rounds have the same, so it can set apart the names that they make.
+    fn serial(self) -> u32 {
+        self.revision << 16 | self.number
+    }
+
     fn is_first(self) -> bool {
         self.stage == Stage::Source
     }

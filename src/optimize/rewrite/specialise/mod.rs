@@ -318,7 +318,7 @@ impl Builder<'_, '_> {
     fn instance_name(&self, root: Id, nodes: &[Node], groups: &[Ids]) -> Global {
         let origin = self.origin_of(root);
         let mut hasher = DefaultHasher::new();
-        (self.library.round.number, groups).hash(&mut hasher);
+        (self.library.round.serial(), groups).hash(&mut hasher);
         for node in nodes {
             match node.op {
                 // A unit's number shifts with unrelated edits, but its owner's name does not.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::ast::{Block, CallKind, Expr, Locals, Operator, Stmt, Symbol};
 use super::helpers::Helper;
 use super::limits::extent::Frame;
-use super::lower::{Lowerer, Setting};
+use super::lower::{Lowerer, Setting, exits};
 use super::parts::Parts;
 use super::{hoist, limits, prepare};
 use crate::ir::{Body, Ctor, Global, RawLua, Term, Text, Value, VarSupply};
@@ -125,6 +125,7 @@ impl Group {
         let mut parts = Parts::of(name);
         setting.tags.halve_wide_cases(&mut term, &mut supply);
         prepare::prepare(name, &mut term, &mut supply);
+        exits::float(&mut term, &mut supply);
         hoist::hoist(setting.facts, name, turn, &mut term, supply.count(), &mut parts);
         limits::restructure(setting.facts, setting.limits, &mut term, &mut parts, &mut supply);
 

@@ -18,6 +18,7 @@ mod bits;
 mod code;
 mod control;
 mod data;
+pub mod exits;
 mod keys;
 mod loops;
 mod numbers;

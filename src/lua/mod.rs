@@ -20,6 +20,7 @@ mod ast;
 mod bindings;
 mod boundary;
 mod chunk;
+mod conditions;
 mod embedded;
 mod error;
 mod facts;

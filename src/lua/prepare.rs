@@ -8,6 +8,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::conditions;
 use crate::ir::{Global, Label, Literal, Op, Term, Value, Var, VarSupply};
 
 /// A join point's target of at most this many nodes is copied to each jump.
@@ -23,6 +24,7 @@ pub fn prepare(name: Global, term: &mut Term, supply: &mut VarSupply) {
     {
         *supply = lambda.supply();
     }
+    term.walk_mut(&mut conditions::join_tests);
     let mut joins = Joins { labels: vec![LabelUse::default(); supply.count()], loops: 0 };
     joins.count(term, 1);
     let aliases = vec![None; supply.count()];

@@ -118,6 +118,8 @@ pub const FUSED_STATEMENTS: usize = 24;
 pub const FUSED_COPY_NODES: usize = 40;
 /// The stages of a pipeline that fuse between two rounds.
 pub const FUSED_STAGES: usize = 6;
+/// So many reads of a string's characters repay the call that finds their table.
+pub const INDEXED_READS: usize = 3;
 
 // Continuation-passing code.
 

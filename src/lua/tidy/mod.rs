@@ -4,7 +4,7 @@ mod coalesce;
 mod jumps;
 mod substitute;
 
-use super::ast::{Block, Exit, Expr, Locals, Operator, Stmt};
+use super::ast::{Binary, Block, Exit, Expr, Locals, Operator, Stmt};
 use super::options::Target;
 
 /// Inner functions are tidy already.
@@ -27,8 +27,32 @@ fn block(stmts: &mut Block, at_top_level: bool, locals: &mut Locals) {
 
     coalesce::moves(stmts, locals);
     substitute::temporaries(stmts, at_top_level, locals);
+    defaults(stmts, locals);
     if stmts.iter().any(|stmt| matches!(stmt, Stmt::While(..) | Stmt::Labelled(..))) {
         *stmts = std::mem::take(stmts).into_iter().flat_map(lift_loop_test).collect();
+    }
+}
+
+/// `local v = A; local x = v; if not v then x = B end` is `local x = A or B`.
+fn defaults(stmts: &mut Block, locals: &mut Locals) {
+    for index in (0..stmts.len().saturating_sub(2)).rev() {
+        if let [Stmt::Local(tried, first), Stmt::Local(named, copy), Stmt::If(test, yes, no), ..] =
+            &mut stmts[index..]
+            && let (&[tried], &[named], [_], [Stmt::Assign(1, sides)], []) =
+                (&tried[..], &named[..], &first[..], &mut yes[..], &no[..])
+            && locals[tried].mentions == 2
+            && *copy == [Expr::Local(tried)]
+            && *test == (0..3).fold(Expr::Local(tried), |test, _| test.under(Operator::Not))
+            && let [Expr::Local(target), second] = &sides[..]
+            && *target == named
+            && !locals[named].captured
+            && !second.reads(named)
+        {
+            let either =
+                Expr::Apply(Operator::Binary(Binary::Or), first.drain(..).chain(sides.pop()).collect());
+            (locals[tried].mentions, locals[named].mentions) = (0, locals[named].mentions - 1);
+            stmts.splice(index..index + 3, [Stmt::Local(vec![named], vec![either])]);
+        }
     }
 }
 

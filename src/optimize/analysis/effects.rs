@@ -1,15 +1,16 @@
 //! What each function may do besides giving its result. Non-termination need not be kept, so recursion is harmless.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call_graph::CallGraph;
 use super::contents::Contents;
-use crate::ir::{Effect, Global, Op, Program, Purity, Term, Value, Var};
+use crate::ir::{Binding, Effect, Global, Op, Program, Purity, Term, Value, Var};
 use crate::optimize::rewrite::specialise::workers::Workers;
 
 /// Making and filling a table is no effect of a function, and neither is reading one that no call can change.
 pub struct Effects<'w> {
     of_function: FxHashMap<Global, Effect>,
+    readers: FxHashSet<Global>,
     workers: &'w Workers,
 }
 
@@ -27,7 +28,10 @@ impl<'w> Effects<'w> {
             Purity::Total => Some((name, Effect::Ordered)),
             Purity::Pure | Purity::Unknown => None,
         });
-        let mut effects = Effects { of_function: hoped.collect(), workers };
+        let is_reader = |it: &Binding| it.promises.is_detached && it.promises.purity <= Purity::Total;
+        let readers =
+            program.bindings.iter().filter(|entry| is_reader(entry.1)).map(|entry| *entry.0).collect();
+        let mut effects = Effects { of_function: hoped.collect(), readers, workers };
         graph.solve(|index| {
             let Some((&name, binding)) = program.bindings.get_index(index) else { return false };
             let Some(function) = binding.function() else { return false };
@@ -50,6 +54,11 @@ impl<'w> Effects<'w> {
 
     pub fn of_call(&self, callee: Global) -> Effect {
         self.of_function.get(&callee).copied().unwrap_or(Effect::Any)
+    }
+
+    /// Whether it is promised to be total and detached.
+    pub fn only_reads(&self, callee: Global) -> bool {
+        self.readers.contains(&callee)
     }
 
     pub fn of_term(&self, term: &Term) -> Effect {

@@ -2,6 +2,7 @@
 
 pub mod arity;
 pub mod chains;
+pub mod characters;
 pub mod constants;
 pub mod continuations;
 pub mod dead_params;
@@ -13,6 +14,7 @@ pub mod library;
 pub mod linear;
 pub mod loops;
 pub mod order;
+mod raw;
 pub mod sinking;
 pub mod unbox;
 pub mod updates;
@@ -199,6 +201,7 @@ fn within_binding(
         });
         step(Native::SinkBranch, &mut || sinking::sink(term, Sunk::Branches, effects));
         step(Native::SinkMaker, &mut || sinking::sink(term, Sunk::Calls, effects));
+        step(Native::SinkTotal, &mut || sinking::sink(term, Sunk::Totals, effects));
         step(Native::SettledLoop, &mut || early_exit::exit_settled_loops(term, effects));
     }
     (fired, added)

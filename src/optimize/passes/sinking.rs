@@ -1,5 +1,5 @@
 //! Moves a `LetValues` down to its uses, so that the e-graph finds a branch beside the test of its result, and a
-//! call that makes a function beside the call of that function.
+//! call that makes a function beside the call of that function. A total call also moves into the one branch that needs it.
 //!
 //! ```text
 //! (let (m (if c (new Just x) (new Nothing))) (y (call f)) (case m ...))
@@ -9,7 +9,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Effect, Prim, Term, Value, Var};
+use crate::ir::{Effect, Op, Prim, Term, Value, Var};
 use crate::optimize::analysis::effects;
 use crate::optimize::analysis::effects::Effects;
 use crate::optimize::limits::SUNK_TOGETHER;
@@ -19,13 +19,16 @@ use crate::optimize::limits::SUNK_TOGETHER;
 pub enum Sunk {
     Branches,
     Calls,
+    /// Calls of total Lua functions that only read their arguments.
+    Totals,
 }
 
-/// Returns whether some binding has come to stand before the test or the call of its result.
+/// Returns whether some binding has come to stand before the test or the call of its result, or in a branch.
 pub fn sink(term: &mut Term, sunk: Sunk, effects: &Effects) -> bool {
     let (mut has_branch, mut made, mut called) = (false, FxHashSet::default(), FxHashSet::default());
     term.walk(&mut |term| match (sunk, term) {
         (Sunk::Branches, Term::LetValues(_, first, _)) => has_branch |= ends_in_known_data(first),
+        (Sunk::Totals, Term::LetValues(_, first, _)) => has_branch |= is_total_call(first, effects),
         (Sunk::Calls, Term::LetValues(vars, first, rest)) => {
             let makes_function = || match &**first {
                 Term::Call(Value::Global(maker), _) => effects.of_call(*maker) != Effect::Any,
@@ -45,11 +48,44 @@ pub fn sink(term: &mut Term, sunk: Sunk, effects: &Effects) -> bool {
     if !has_branch && called.is_empty() {
         return false;
     }
+    if sunk == Sunk::Totals {
+        drop_pins(term, effects);
+    }
     let mut sinker =
         Sinker { sunk, called, effects, ends: Vec::new(), uses: FxHashMap::default(), has_arrived: false };
     sinker.number(term);
     sinker.term(term, 0, Vec::new());
     sinker.has_arrived
+}
+
+fn is_total_call(term: &Term, effects: &Effects) -> bool {
+    matches!(term, Term::Call(Value::Global(callee), _) if effects.only_reads(*callee))
+}
+
+/// A pin that follows such a call in the same branch adds nothing, and would hold the call back.
+fn drop_pins(term: &mut Term, effects: &Effects) {
+    let mut pinned: FxHashMap<u32, Var> = FxHashMap::default();
+    term.walk_mut(&mut |term| {
+        let Term::LetValues(vars, first, rest) = term else { return };
+        let (&[result], true) = (&vars[..], is_total_call(first, effects)) else { return };
+        let mut after = &mut **rest;
+        while matches!(after, Term::LetValues(_, first, _) if matches!(**first, Term::Values(_) | Term::Op(Op::Pin, _))) {
+            if let Term::LetValues(pins, pin, next) = after
+                && let (&[pinned_var], Term::Op(_, operands)) = (&pins[..], &**pin)
+                && operands[..] == [Value::Var(result)]
+            {
+                pinned.insert(pinned_var.id, result);
+                *after = next.take();
+            } else if let Term::LetValues(_, _, next) = after {
+                after = next;
+            }
+        }
+    });
+    term.walk_values_mut(&mut |value| {
+        if let Value::Var(var) = value {
+            *var = pinned.get(&var.id).copied().unwrap_or(*var);
+        }
+    });
 }
 
 fn has_call(term: &Term) -> bool {
@@ -144,7 +180,11 @@ impl Sinker<'_> {
                 _ => binding.effect != Effect::Any,
             };
             match child.filter(|&child| may_pass(child)) {
-                Some(child) => passed[child].push(binding),
+                Some(child) => {
+                    self.has_arrived |=
+                        self.sunk == Sunk::Totals && matches!(term, Term::If(..) | Term::Case(..));
+                    passed[child].push(binding)
+                }
                 None => staying.push(binding),
             }
         }
@@ -153,6 +193,7 @@ impl Sinker<'_> {
             && passed[1].len() < SUNK_TOGETHER
             && match self.sunk {
                 Sunk::Branches => ends_in_known_data(first),
+                Sunk::Totals => is_total_call(first, self.effects),
                 Sunk::Calls => vars.iter().any(|var| self.called.contains(&var.id)),
             }
             && let Some(uses) = vars
@@ -188,7 +229,7 @@ impl Sinker<'_> {
                 found
             };
             staying.sort_by_key(is_tested);
-            self.has_arrived |= staying.last().is_some_and(is_tested);
+            self.has_arrived |= self.sunk != Sunk::Totals && staying.last().is_some_and(is_tested);
         }
         *term = Term::sequence(staying.into_iter().map(|binding| (binding.vars, binding.first)), term.take());
     }

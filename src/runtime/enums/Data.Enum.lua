@@ -1,8 +1,9 @@
+local ascii = moonegg.import("utf8").ascii
 local encode = moonegg.import("utf8").encode
 
 -- @opaque @cheap @surrogates @detached
 local function fromCharCode(code)
-  return encode(code % 0x10000)
+  return ascii[code] or encode(code % 0x10000)
 end
 
 return {

@@ -65,6 +65,7 @@ impl Generator<'_> {
                 self.rebuilt(goal, size)
             }
             45..48 if self.loud => self.accumulation(goal, size),
+            48 if self.loud && self.choices.percent(35) => self.reader(goal, size),
             48 if self.loud => self.scanner(goal, size),
             49 => self.lazy_value(goal, size),
             39 => self.interpreted(goal, size),

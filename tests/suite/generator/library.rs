@@ -29,6 +29,7 @@ pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         include_str!("accumulators.ir"),
         include_str!("traversals.ir"),
         include_str!("continuations.ir"),
+        include_str!("characters.ir"),
         include_str!("free.ir"),
         include_str!("../../../src/optimize/passes/free/loops.ir")
     );

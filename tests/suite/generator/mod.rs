@@ -6,6 +6,7 @@ mod accumulators;
 mod bindings;
 pub mod boundary;
 mod cells;
+mod characters;
 mod choices;
 mod continuations;
 mod control;

@@ -98,7 +98,7 @@ impl Shapes {
 
     /// `None` if a call cannot be joined without changing what runs when. The program is then left half rewritten.
     pub fn flatten(&self, program: &mut Program, webs: &Webs, effects: &Effects) -> Option<()> {
-        let (binding, supply, uses, aliases, works, is_delayed, has_failed) = Default::default();
+        let (binding, supply, uses, aliases, works, is_delayed, starts, has_failed) = Default::default();
         let mut flattener = Flattener {
             webs,
             shapes: self,
@@ -109,6 +109,7 @@ impl Shapes {
             aliases,
             works,
             is_delayed,
+            starts,
             has_failed,
         };
         // Mentions and lambdas are known by their addresses, so the new lambdas are made before anything moves or is freed.
@@ -116,6 +117,10 @@ impl Shapes {
             for (index, binding) in program.bindings.values_mut().enumerate() {
                 binding.term_mut().into_iter().for_each(|term| step(&mut flattener, index, term));
             }
+        }
+        let Flattener { works, starts, .. } = &mut flattener;
+        while let Some(at) = starts.iter().position(|(_, other)| works.contains(other)) {
+            works.insert(starts.swap_remove(at).0);
         }
         (!flattener.has_failed && flattener.works.is_disjoint(&flattener.is_delayed)).then_some(())
     }
@@ -159,6 +164,8 @@ struct Flattener<'a> {
     works: FxHashSet<Web>,
     /// The webs with a call whose first applications now come later than something else that may be seen.
     is_delayed: FxHashSet<Web>,
+    /// Each web with one whose functions it starts to call before it has all its arguments.
+    starts: Vec<(Web, Web)>,
     has_failed: bool,
 }
 
@@ -230,12 +237,20 @@ impl<'a> Flattener<'a> {
         lambda.params.extend(further.concat());
     }
 
+    /// A partial call of a continuation does only what that continuation does first.
+    fn note_work(&mut self, web: Web, term: &Term) {
+        match self.lacking(term) {
+            Some((other, _)) => self.starts.push((web, other)),
+            None => self.works.extend((self.effects.of_term(term) == Effect::Any).then_some(web)),
+        }
+    }
+
     /// Makes each path of `term` call its result with the groups.
     fn feed(&mut self, term: &mut Term, web: Web, groups: &[Vec<Var>]) {
         let Some((group, later)) = groups.split_first() else { return };
         match term {
             Term::LetValues(_, first, rest) => {
-                self.works.extend((self.effects.of_term(first) == Effect::Any).then_some(web));
+                self.note_work(web, first);
                 self.feed(rest, web, groups);
             }
             Term::If(..) | Term::Case(..) | Term::Join(..) | Term::Loop(..) => {

@@ -19,9 +19,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{
-    Binding, Body, Global, Literal, Number, Piece, Prim, Program, RawLua, Term, Text, Value, Var, VarSupply,
-};
+use crate::ir::{Binding, Body, Global, Literal, Number, Prim, Program, RawLua, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::limits::STACK_FRAMES;
 
@@ -48,9 +46,7 @@ pub fn declare(program: &mut Program) {
 }
 
 fn lua(source: &str, names: &str) -> Binding {
-    let (pieces, names) =
-        (vec![Piece::Source(source.trim_end().into())], names.split_whitespace().map(Text::new).collect());
-    Binding::new(Body::Lua(RawLua { pieces, names, needs_newer_lua: false }))
+    Binding::new(Body::Lua(RawLua::of(source, names)))
 }
 
 /// Returns the size of the functions that it has linked.

@@ -15,7 +15,7 @@ struct Grammar {
 impl Generator<'_> {
     /// It prints the computation's result.
     pub fn continuation_passing(&mut self, goal: &Type, size: usize) -> String {
-        let module = self.choices.pick(&["Curried", "Flat", "Curried", "Flat", "Cont"]);
+        let module = self.choices.pick(&["Curried", "Flat", "Curried", "Flat", "Cont", "Acting"]);
         let grammar = Grammar { module, is_unruly: self.choices.percent(25), named: Vec::new() };
         let (first, start) = (self.computation(&grammar, size / 4 + 6), self.counter());
         let rest = self.lambda(&Type::Int, |this, _| this.computation(&grammar, size / 4 + 6));

@@ -10,7 +10,7 @@ use super::binds::Groups;
 use super::survey::{Survey, Uses};
 use super::types::{self, Type};
 use crate::ir::{
-    Accessor, Binding, Directive, Effect, Global, Mode, Op, Program, Term, Value, Var, VarSupply,
+    Accessor, Binding, Directive, Effect, Global, Literal, Mode, Program, Term, Value, Var, VarSupply,
 };
 use crate::optimize::analysis::effects::Effects;
 use crate::optimize::analysis::webs::{Web, Webs};
@@ -80,75 +80,77 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    pub fn of(program: &Program, webs: &Webs, survey: &Survey, types: &[Type]) -> Self {
-        let mut groups: FxHashMap<Web, Groups> = types.iter().map(|it| (it.web, it.groups.clone())).collect();
-        let longest = longest_calls(program, webs);
-        for &web in types.iter().flat_map(|found| &found.params) {
-            groups.entry(web).or_insert_with(|| longest.get(&web).cloned().unwrap_or_default());
+    /// `None` if some call does not start as the others of its web do.
+    pub fn of(program: &Program, webs: &Webs, survey: &Survey, types: &[Type]) -> Option<Self> {
+        let mut chains = types::chains(program, webs);
+        chains.sort_by_key(|chain| chain.groups.len());
+        let longest: FxHashMap<Web, &Groups> = chains.iter().map(|it| (it.web, &it.groups)).collect();
+        let last: FxHashMap<Web, &Groups> =
+            chains.iter().filter(|it| !it.is_bound).map(|it| (it.web, &it.groups)).collect();
+        let mut groups: FxHashMap<Web, Groups> = FxHashMap::default();
+        for found in types {
+            // If the answer is an action of State or Effect, as in `ContT`, every function also takes its arguments.
+            let answer =
+                longest.get(&found.web).and_then(|it| it.strip_prefix(&found.groups[..])).unwrap_or_default();
+            groups.insert(found.web, found.groups.iter().chain(answer).copied().collect());
+            for &web in &found.params {
+                let mut own = last.get(&web).map(|&it| it.clone()).unwrap_or_default();
+                if own.split_first().is_some_and(|(_, later)| !later.ends_with(answer)) {
+                    own.extend_from_slice(answer);
+                }
+                groups.entry(web).or_insert(own);
+            }
         }
-        for (web, own) in top_level_computations(survey, webs, types) {
-            groups.entry(web).or_insert_with(|| own.clone());
+        for (own, web) in top_level_computations(survey, webs, types) {
+            let shape = groups[&web].clone();
+            groups.entry(own).or_insert(shape);
+        }
+        let starts_alike = |(&web, groups): (&Web, &Groups)| {
+            groups.len() < 2
+                || survey
+                    .members(web)
+                    .calls
+                    .iter()
+                    .all(|call| matches!(call.term, Term::Call(..)) && call.arguments.len() == groups[0])
+        };
+        if !groups.iter().all(starts_alike) {
+            return None;
         }
         let mentioned = groups.keys().flat_map(|&web| &survey.members(web).mentions);
         let nest = |&name: &Global| {
             Some((name, program.bindings[&name].function()?.levels().map(|it| it.params.len()).collect()))
         };
-        Shapes { nests: mentioned.filter_map(nest).collect(), groups }
+        Some(Shapes { nests: mentioned.filter_map(nest).collect(), groups })
     }
 
     /// `None` if a call cannot be joined without changing what runs when. The program is then left half rewritten.
     pub fn flatten(&self, program: &mut Program, webs: &Webs, effects: &Effects) -> Option<()> {
-        let (binding, supply, uses, aliases, works, is_delayed, starts, has_failed) = Default::default();
-        let mut flattener = Flattener {
-            webs,
-            shapes: self,
-            effects,
-            binding,
-            supply,
-            uses,
-            aliases,
-            works,
-            is_delayed,
-            starts,
-            has_failed,
-        };
+        let (binding, supply, uses, aliases, findings) = Default::default();
+        let mut flattener =
+            Flattener { webs, shapes: self, effects, binding, supply, uses, aliases, findings };
         // Mentions and lambdas are known by their addresses, so the new lambdas are made before anything moves or is freed.
         for step in [Flattener::wrap_mentions, Flattener::binding] {
             for (index, binding) in program.bindings.values_mut().enumerate() {
                 binding.term_mut().into_iter().for_each(|term| step(&mut flattener, index, term));
             }
         }
-        let Flattener { works, starts, .. } = &mut flattener;
-        while let Some(at) = starts.iter().position(|(_, other)| works.contains(other)) {
-            works.insert(starts.swap_remove(at).0);
-        }
-        (!flattener.has_failed && flattener.works.is_disjoint(&flattener.is_delayed)).then_some(())
+        flattener.findings.are_harmless().then_some(())
     }
 }
 
-/// The own webs of the top-level functions that are mentioned as computations, and in no other way.
-fn top_level_computations<'t>(survey: &Survey, webs: &Webs, types: &'t [Type]) -> Vec<(Web, &'t Groups)> {
-    let mut found: FxHashMap<Global, Option<&Groups>> = FxHashMap::default();
+/// The own web of each top-level function that is mentioned only as a computation, with the web of that type.
+fn top_level_computations(survey: &Survey, webs: &Webs, types: &[Type]) -> Vec<(Web, Web)> {
+    let mut found: FxHashMap<Global, Option<Web>> = FxHashMap::default();
     for (&web, members) in &survey.webs {
-        let groups = types.iter().find(|it| it.web == web).map(|it| &it.groups);
+        let web = Some(web).filter(|&web| types.iter().any(|it| it.web == web));
         for &global in &members.mentions {
-            found
-                .entry(global)
-                .and_modify(|known| *known = known.filter(|_| *known == groups))
-                .or_insert(groups);
+            found.entry(global).and_modify(|known| *known = known.filter(|_| *known == web)).or_insert(web);
         }
     }
-    let own = |(global, groups): (Global, Option<_>)| {
-        Some((webs.of_global(global).filter(|web| !web.is_open())?, groups?))
+    let own = |(global, web): (Global, Option<Web>)| {
+        Some((webs.of_global(global).filter(|it| !it.is_open())?, web?))
     };
     found.into_iter().filter_map(own).collect()
-}
-
-/// The most applications that a variable of each web is given in one curried call.
-fn longest_calls(program: &Program, webs: &Webs) -> FxHashMap<Web, Groups> {
-    let mut chains = types::chains(program, webs);
-    chains.sort_by_key(|chain| chain.groups.len());
-    chains.into_iter().map(|chain| (chain.web, chain.groups)).collect()
 }
 
 struct Flattener<'a> {
@@ -160,13 +162,33 @@ struct Flattener<'a> {
     uses: Uses,
     /// The parameters of the inner lambdas, each with the one that takes its place.
     aliases: FxHashMap<u32, Var>,
+    findings: Findings,
+}
+
+#[derive(Default)]
+struct Findings {
     /// The webs with a function that does something before it has all its arguments.
     works: FxHashSet<Web>,
-    /// The webs with a call whose first applications now come later than something else that may be seen.
-    is_delayed: FxHashSet<Web>,
     /// Each web with one whose functions it starts to call before it has all its arguments.
     starts: Vec<(Web, Web)>,
+    /// The webs with a call whose first applications now come later than something else that may be seen.
+    delayed: FxHashSet<Web>,
+    /// The webs with a function whose result is not plainly a lambda.
+    opaque: FxHashSet<Web>,
+    /// The webs with a call that lacks groups, and has become a lambda that takes them.
+    wrapped: FxHashSet<Web>,
     has_failed: bool,
+}
+
+impl Findings {
+    fn are_harmless(mut self) -> bool {
+        while let Some(at) = self.starts.iter().position(|(_, other)| self.works.contains(other)) {
+            self.works.insert(self.starts.swap_remove(at).0);
+        }
+        !self.has_failed
+            && self.works.is_disjoint(&self.delayed)
+            && self.wrapped.iter().all(|web| !self.works.contains(web) && !self.opaque.contains(web))
+    }
 }
 
 impl<'a> Flattener<'a> {
@@ -220,7 +242,8 @@ impl<'a> Flattener<'a> {
         let Some((web, groups)) = self.shape(self.webs.of_operand(self.binding, value)) else { return };
         let nest = &self.shapes.nests[&global];
         let is_total = groups.len() == 2 && self.effects.of_call(global) != Effect::Any;
-        self.works.extend((nest.len() < groups.len() && !is_total).then_some(web));
+        self.findings.works.extend((nest.len() < groups.len() && !is_total).then_some(web));
+        self.findings.opaque.extend((nest.len() < groups.len()).then_some(web));
         let params = self.fresh(if groups.len() > 1 { groups } else { &nest[..1] });
         let body = self.apply(Term::Call(Value::Global(global), values(&params[0])), &params[1..]);
         *value = Value::lambda(params.concat(), body);
@@ -229,7 +252,7 @@ impl<'a> Flattener<'a> {
     fn take_all(&mut self, value: &mut Value) {
         let Value::Lambda(lambda) = value else { return };
         let Some((web, groups)) = self.curried(self.webs.of_lambda(lambda)) else { return };
-        self.has_failed |= lambda.params.len() != groups[0];
+        self.findings.has_failed |= lambda.params.len() != groups[0];
         let mut further = self.fresh(&groups[1..]);
         let names = lambda.levels().skip(1).flat_map(|inner| &inner.params).map(|param| param.name);
         further.iter_mut().flatten().zip(names).for_each(|(param, name)| param.name = name);
@@ -240,8 +263,8 @@ impl<'a> Flattener<'a> {
     /// A partial call of a continuation does only what that continuation does first.
     fn note_work(&mut self, web: Web, term: &Term) {
         match self.lacking(term) {
-            Some((other, _)) => self.starts.push((web, other)),
-            None => self.works.extend((self.effects.of_term(term) == Effect::Any).then_some(web)),
+            Some((other, _)) => self.findings.starts.push((web, other)),
+            None => self.findings.works.extend((self.effects.of_term(term) == Effect::Any).then_some(web)),
         }
     }
 
@@ -257,29 +280,33 @@ impl<'a> Flattener<'a> {
                 term.children_mut().for_each(|child| self.feed(child, web, groups));
             }
             Term::Jump(..) => {}
-            Term::Fail(..) => drop(self.works.insert(web)),
+            Term::Fail(..) => drop(self.findings.works.insert(web)),
             Term::Values(results) if results.len() == 1 => match results.remove(0) {
                 Value::Lambda(mut inner) => {
-                    self.has_failed |= inner.params.len() != group.len()
+                    self.findings.has_failed |= inner.params.len() != group.len()
                         || self.curried(self.webs.of_lambda(&inner)).is_some();
                     self.aliases.extend(inner.params.iter().map(|param| param.id).zip(group.iter().copied()));
                     self.feed(&mut inner.body, web, later);
                     *term = inner.body;
                 }
                 function => {
-                    self.works.extend((!later.is_empty()).then_some(web));
+                    self.findings.opaque.insert(web);
+                    self.findings.works.extend((!later.is_empty()).then_some(web));
                     *term = self.apply(Term::Call(function, values(group)), later);
                 }
             },
             _ => {
-                self.works
+                self.findings.opaque.insert(web);
+                self.findings
+                    .works
                     .extend((!later.is_empty() || self.effects.of_term(term) == Effect::Any).then_some(web));
                 *term = self.apply(term.take(), groups);
             }
         }
     }
 
-    /// The web of a call that lacks some of its groups, with those.
+    /// The web of a call that lacks some of its groups, with those. A call that has been given an empty group
+    /// has a surplus argument for now.
     fn lacking(&self, term: &Term) -> Option<(Web, &'a [usize])> {
         let Term::Call(callee, arguments) = term else { return None };
         let (web, groups) = self.curried(self.webs.of_callee(self.binding, callee))?;
@@ -298,11 +325,15 @@ impl<'a> Flattener<'a> {
             });
         }
         term.children_mut().for_each(|child| self.give_all(child));
-        if let Term::Op(Op::LuaCall, operands) = term {
-            self.has_failed |= self.curried(self.webs.of_callee(self.binding, &operands[0])).is_some();
-        }
-        let Some((web, groups)) = self.lacking(term) else { return };
-        self.is_delayed.insert(web);
+        let Some((web, groups)) = self.lacking(term) else {
+            if let Term::Call(callee, arguments) = term
+                && let Some((_, [.., 0])) = self.curried(self.webs.of_callee(self.binding, callee))
+            {
+                arguments.pop();
+            }
+            return;
+        };
+        self.findings.wrapped.insert(web);
         let params = self.fresh(groups);
         if let Term::Call(_, arguments) = term {
             arguments.extend(values(&params.concat()));
@@ -314,7 +345,7 @@ impl<'a> Flattener<'a> {
     fn join_next_call(&mut self, term: &mut Term) -> bool {
         let Term::LetValues(vars, first, rest) = term else { return false };
         let (&[partial], Some((web, groups))) = (&vars[..], self.lacking(first)) else { return false };
-        self.has_failed |= self.curried(self.webs.of_var(self.binding, partial)).is_some();
+        self.findings.has_failed |= self.curried(self.webs.of_var(self.binding, partial)).is_some();
         let (mut after, mut is_delayed) = (&mut **rest, false);
         while after.calls_at_once(vars).is_none() {
             let Term::LetValues(_, between, next) = after else { return false };
@@ -328,8 +359,9 @@ impl<'a> Flattener<'a> {
         if self.uses.count(partial.id) != 1 || more.len() != groups[0] {
             return false;
         }
-        self.is_delayed.extend(is_delayed.then_some(web));
+        self.findings.delayed.extend(is_delayed.then_some(web));
         std::mem::swap(callee, result);
+        more.extend((groups[0] == 0).then_some(Value::Literal(Literal::Nil)));
         more.splice(0..0, given.drain(..));
         *term = rest.take();
         true

@@ -1,4 +1,4 @@
-//! Turns a top-level function that returns a continuation into a computation. That continuation holds others, which
+//! Turns a top-level function that returns a closure over continuations into a computation. Otherwise they
 //! could not be followed out of the function.
 //!
 //! ```text
@@ -22,12 +22,17 @@ pub fn find(program: &Program, webs: &Webs, survey: &Survey, types: &[Type]) -> 
         let (function, own) = (binding.function()?, webs.of_global(name)?);
         let Value::Lambda(made) = function.body.after_values().only_value()? else { return None };
         let made = webs.of_lambda(made)?;
+        let index = program.bindings.get_index_of(&name)?;
+        let holds_one = |found: &Type| {
+            let mut taken = function.params.iter().filter_map(|&param| webs.of_var(index, param));
+            found.params.contains(&made) || made != found.web && taken.any(|web| found.params.contains(&web))
+        };
         let is_plain = |call: &Call| {
             matches!(call.term, Term::Call(..)) && call.arguments.len() == function.params.len()
         };
         let is_in_sight =
             !own.is_open() && !mentioned.contains(&name) && survey.members(own).calls.iter().all(is_plain);
-        (is_in_sight && types.iter().any(|found| found.params.contains(&made))).then_some(name)
+        (is_in_sight && types.iter().any(holds_one)).then_some(name)
     };
     program.bindings.iter().filter_map(is_maker).collect()
 }

@@ -56,7 +56,7 @@ pub fn run(program: &mut Program, rules: &RuleSet, workers: &Workers) -> Option<
         makers::find(program, &webs, &survey, &types),
         currying::Shapes::of(program, &webs, &survey, &types),
     );
-    shapes.flatten(program, &webs, &effects)?;
+    shapes?.flatten(program, &webs, &effects)?;
     makers::saturate(program, &makers);
     let mut webs = Webs::of(program, &CallGraph::new(program, rules), &pinned);
 

@@ -25,6 +25,7 @@ pub struct Type {
 }
 
 /// A curried call of an unknown function.
+#[derive(Clone)]
 pub struct Chain<'p> {
     binding: usize,
     pub web: Web,
@@ -32,6 +33,8 @@ pub struct Chain<'p> {
     arguments: Vec<&'p Value>,
     /// What it calls is the result of another call.
     is_continued: bool,
+    /// Its result is given a name.
+    pub is_bound: bool,
 }
 
 /// The types whose computations no other Lua code can meet.
@@ -94,7 +97,7 @@ impl<'a> Family<'a> {
         };
         let (mut of_binding, mut of_web) =
             (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
-        for chain in chains.iter().filter(|chain| chain.groups == bind.groups) {
+        for chain in chains.iter().filter(|chain| !chain.is_bound && chain.groups == bind.groups) {
             of_binding.entry(chain.binding).or_default().push(chain);
             of_web.entry(chain.web).or_default().push(chain);
         }
@@ -176,7 +179,7 @@ impl<'a> Family<'a> {
     }
 }
 
-/// The calls that bind nothing, as far as they have closed webs.
+/// Every start of a curried call of a closed web.
 pub fn chains<'p>(program: &'p Program, webs: &Webs) -> Vec<Chain<'p>> {
     let mut chains = Vec::new();
     for (binding, term) in program.bindings.values().enumerate().filter_map(|(at, it)| Some((at, it.term()?)))
@@ -185,31 +188,27 @@ pub fn chains<'p>(program: &'p Program, webs: &Webs) -> Vec<Chain<'p>> {
         term.walk(&mut |term| match term {
             Term::LetValues(vars, first, _) if matches!(**first, Term::Call(..)) => bound = vars.first(),
             Term::Call(callee, arguments) => {
-                let (bound, mut open) = (bound.take(), Vec::new());
+                let bound = bound.take();
+                let earlier = if let Value::Var(var) = callee { partial.remove(&var.id) } else { None };
+                let is_continued = earlier.is_some();
+                // Running an effect ends a chain.
+                let goes_on = |it: &Chain| it.groups.len() < SPINE_GROUPS && it.groups.last() != Some(&0);
+                let mut open: Vec<Chain> = earlier.into_iter().flatten().filter(goes_on).collect();
                 // What one call returns may be a computation, so a chain also starts in the middle of another.
-                if !arguments.is_empty() && !matches!(callee, Value::Global(_)) {
-                    let earlier = if let Value::Var(var) = callee { partial.remove(&var.id) } else { None };
-                    let is_continued = earlier.is_some();
-                    open.extend(
-                        earlier.into_iter().flatten().filter(|chain| chain.groups.len() < SPINE_GROUPS),
-                    );
-                    let start = |web| Chain {
-                        binding,
-                        web,
-                        groups: Groups::new(),
-                        arguments: Vec::new(),
-                        is_continued,
-                    };
-                    open.extend(webs.of_callee(binding, callee).filter(|web| !web.is_open()).map(start));
+                let web = webs.of_callee(binding, callee).filter(|web| !web.is_open());
+                if let Some(web) =
+                    web.filter(|_| !arguments.is_empty() && !matches!(callee, Value::Global(_)))
+                {
+                    let (groups, arguments, is_bound) = Default::default();
+                    open.push(Chain { binding, web, groups, arguments, is_continued, is_bound });
                 }
                 for chain in &mut open {
                     chain.groups.push(arguments.len());
                     chain.arguments.extend(arguments);
+                    chain.is_bound = bound.is_some();
                 }
-                match bound {
-                    Some(var) => drop(partial.insert(var.id, open)),
-                    None => chains.extend(open),
-                }
+                chains.extend(open.iter().cloned());
+                partial.extend(bound.map(|var| (var.id, open)));
             }
             _ => {}
         });

@@ -16,6 +16,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Label, Labels, Literal, Op, Prim, Term, Text, Value, Var, VarSupply};
 
+/// The one label of the cell that holds a local lazy value.
+pub const THUNK: &str = "force";
+
 /// Makes a record of each new table that is only read as one, so that its fields are known. Returns whether there was one.
 pub fn freeze(term: &mut Term) -> bool {
     let mut other_uses = FxHashMap::<u32, isize>::default();

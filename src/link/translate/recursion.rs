@@ -23,10 +23,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::local::Local;
 use super::{Error, Frame, Goal, Translator, text};
 use crate::corefn::Expr;
+use crate::ir::cells::THUNK;
 use crate::ir::{Binding, Body, Global, Labels, Literal, Op, Prim, Term, Text, Value, Var};
 use crate::link::order;
-
-const THUNK: &str = "force";
 
 type Names = IndexSet<Text, FxBuildHasher>;
 

@@ -10,6 +10,7 @@ pub mod duplicates;
 pub mod early_exit;
 pub mod free;
 pub mod fusion;
+pub mod knots;
 pub mod library;
 pub mod linear;
 pub mod loops;
@@ -56,6 +57,7 @@ pub fn restructure(
     let effects = steps.effects(workers);
     steps.run(Native::TailJoin, |steps| loops::join_tail_callees(steps.program, &steps.graph));
     steps.run(Native::SplitConstant, |steps| constants::split(steps.program, &effects, round));
+    steps.run(Native::TieKnot, |steps| knots::tie_all(steps.program, changed, round));
     steps.within_bindings(changed, &effects);
     steps.refresh_graph(0);
     if round.may_unbox() {

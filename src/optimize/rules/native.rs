@@ -65,6 +65,7 @@ native_rules! {
     FoldRange "compare-ranges" "constant" "Decide an Int comparison from the ranges of its operands.",
     Uncurry "uncurry" "worker" "Call a worker that takes the arguments of several applications at once.",
     RaiseArity "raise-arity" "worker" "Delay a function's cheap work until it has all its arguments.",
+    TieKnot "tie-knot" "worker" "Make a recursive function of a local lazy value that turns out to be a lambda.",
     DelayChoice "delay-choice" "worker" "Choose among lambdas when the chosen one is called, so that none is built.",
     Unbox "unbox" "worker" "Pass and return records and constructors as their fields.",
     DropTrampoline "drop-trampoline" "worker" "Make the tail call that a trampoline would make next.",

@@ -163,6 +163,16 @@ impl Generator<'_> {
         }
         let label = self.choices.pick(&["state", "state", "reader", "except", "writer", "count", "flip"]);
         let (handler, argument) = match label {
+            "reader" | "flip" if self.choices.percent(40) => {
+                let meaning = self.free_action(&language, 2);
+                let own = format!(
+                    "(lambda (k) (call Moonegg.Free.bind {meaning} (lambda (x) (call Moonegg.Free.pure (k x)))))"
+                );
+                (
+                    "interpret",
+                    format!("(Fx.on \"{label}\" {own} (lambda (other) (call Moonegg.Free.send other)))"),
+                )
+            }
             "except" => ("catch", self.next_action(&language, 1)),
             "flip" => (label, self.choices.pick(&["1", "2"]).to_owned()),
             "reader" => (self.choices.pick(&[label, "restlessReader"]), self.small()),

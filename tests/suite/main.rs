@@ -10,6 +10,7 @@ mod ecosystem;
 mod embedding;
 mod folding;
 mod found;
+mod free_monad;
 mod fuzz;
 mod generated;
 mod generator;

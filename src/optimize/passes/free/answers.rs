@@ -1,9 +1,12 @@
 //! Works out what one interpreter does with one shape of command.
 
+use std::sync::LazyLock;
+
 use super::frames::{self, Frame};
 use super::machine::{End, Followed, Machine, Stop, values};
 use super::symbols::{Entry, Env, Stack, Symbol};
-use crate::ir::{Arm, Ctor, Label, Lambda, Op, Prim, Term, Value, Var};
+use super::{call, own};
+use crate::ir::{Arm, Ctor, Label, Lambda, Op, Prim, Term, Value, Var, VarSupply};
 
 pub enum Answer {
     /// No such command can reach it.
@@ -21,9 +24,18 @@ pub enum Answer {
 pub enum Goal {
     /// To `answer`, with the command's result, or to `decline`.
     Step { answer: Label, decline: Label },
-    /// To the interpreter's own result, with the continuation dropped.
+    /// To the interpreter's own result.
     Result,
+    /// The handler's result is run on `after` and `parent`, its frame's own, until it would handle the rest of the
+    /// action. Then `k` goes on, in the `inner` frame.
+    Clause { k: Var, inner: Var, after: Var, parent: Var },
 }
+
+/// Runs an action: its variable and those of its arguments, and the call.
+static RUN_ACTION: LazyLock<([Var; 3], Term)> = LazyLock::new(|| {
+    let vars = frames::named(&mut VarSupply::default(), ["action", "k", "frame"]);
+    (vars, Term::Call(Value::Var(vars[0]), vec![Value::Var(vars[1]), Value::Var(vars[2])]))
+});
 
 /// The view that the interpreter gets.
 pub enum Given<'p> {
@@ -74,7 +86,14 @@ impl<'p> Inquiry<'p, '_> {
         };
         let (interpreter, first) = (self.machine.interpreter, fields[0].clone());
         let view = Entry::Var(interpreter.view, Symbol::Data(Prim::Construct(ctor), fields.into(), None));
-        Ok((first, self.machine.run(interpreter.rest, Env::EMPTY.with(view), Stack::EMPTY)?))
+        let mut stack = Stack::EMPTY;
+        if let Goal::Clause { after, parent, .. } = self.goal {
+            let (vars, run) = &*RUN_ACTION;
+            let env = self.machine.bind(&Env::EMPTY, &vars[1..], vec![plain(&after), plain(&parent)]);
+            stack = stack.with((&vars[..1], run, env));
+            self.machine.stops_at_handler = true;
+        }
+        Ok((first, self.machine.run(interpreter.rest, Env::EMPTY.with(view), stack)?))
     }
 
     /// The code of one path of a branch. One that cannot be followed declines, unless that would repeat an effect.
@@ -94,17 +113,69 @@ impl<'p> Inquiry<'p, '_> {
     fn ending(&mut self, end: End<'p>) -> Followed<Term> {
         match (end, self.goal) {
             (End::Fork(term, env, stack), _) => self.fork(term, env, &stack),
-            (End::Last(last @ (Term::Fail(..) | Term::Jump(..))), _) | (End::Last(last), Goal::Result) => {
-                Ok(last)
-            }
+            (End::Last(last @ (Term::Fail(..) | Term::Jump(..))), _)
+            | (End::Last(last), Goal::Result | Goal::Clause { .. }) => Ok(last),
             (End::Results(results), Goal::Result) => Ok(Term::Values(values(&results)?)),
             (End::Again(Symbol::Resumed(result), env), Goal::Step { answer, .. }) => {
                 let result = result.value().ok_or(Stop::Lost)?;
                 self.store_state(&env)?;
                 Ok(Term::Jump(answer, vec![result]))
             }
+            (End::Run(callee, arguments), Goal::Clause { .. }) => {
+                let arguments = arguments.into_iter().map(|argument| self.written_out(argument));
+                Ok(Term::Call(callee, arguments.collect::<Followed<_>>()?))
+            }
+            (End::Nested(state, run), Goal::Clause { k, inner, after, parent }) => {
+                let (Some(Symbol::Resumed(result)), [next, frame]) = (self.next_action(state), &run[..])
+                else {
+                    return Err(Stop::Lost);
+                };
+                if !self.machine.is_same(next, &Symbol::Plain(Value::Var(after))) {
+                    return Err(Stop::Lost);
+                }
+                let [result, frame] = [&*result, frame].map(|symbol| symbol.value().ok_or(Stop::Lost));
+                let ([inner, parent], frame) = ([inner, parent].map(Value::Var), frame?);
+                // Only if the clause has been suspended is it in another frame, and then it may run again.
+                let [current] = frames::named(self.machine.supply, ["frame"]);
+                let is_in_place = Value::Prim(Prim::Eq, vec![frame.clone(), parent.clone()]);
+                let found = Term::branch(
+                    is_in_place,
+                    Term::value(inner.clone()),
+                    call(own("relink"), [inner, parent, frame]),
+                );
+                Ok(Term::bind(
+                    vec![current],
+                    found,
+                    Term::Call(Value::Var(k), vec![result?, Value::Var(current)]),
+                ))
+            }
             _ => Err(Stop::Lost),
         }
+    }
+
+    /// A value of a clause. One that holds the command's continuation is a closure, and is followed in its turn.
+    fn written_out(&mut self, symbol: Symbol<'p>) -> Followed<Value> {
+        match (symbol.value(), symbol) {
+            (Some(value), _) => Ok(value),
+            (_, Symbol::Closure(lambda, env, _)) if lambda.params.len() == 2 => {
+                let (params, arguments) = self.machine.fresh(&lambda.params);
+                let env = self.machine.bind(&env, &lambda.params, arguments);
+                Ok(Value::lambda(params, self.path(&lambda.body, env, &Stack::EMPTY)?))
+            }
+            _ => Err(Stop::Lost),
+        }
+    }
+
+    /// The action among the arguments of the handler, if the others are its state as it was.
+    fn next_action(&mut self, mut arguments: Vec<Symbol<'p>>) -> Option<Symbol<'p>> {
+        let handler =
+            self.machine.interpreter.handler.as_ref().filter(|it| arguments.len() == it.state.len() + 1)?;
+        let action = arguments.remove(handler.position);
+        let is_kept = |(&var, new): (&Var, &Symbol)| {
+            let old = self.machine.var(var, &Env::EMPTY);
+            self.machine.is_same(&old, new)
+        };
+        handler.state.iter().zip(&arguments).all(is_kept).then_some(action)
     }
 
     fn fork(&mut self, term: &'p Term, env: Env<'p>, stack: &Stack<'p>) -> Followed<Term> {
@@ -157,37 +228,34 @@ impl<'p> Inquiry<'p, '_> {
 
     /// Whether the handler's result is `liftF command >>= handler state`, but for where the continuation is applied.
     fn forwards(&mut self, command: &Symbol<'p>, results: &[Symbol<'p>]) -> bool {
-        let (Some(handler), [action]) = (&self.machine.interpreter.handler, results) else { return false };
+        let [action] = results else { return false };
         let is_marker = |symbol: &Symbol, wanted| matches!(symbol, Symbol::Marker(it) if *it == wanted);
         let [k, frame, result, later_frame] = [0, 1, 2, 3];
         self.machine.stops_at_handler = true;
-        let Ok(End::Perform(given)) =
+        let Ok(End::Run(callee, given)) =
             self.machine.apply(action.clone(), [k, frame].map(Symbol::Marker).into())
         else {
             return false;
         };
         let [sent, next, given_frame] = &given[..] else { return false };
-        let Ok(End::Nested(mut state, run)) =
+        let Ok(End::Nested(state, run)) =
             self.machine.apply(next.clone(), [result, later_frame].map(Symbol::Marker).into())
         else {
             return false;
         };
-        if state.len() != handler.state.len() + 1 || !self.calls_since(0).is_empty() {
+        if callee != Value::Global(own("perform")) || !self.calls_since(0).is_empty() {
             return false;
         }
-        let is_same_command = match state.remove(handler.position) {
-            Symbol::Resumed(it) => {
+        let is_same_command = match self.next_action(state) {
+            None => false,
+            Some(Symbol::Resumed(it)) => {
                 is_marker(&it, result) && sent.value().is_some() && self.is_mapped(sent, command)
             }
-            other => is_marker(&other, result) && self.is_mapped(sent, command),
+            Some(other) => is_marker(&other, result) && self.is_mapped(sent, command),
         };
         is_same_command
             && is_marker(given_frame, frame)
             && matches!(&run[..], [first, second] if is_marker(first, k) && is_marker(second, later_frame))
-            && handler.state.iter().zip(&state).all(|(&var, new)| {
-                let old = self.machine.var(var, &Env::EMPTY);
-                self.machine.is_same(&old, new)
-            })
     }
 
     /// Whether `new` is `old` with the continuation applied in some places, as a lawful `map` leaves it.

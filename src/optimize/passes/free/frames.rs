@@ -102,7 +102,7 @@ pub fn search(kinds: &[i64]) -> Lambda {
 }
 
 /// Leaves the nested `frame`, and runs the action that `result` gives in its place.
-pub fn leave(frame: Var, supply: &mut VarSupply, result: Term) -> Term {
+fn leave(frame: Var, supply: &mut VarSupply, result: Term) -> Term {
     let [action, k, parent] = named(supply, ["action", "k", "parent"]);
     let steps = [(k, read(frame, "k")), (parent, read(frame, "parent")), (action, result)];
     let run = Term::Call(Value::Var(action), vec![Value::Var(k), Value::Var(parent)]);

@@ -30,8 +30,8 @@ pub enum End<'p> {
     Fork(&'p Term, Env<'p>, Stack<'p>),
     /// The interpreter asks for the next command of this action.
     Again(Symbol<'p>, Env<'p>),
-    /// A tail call of `perform`.
-    Perform(Vec<Symbol<'p>>),
+    /// A tail call of `perform`, or of an action with a continuation that holds the command's.
+    Run(Value, Vec<Symbol<'p>>),
     /// The handler's result for the first arguments is run with the second.
     Nested(Vec<Symbol<'p>>, Vec<Symbol<'p>>),
 }
@@ -204,13 +204,17 @@ impl<'p, 'm> Machine<'p, 'm> {
         let (root, given) = (self.unpinned(&function), values(&arguments));
         match root {
             Value::Global(global) if global == self.view => return Err(Stop::Lost),
-            Value::Global(global) if global == self.perform && is_tail => {
-                return Ok(Next::End(End::Perform(arguments)));
-            }
             Value::Global(global) if global == self.interpreter.owner && self.stops_at_handler => {
                 return Ok(Next::Return(vec![Symbol::Handled(arguments.into())]));
             }
             _ => {}
+        }
+        let is_passed =
+            |it: &Symbol| it.value().is_some() || matches!(it, Symbol::Closure(k, ..) if k.params.len() == 2);
+        let runs_action =
+            root == Value::Global(self.perform) || given.is_err() && arguments.iter().all(is_passed);
+        if self.stops_at_handler && is_tail && runs_action {
+            return Ok(Next::End(End::Run(root, arguments)));
         }
         match self.known_function(&root) {
             Some(lambda)

@@ -45,6 +45,7 @@ struct Planner<'p> {
     program: &'p Program,
     effects: &'p Effects<'p>,
     interpreters: &'p [Interpreter<'p>],
+    commands: &'p Commands,
     frames: Vec<Frame>,
     /// The program has interpreters besides those, which decline everything.
     has_others: bool,
@@ -75,22 +76,20 @@ impl Plan {
         room: Bytes,
     ) -> Plan {
         let frames = interpreters.iter().enumerate().map(|(index, it)| Frame::new(index, it)).collect();
-        let mut planner = Planner { program, effects, interpreters, frames, has_others, room };
+        let mut planner = Planner { program, effects, interpreters, commands, frames, has_others, room };
         let steps: Vec<Step> = commands.0.iter().map(|command| planner.ask(command)).collect();
+        let declines: Vec<Lambda> =
+            commands.0.iter().zip(&steps).map(|(command, step)| planner.declined(command, step)).collect();
         planner.finish_handlers();
 
         let (mut routes, mut functions) = (FxHashMap::default(), Vec::new());
-        for (command, step) in commands.0.iter().zip(steps) {
+        for ((command, step), decline) in commands.0.iter().zip(steps).zip(declines) {
             let name = |stem| names::provisional(own(stem), command.hint, command.name);
             let route = planner.route(&step, name("step"), name("declined"));
             match route {
                 Route::Answered { .. } => {}
-                Route::Tried { declined, .. } => {
-                    functions.push((declined, kept_function(planner.declined(command, &step))))
-                }
-                Route::Declined { declined } => {
-                    functions.push((declined, function(planner.declined(command, &step))))
-                }
+                Route::Tried { declined, .. } => functions.push((declined, kept_function(decline))),
+                Route::Declined { declined } => functions.push((declined, function(decline))),
             }
             if let Route::Answered { step: name } | Route::Tried { step: name, .. } = route {
                 let step = planner.assemble(step, route, &mut functions);
@@ -121,7 +120,7 @@ impl<'p> Planner<'p> {
         let Answer::Steps(code) = &answer else { return answer };
         let is_useful = match goal {
             Goal::Step { answer, .. } => jumps_to(code, answer),
-            Goal::Result => true,
+            Goal::Result | Goal::Clause { .. } => true,
         };
         let size = size::of_term(code);
         if !is_useful || size > self.room {
@@ -232,25 +231,44 @@ impl<'p> Planner<'p> {
         Lambda { params: fields, body }
     }
 
-    /// Suspends the action, unless a nested handler has declined the command in order to drop its continuation.
+    fn gives_command(&self, clause: &Term, frame: Var) -> bool {
+        let mut found = false;
+        clause.for_each_tail(&mut |tail| {
+            found |= matches!(tail, Term::Call(Value::Global(callee), arguments)
+                if arguments.last() == Some(&Value::Var(frame)) && self.commands.0.iter().any(|it| it.name == *callee));
+        });
+        found
+    }
+
+    /// Suspends the action, unless the frame that has declined is a nested handler that can do without.
     fn declined(&mut self, command: &'p Command, step: &Step) -> Lambda {
         let mut supply = command.maker.supply();
         let [k, inner, outer] = named(&mut supply, ["k", "inner", "outer"]);
         let built = command.maker.body.only_value().expect("a command is a value").clone();
         let mut body = call(own("suspend"), [built, Value::Var(k), Value::Var(inner), Value::Var(outer)]);
         let mut arms = Vec::new();
-        for index in self.nesting() {
-            if !step.declining.contains(&self.frames[index].kind) {
+        for index in 0..self.frames.len() {
+            if !step.declining.contains(&self.frames[index].kind)
+                || self.interpreters[index].handler.is_none()
+            {
                 continue;
             }
             let own: Vec<Var> = command.maker.params.iter().map(|it| supply.var(it.name)).collect();
-            let given = Given::Command(&command.maker, &own);
-            if let Answer::Steps(mut result) = self.inquire(index, Goal::Result, given, outer, &mut supply) {
-                let coerced =
-                    command.maker.params.iter().map(|&it| Term::Op(Op::Coerce, vec![Value::Var(it)]));
-                result.precede(own.into_iter().map(Some).zip(coerced));
-                arms.push((self.frames[index].kind, frames::leave(outer, &mut supply, result)));
+            let [after, parent] = named(&mut supply, ["k", "parent"]);
+            let (goal, given) =
+                (Goal::Clause { k, inner, after, parent }, Given::Command(&command.maker, &own));
+            let Answer::Steps(mut clause) = self.inquire(index, goal, given, outer, &mut supply) else {
+                continue;
+            };
+            // Only a command shows that the function's result is an action, and not some other function.
+            if self.gives_command(&clause, parent) {
+                self.frames[index].nests = self.interpreters[index].handler.clone();
             }
+            let coerced = command.maker.params.iter().map(|&it| Term::Op(Op::Coerce, vec![Value::Var(it)]));
+            let links = [(after, "k"), (parent, "parent")]
+                .map(|(var, label)| (Some(var), frames::read(outer, label)));
+            clause.precede(own.into_iter().map(Some).zip(coerced).chain(links));
+            arms.extend(self.frames[index].nests.is_some().then_some((self.frames[index].kind, clause)));
         }
         if !arms.is_empty() {
             let suspend = supply.label();

@@ -299,14 +299,15 @@ local function compileNode(node, after, context, backward)
 end
 
 -- A function that finds the first match at or after a position, or only at it if `sticky`. It returns the match's
--- two positions, and leaves those of the groups in `registers`.
+-- two positions, and leaves those of the groups in `registers`. A second result is the set of the bytes that a
+-- text must start with, if there is one.
 -- @opaque
 local function compile(tree, groupCount, flags)
   local context = { flags = flags, registerCount = 2 * groupCount, compile = compileNode }
   local step, first = compileNode(tree, succeed, context, false), firstBytes(tree, false)
   local prefix = (tree.kind == "sequence" and tree[1] or tree).text
   local opening, anchored, read = prefix or first and byteClass(first), tree.anchored, reader(flags, false)
-  return function(s, position, sticky)
+  local function search(s, position, sticky)
     for group = 1, groupCount do registers[2 * group] = false end
     trail[1], trail[2], trail[3] = false, false, giveUp
     local once = sticky or anchored
@@ -321,6 +322,7 @@ local function compile(tree, groupCount, flags)
       if opening then position = find(s, opening, position, prefix ~= nil) end
     end
   end
+  return search, anchored and not flags.sticky and first
 end
 
 return { compile = compile, registers = registers }

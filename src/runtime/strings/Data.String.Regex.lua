@@ -1,6 +1,6 @@
--- A Regex is `{ source, letters, flags, groupCount, names, search, lastIndex }`, where `search` is made by
--- `regex_match`. As in JavaScript, one that is sticky and not global remembers in `lastIndex` where `match` or
--- `replace` left off, and those two and `test` go on from there.
+-- A Regex is `{ source, letters, flags, groupCount, names, search, initials, lastIndex }`, where `search` and
+-- `initials` are made by `regex_match`. As in JavaScript, one that is sticky and not global remembers in `lastIndex`
+-- where `match` or `replace` left off, and those two and `test` go on from there.
 
 local compile = moonegg.import("regex_match").compile
 local registers = moonegg.import("regex_match").registers
@@ -15,7 +15,7 @@ local decode = moonegg.import("utf8").decode
 local decodeUnit = moonegg.import("utf8").decodeUnit
 local joinPairs = moonegg.import("utf8").joinPairs
 
-local find, gsub = string.find, string.gsub
+local byte, find, gsub = string.byte, string.find, string.gsub
 
 local lineBreakEscapes = { ["\n"] = "\\n", ["\r"] = "\\r", ["\226\128\168"] = "\\u2028", ["\226\128\169"] = "\\u2029" }
 
@@ -54,10 +54,10 @@ local function build(source, letters)
   if not parsed then
     return false, "Invalid regular expression: /" .. source .. "/" .. letters .. ": " .. (tree.reason or "Too deep")
   end
-  local search = compile(plan(tree, flags), groupCount, flags)
+  local search, initials = compile(plan(tree, flags), groupCount, flags)
   return {
     source = source, letters = letters, flags = flags, groupCount = groupCount, names = names, search = search,
-    lastIndex = 0,
+    initials = initials, lastIndex = 0,
   }
 end
 
@@ -114,6 +114,9 @@ end
 -- Every match if the regex is global, and otherwise the first with its groups. False stands for none.
 -- @opaque @detached
 local function matches(regex, s)
+  -- A lexer tries many anchored patterns at each token.
+  local initials = regex.initials
+  if initials and not initials[byte(s, 1)] then return false end
   local from, to = firstMatch(regex, s)
   if not from then return false end
   if not regex.flags.global then return addGroups({ cut(s, from, to) }, regex, s, false) end

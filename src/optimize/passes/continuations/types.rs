@@ -126,7 +126,7 @@ impl<'a> Family<'a> {
     }
 
     /// The web of each local function of the right form, by the binding, the id and the position of its parameters. A
-    /// first parameter is left out, since functions of many kinds start with the same one.
+    /// state that comes first, and whatever follows a continuation that does, is left out: continuations take those too.
     fn takers(&self) -> FxHashMap<(usize, u32, usize), Web> {
         let (mut takers, groups) = (FxHashMap::default(), &self.bind.groups);
         for (&web, members) in self.survey.webs.iter().filter(|(web, it)| !web.is_open() && !it.is_top_level)
@@ -135,7 +135,8 @@ impl<'a> Family<'a> {
                 let levels = lambda.levels();
                 if levels.clone().map(|level| level.params.len()).eq(groups.iter().copied()) {
                     let params = levels.flat_map(|level| &level.params).enumerate();
-                    let telling = params.skip(self.bind.position.min(1));
+                    let telling =
+                        params.filter(|&(position, _)| (position == 0) == (self.bind.position == 0));
                     takers.extend(telling.map(|(position, param)| ((binding, param.id, position), web)));
                 }
             }

@@ -89,13 +89,13 @@ impl<'s> Driver<'s> {
     pub fn finish(mut self) -> Optimized {
         self.accounts.link(continuations::depth::guard(&mut self.program));
         let budget = self.settings.growth.budget(self.accounts.source());
-        for (name, rule) in passes::linear::run(&mut self.program, &self.settings.rules, budget) {
-            self.ledger.count(name, rule as usize, 1);
-        }
         if self.settings.rules.allows(Native::IndexString) {
             for name in passes::characters::index_strings(&mut self.program, budget) {
                 self.ledger.count(name, Native::IndexString as usize, 1);
             }
+        }
+        for (name, rule) in passes::linear::run(&mut self.program, &self.settings.rules, budget) {
+            self.ledger.count(name, rule as usize, 1);
         }
         let renamed = names::shorten(&mut self.program);
         order::order(&mut self.program);

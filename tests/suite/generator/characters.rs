@@ -7,10 +7,10 @@ impl Generator<'_> {
     /// It prints some of the characters that it passes, and a piece of the string that only one branch needs.
     pub fn reader(&mut self, goal: &Type, size: usize) -> String {
         let [text, again, at, seen, piece] = [(); 5].map(|()| self.name());
-        let words = "the quick brown fox jumps over a lazy dog ".repeat(self.choices.pick(&[1, 3, 4]));
+        let words = "to too toot o tot otto t  oo tt o toto ot ".repeat(self.choices.pick(&[1, 3, 4]));
         let (step, back) = (self.choices.pick(&[1, 1, 3, 20]), self.choices.pick(&[0, 1, 9]));
         format!(
-            "(let ({text} (string.append (call Ffi.text 2) \"{words}\"))
+            "(let ({text} (string.append (call Ffi.text 0) \"{words}\"))
                   (_ (loop ({again} ({at} {back}))
                        (let ({seen} (call Moonegg.Units$charAt {text} {at})) ({piece} (call Ffi.initial {text}))
                          (if (eq {seen} nil)

@@ -203,3 +203,15 @@ fn a_scanner_sees_the_same_text_beyond_ascii() {
         });
     }
 }
+
+#[test]
+fn the_length_of_a_literal_is_known_if_it_is_ascii() {
+    let length =
+        r#"(lua Moonegg.Units$length (purity total) (names "s") (source "function(s) return #s end"))"#;
+    let printed = |text: &str| {
+        let program = LIBRARY.with_main(length, &format!(r#"(call Moonegg.Units$length "{text}")"#));
+        print::program(&with_deep_stack(|| optimize(program, &Settings::default()).unwrap().program))
+    };
+    assert!(printed("eleven long").contains("(lambda () 11)"), "{}", printed("eleven long"));
+    assert!(printed("caf\u{e9}").contains("(call Moonegg.Units$length"));
+}

@@ -27,8 +27,9 @@ impl Builder<'_, '_> {
         if context.arguments.len() > WAITING_GROUPS {
             return self.call(callee, context);
         }
-        if let Some(array) = self.known_append(callee, &context.arguments[0]) {
-            return self.finish_with(array, Context { arguments: &context.arguments[1..], ..context });
+        let given = &context.arguments[0];
+        if let Some(known) = self.known_append(callee, given).or_else(|| self.known_length(callee, given)) {
+            return self.finish_with(known, Context { arguments: &context.arguments[1..], ..context });
         }
         match self.consult_call_rules(callee, context)? {
             Verdict::Done => return Ok(()),

@@ -132,6 +132,15 @@ impl Builder<'_, '_> {
         self.fire(Native::KnownAppend).then_some(result)
     }
 
+    /// The runtime's count of a literal's UTF-16 units, if each of them is a byte.
+    pub fn known_length(&mut self, callee: Id, arguments: &[Id]) -> Option<Id> {
+        let &[string] = arguments else { return None };
+        let Literal::String(text) = self.graph.as_literal(string)? else { return None };
+        let is_length = self.graph.as_global(callee)?.0.as_bytes() == b"Moonegg.Units$length";
+        (is_length && text.as_bytes().is_ascii() && self.fire(Native::FoldConstant))
+            .then(|| self.graph.literal(Literal::Int(text.as_bytes().len() as i64)))
+    }
+
     fn get(&mut self, record: Id, label: Text) -> Option<Id> {
         let mode = self.field_mode(record, label);
         let value = self.unfolded(record);

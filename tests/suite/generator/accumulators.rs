@@ -80,7 +80,7 @@ impl Generator<'_> {
 
     fn string_scan(&mut self) -> String {
         let [k, i, s, rest, c, after] = [(); 6].map(|()| self.name());
-        let (mut steps, offset) = (String::new(), self.choices.below(4));
+        let mut steps = String::new();
         for _ in 0..3 {
             let text = self.choices.pick(&[&s, &s, &rest]);
             let seen = self.choices.pick(&[
@@ -88,7 +88,6 @@ impl Generator<'_> {
                 format!("(call Moonegg.Units$charAt {s} 0)"),
                 format!("(call Moonegg.Units$slice {text} 0 {i})"),
                 format!("(call Moonegg.Units$slice {text} 1 2)"),
-                format!("(call Moonegg.Units$charAt (Ffi.hide \"to t\") (Ffi.hide (int.sub {i} {})))", offset),
                 format!("(call Data.String.CodeUnits$byte {s} 1)"),
                 format!("(let (({c} {after}) (call Moonegg.Utf8$characterAt {s} 1)) (string.append {c} (int.show {after})))"),
                 format!("(if (eq {i} 2) {text} \"\")"),

@@ -145,8 +145,10 @@ impl Generator<'_> {
     fn packed(&mut self, a: &str, b: &str) -> String {
         let [left, right] = [a, b].map(|int| {
             let mask = self.choices.pick(&[1, 15, 255, 240, 65280, 65535]);
-            let [down, up] = [(); 2].map(|()| self.choices.pick(&[0, 4, 8, 16, 24, 28]));
-            format!("(bit.shl (bit.and (bit.shr {int} {down}) {mask}) {up})")
+            let [down, up] =
+                [[0, 4, 8, 16, 24, 28], [0, 0, 4, 4, 8, 24]].map(|counts| self.choices.pick(&counts));
+            // Most Ints here are small, so their complements have bits to show.
+            format!("(bit.shl (bit.and (bit.shr (Ffi.hide (bit.xor {int} -1)) {down}) {mask}) {up})")
         });
         format!(
             "(bit.shr (bit.{} {left} {right}) {})",

@@ -3,7 +3,6 @@
 
 mod arrays;
 mod carried;
-mod characters;
 mod forces;
 mod handovers;
 mod modulo;
@@ -123,8 +122,6 @@ pub fn run(program: &mut Program, rules: &RuleSet, budget: Bytes) -> Vec<(Global
                 && binding.term_mut().is_some_and(|term| thunks::lift(name, term, lifted, room))
         },
     );
-    let knows_characters = characters::is_possible(passes.program);
-    passes.on_terms(Native::ShiftString, &[], |it| knows_characters && it.loops, characters::read_in_line);
     passes.fired
 }
 

@@ -1,10 +1,11 @@
 //! Finds the interpreters: the places that ask for an action's next command, each with the code that follows.
 
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::copying::free_vars;
 use super::own;
-use crate::ir::{Global, Label, Lambda, Program, Term, Value, Var};
+use crate::ir::{Global, Label, Lambda, Prim, Program, Term, Value, Var};
 use crate::optimize::limits::INTERPRETERS;
 
 pub struct Interpreter<'p> {
@@ -20,6 +21,8 @@ pub struct Interpreter<'p> {
     pub live: IndexSet<Var>,
     /// Those that the joins and loops need. Only `rest` sees a variable that is read back from the frame.
     pub fixed: IndexSet<Var>,
+    /// Those among them that are defined as records, as the cases of a `match` are.
+    pub records: FxHashMap<Var, &'p Value>,
     pub handler: Option<Handler>,
     pub size: usize,
 }
@@ -83,9 +86,15 @@ pub fn count_views(program: &Program, bindings: &[Global]) -> usize {
 impl<'p> Interpreter<'p> {
     /// Those in `bindings`. Only a function of `held` can be a handler.
     pub fn find_all(program: &'p Program, bindings: &[Global], held: &[Global]) -> Vec<Self> {
-        let mut search = Search { view: own("view"), owner: own("view"), found: Vec::new() };
+        let mut search = Search {
+            view: own("view"),
+            owner: own("view"),
+            records: FxHashMap::default(),
+            found: Vec::new(),
+        };
         for &owner in bindings {
             search.owner = owner;
+            search.records.clear();
             program.bindings[&owner].term().into_iter().for_each(|term| search.term(term, &mut Vec::new()));
         }
         for found in search.found.iter_mut().filter(|found| held.contains(&found.owner)) {
@@ -113,6 +122,7 @@ impl<'p> Interpreter<'p> {
 struct Search<'p> {
     view: Global,
     owner: Global,
+    records: FxHashMap<Var, &'p Value>,
     found: Vec<Interpreter<'p>>,
 }
 
@@ -124,6 +134,7 @@ impl<'p> Search<'p> {
             let fixed: IndexSet<Var> = targets.iter().flat_map(|it| free_vars(it.params, it.body)).collect();
             let live = free_vars(&[view], rest).into_iter().chain(fixed.iter().copied()).collect();
             let size = targets.iter().map(|target| target.body.size()).fold(rest.size(), usize::max);
+            let records = fixed.iter().filter_map(|var| Some((*var, *self.records.get(var)?))).collect();
             let (owner, targets) = (self.owner, targets.clone());
             self.found.push(Interpreter {
                 owner,
@@ -134,6 +145,7 @@ impl<'p> Search<'p> {
                 targets,
                 live,
                 fixed,
+                records,
                 handler: None,
                 size,
             });
@@ -151,7 +163,12 @@ impl<'p> Search<'p> {
             targets.pop();
         };
         match term {
-            Term::LetValues(_, first, rest) => {
+            Term::LetValues(vars, first, rest) => {
+                if let ([var], Some(record @ Value::Prim(Prim::Record(_), _))) =
+                    (&vars[..], first.only_value())
+                {
+                    self.records.insert(*var, record);
+                }
                 self.term(first, &mut Vec::new());
                 self.term(rest, targets);
             }

@@ -8,7 +8,9 @@ use super::commands::Definitions;
 use super::interpreters::{Interpreter, Target};
 use super::symbols::{Entry, Env, Stack, Symbol};
 use super::{copying, own};
-use crate::ir::{Effect, Global, Lambda, Literal, Op, Prim, Program, Term, Value, Var, VarSupply, fold};
+use crate::ir::{
+    Effect, Global, Labels, Lambda, Literal, Op, Prim, Program, Term, Value, Var, VarSupply, fold,
+};
 use crate::optimize::analysis::effects::Effects;
 use crate::optimize::limits::{FOLLOWED_STEPS, FOLLOWED_STEPS_PER_NODE, SMALL_RESULT_NODES};
 
@@ -285,9 +287,24 @@ impl<'p, 'm> Machine<'p, 'm> {
     }
 
     pub fn var(&mut self, var: Var, env: &Env<'p>) -> Symbol<'p> {
-        env.var(var).cloned().unwrap_or_else(|| {
-            Symbol::Plain(Value::Var(*self.inputs.entry(var).or_insert_with(|| self.supply.var(var.name))))
-        })
+        if let Some(symbol) = env.var(var) {
+            return symbol.clone();
+        }
+        let input = Value::Var(*self.inputs.entry(var).or_insert_with(|| self.supply.var(var.name)));
+        let Some(&Value::Prim(prim @ Prim::Record(labels), ref fields)) =
+            self.interpreter.records.get(&var).copied()
+        else {
+            return Symbol::Plain(input);
+        };
+        let field = |(&label, field): (_, &'p Value)| match (
+            field,
+            Value::Prim(Prim::Get(label), vec![input.clone()]),
+        ) {
+            (Value::Lambda(lambda), read) => Symbol::Closure(lambda, Env::EMPTY, Some(read)),
+            (Value::Global(_), _) => Symbol::Plain(field.clone()),
+            (_, read) => Symbol::Plain(read),
+        };
+        Symbol::Data(prim, labels.as_slice().iter().zip(fields).map(field).collect(), Some(input))
     }
 
     pub fn symbol(&mut self, value: &'p Value, env: &Env<'p>) -> Followed<Symbol<'p>> {
@@ -321,6 +338,15 @@ impl<'p, 'm> Machine<'p, 'm> {
 
     fn operation(&mut self, prim: Prim, operands: Vec<Symbol<'p>>) -> Followed<Symbol<'p>> {
         let literal = |literal| Ok(Symbol::Plain(Value::Literal(literal)));
+        if let (Prim::RecordGet | Prim::RecordHas, [record, label]) = (prim, &operands[..])
+            && let Some(Literal::String(label)) = self.literal(label)
+            && let Some(labels) = self.labels(record)
+        {
+            return match prim {
+                Prim::RecordHas => literal(Literal::Boolean(labels.position(label).is_some())),
+                _ => self.operation(Prim::Get(label), vec![record.clone()]),
+            };
+        }
         match (prim, operands.first()) {
             (Prim::Construct(_) | Prim::Record(_), _) => {
                 let fields: Vec<_> = operands.into_iter().map(|field| self.share(field)).collect();
@@ -354,6 +380,16 @@ impl<'p, 'm> Machine<'p, 'm> {
                     None => Ok(Symbol::Plain(Value::Prim(prim, values(&operands)?))),
                 }
             }
+        }
+    }
+
+    fn labels(&self, record: &Symbol) -> Option<Labels> {
+        match record {
+            Symbol::Data(Prim::Record(labels), ..) => Some(*labels),
+            Symbol::Plain(value) if let Value::Prim(Prim::Record(labels), _) = self.constant(value)? => {
+                Some(*labels)
+            }
+            _ => None,
         }
     }
 

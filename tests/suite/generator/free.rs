@@ -27,7 +27,10 @@ impl Generator<'_> {
         let size = size.max(8);
         let result = if self.hides_types && self.choices.percent(60) {
             let depth = 1 + self.choices.below(4);
-            format!("(Fx.extract {})", self.handled(&[], depth, size))
+            match self.choices.below(3) {
+                0 => self.matching_loop(depth - 1, size),
+                _ => format!("(Fx.extract {})", self.handled(&[], depth, size)),
+            }
         } else {
             let (name, action) = (self.name(), self.free_action(&Language::Commands, size));
             let runs: Vec<_> =
@@ -179,6 +182,24 @@ impl Generator<'_> {
             _ => (label, self.small()),
         };
         format!("(Fx.{handler} {argument} {})", self.handled(&[outer, &[label]].concat(), depth - 1, size))
+    }
+
+    /// The outermost interpreter of some effects, which finds its cases in a record.
+    fn matching_loop(&mut self, depth: usize, size: usize) -> String {
+        let (action, answer) = (self.handled(&["reader", "writer"], depth, size), self.small());
+        let note = if self.loud { "Ffi.log" } else { "Lib.identity" };
+        format!(
+            r#"(let (cases (record ("reader" (lambda (k) (k {answer})))
+                                   ("writer" (lambda (m) (let (_ ({note} (field Fx.Note 0 m))) (field Fx.Note 1 m))))))
+                 (loop (again (action {action}))
+                   (case (Fx.peel action)
+                     ((Data.Either.Right result) result)
+                     ((Data.Either.Left command)
+                       (let (variant (coerce command)) (label (get "type" variant))
+                         (if (record.has cases label)
+                           (jump again (call (record.get cases label) (get "value" variant)))
+                           -1))))))"#
+        )
     }
 
     /// Runs `action` to an Int.

@@ -85,7 +85,7 @@ impl Options {
                 .optimizer
                 .iter()
                 .flat_map(|settings| settings.rules.introduced())
-                .map(|(by, roots)| link::Implied { by, roots })
+                .map(|(by, roots)| link::Implied { by: by.into(), roots: roots.into() })
                 .collect(),
         }
     }

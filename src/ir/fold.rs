@@ -28,7 +28,9 @@ pub fn prim(prim: Prim, operands: &[Literal]) -> Option<Literal> {
 pub(super) fn evaluate(prim: Prim, operands: &[Literal]) -> Option<Literal> {
     use Literal::{Boolean, Int, Nil, String, Unit};
     Some(match (prim, operands) {
-        (Prim::IntWrap, &[Int(a)]) => Int(i64::from(wrappable(a)? as i32)),
+        (Prim::IntWrapHigh, &[Int(a)]) if a < i32::MIN.into() => return None,
+        (Prim::IntWrapLow, &[Int(a)]) if a > i32::MAX.into() => return None,
+        (_, &[Int(a)]) if prim.is_wrap() => Int(i64::from(wrappable(a)? as i32)),
         (Prim::IntToNumber, &[Int(a)]) => number(a as f64),
         (Prim::IntShow, &[Int(a)]) if i32::try_from(a).is_ok() => String(Text::new(a.to_string())),
         (Prim::StringWellFormed, &[String(text)]) => String(Text::new(wtf8::well_formed(text.as_bytes()))),

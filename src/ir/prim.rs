@@ -44,6 +44,10 @@ prims! {
     IntMul "int.mul" 2,
     /// Wraps an integer below 2^51 to 32 bits.
     IntWrap "int.wrap" 1,
+    /// The same, of an operand that is not below Int's range.
+    IntWrapHigh "int.wrap-high" 1,
+    /// The same, of an operand that is not above it.
+    IntWrapLow "int.wrap-low" 1,
     /// JavaScript's `a * b | 0`: the product is rounded to a double, then wrapped.
     IntMulWrap "int.mulwrap" 2,
     /// Rounds down. The divisor is positive: a literal, or pinned under a test.
@@ -166,6 +170,10 @@ impl Prim {
                 | Is(_)
                 | RecordHas
         )
+    }
+
+    pub fn is_wrap(self) -> bool {
+        matches!(self, Prim::IntWrap | Prim::IntWrapHigh | Prim::IntWrapLow)
     }
 
     pub fn takes_ints(self) -> bool {

@@ -38,7 +38,9 @@ impl TestedWraps {
 fn count(term: &Term, is_in_loop: bool, tests_appends: bool, counts: &mut [usize; 2]) {
     for operand in term.operands() {
         operand.walk(&mut |value| match value {
-            Value::Prim(Prim::IntWrap | Prim::IntMulWrap, _) => counts[usize::from(is_in_loop)] += 1,
+            Value::Prim(prim, _) if prim.is_wrap() || *prim == Prim::IntMulWrap => {
+                counts[usize::from(is_in_loop)] += 1
+            }
             Value::Lambda(lambda) => count(&lambda.body, false, tests_appends, counts),
             // A chain has one test, and mostly one append with none inside it.
             Value::Prim(Prim::StringAppend, pieces) if tests_appends => {

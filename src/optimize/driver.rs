@@ -21,7 +21,7 @@ use super::rules::written::Rewriter;
 use super::settings::Settings;
 use super::stats::Ledger;
 use super::{Error, Optimized, Round, Stage};
-use crate::ir::{Binding, Body, Global, Program, Term, lint};
+use crate::ir::{Binding, Body, Global, IntModel, Program, Term, lint};
 
 pub struct Driver<'s> {
     program: Program,
@@ -40,6 +40,8 @@ pub struct Driver<'s> {
     changed: FxHashSet<Global>,
     /// Those of them that another round may improve by itself.
     unfinished: FxHashSet<Global>,
+    /// The functions that their one caller has had its chance to take in, each with that caller.
+    offered: FxHashSet<(Global, Global)>,
     /// The passes have found nothing to do, and nothing has changed since.
     is_settled: bool,
     /// The free monad has been made opaque, and further revisions have to define it.
@@ -65,6 +67,7 @@ impl<'s> Driver<'s> {
             fingerprints: FxHashSet::default(),
             changed: FxHashSet::default(),
             unfinished: FxHashSet::default(),
+            offered: FxHashSet::default(),
             is_settled: false,
             has_free_monad: false,
             revisions: 0,
@@ -96,6 +99,11 @@ impl<'s> Driver<'s> {
         }
         for (name, rule) in passes::linear::run(&mut self.program, &self.settings.rules, budget) {
             self.ledger.count(name, rule as usize, 1);
+        }
+        if self.program.ints == IntModel::Wrap && self.settings.rules.allows(Native::OneSidedWrap) {
+            for name in passes::overflows::mark_sides(&mut self.program, &self.settings.rules) {
+                self.ledger.count(name, Native::OneSidedWrap as usize, 1);
+            }
         }
         let renamed = names::shorten(&mut self.program);
         order::order(&mut self.program);
@@ -225,10 +233,18 @@ impl<'s> Driver<'s> {
             Library::new(program, &plan, self.settings, &self.workers, round, terms, &self.refusals);
         let has_changed: Vec<bool> =
             program.bindings.keys().map(|name| self.changed.contains(name)).collect();
+        let mut is_moving = vec![false; has_changed.len()];
+        for (name, summary) in program.bindings.keys().zip(&plan.summaries) {
+            let takes_in =
+                |&caller: &u32| summary.size <= SOLE_USE_NODES && !plan.summaries[caller as usize].is_tiny;
+            if let Some(caller) = summary.sole_caller.filter(takes_in) {
+                let pair = (*name, library.owner(caller).expect("a caller is a binding"));
+                is_moving[caller as usize] |= self.offered.insert(pair) || self.changed.contains(name);
+            }
+        }
         let is_due = |(index, name): (usize, &Global)| {
             let has_news = |mention: &Mention| {
                 let (target, summary) = (mention.target as usize, &plan.summaries[mention.target as usize]);
-                let may_move_in = summary.sole_caller.is_some() && summary.size <= SOLE_USE_NODES;
                 let may_be_inlined = || {
                     let runs = plan.summaries[index].heat * mention.frequency;
                     mention.kind != MentionKind::Value
@@ -236,13 +252,12 @@ impl<'s> Driver<'s> {
                             .owner(mention.target)
                             .is_some_and(|it| library.obstacle(it, runs).is_none())
                 };
-                may_move_in && !plan.summaries[index].is_tiny
-                    || has_changed[target] && summary.concerns_callers()
-                    || is_all_due && may_be_inlined()
+                has_changed[target] && summary.concerns_callers() || is_all_due && may_be_inlined()
             };
             round.is_first() && round.revision == 0
                 || round.is_last()
                 || self.unfinished.contains(name)
+                || is_moving[index]
                 || is_all_due && graph.nodes[index].has_int_tests
                 || graph.nodes[index].mentions.iter().any(has_news)
         };

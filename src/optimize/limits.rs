@@ -58,6 +58,8 @@ pub const PROBE_STEPS: isize = 8_000;
 pub const PROBED_CALLS: usize = 200;
 /// A larger function is probed only if it returns a lambda or a record.
 pub const PROBED_NODES: usize = 60;
+/// How much of a call that failed its probe is compared with later calls. The rest has to be the very same.
+pub const OUTLINED_NODES: usize = 32;
 /// How deeply constants may be defined by other constants and still be seen through.
 pub const CONSTANT_DEPTH: u32 = 64;
 /// The most argument groups that a total call gathers. Only recursive types allow many.
@@ -132,6 +134,8 @@ pub const STACK_FRAMES: f64 = 200.0;
 
 /// The most nodes that an instance fixes.
 pub const FIXED_NODES: usize = 2_000;
+/// The most time that knowing a function is taken to save in each call, before the copy is built.
+pub const HOPED_SAVING: f32 = 400.0;
 /// A stack of monads takes about this many arguments.
 pub const FURTHER_GROUPS: usize = 3;
 /// How often a function may be specialised again, inside its own copies, on arguments that are no smaller.

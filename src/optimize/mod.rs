@@ -25,7 +25,7 @@ mod settings;
 mod stats;
 
 pub use graph::saturate::StopReason;
-pub use rules::{Condition, PatternRule, Rule, RuleSet, UnknownRule};
+pub use rules::{Condition, Pattern, PatternRule, Rule, RuleSet, UnknownRule};
 pub use settings::{Growth, SaturationLimits, Settings};
 pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats, Step};
 

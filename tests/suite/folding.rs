@@ -36,7 +36,12 @@ const DRIVER: &str = r#"
 fn rows(prim: Prim, arity: usize) -> Vec<String> {
     let forms = sexp::parse(OPERANDS).unwrap();
     let all: Vec<Literal> = forms.iter().map(|form| read::literal(form).unwrap().unwrap()).collect();
-    let operands = if arity == 3 { &all[all.len() - 5..] } else { &all[..] };
+    let steps = [i32::MIN, -1, 0, 1, i32::MAX].map(|int| Literal::Int(int.into()));
+    let operands = match arity {
+        3 if prim.takes_ints() => &steps,
+        3 => &all[all.len() - 5..],
+        _ => &all[..],
+    };
     let mut lists = vec![Vec::new()];
     for _ in 0..arity {
         lists = lists

@@ -32,7 +32,7 @@ pub fn for_all<S: Strategy + Send>(
         cases: setting("MOONEGG_CASES").unwrap_or(cases),
         rng_seed: RngSeed::Fixed(setting("MOONEGG_SEED").unwrap_or(0)),
         failure_persistence: None,
-        max_shrink_iters: 20_000,
+        max_shrink_iters: setting("MOONEGG_SHRINKS").unwrap_or(20_000),
         ..Config::default()
     };
     with_deep_stack(move || {

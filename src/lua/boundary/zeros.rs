@@ -33,7 +33,7 @@ fn may_be_negative_zero(value: &mut Value) -> bool {
             signed.contains(&true) || !(is_positive(a) || is_positive(b) || a == b)
         }
         (Prim::IntAdd, _) => signed == [true; 2],
-        (Prim::IntSub | Prim::IntWrap | Prim::IntFloorDiv, _) => signed[0],
-        _ => false,
+        (Prim::IntSub | Prim::IntFloorDiv, _) => signed[0],
+        (prim, _) => prim.is_wrap() && signed[0],
     }
 }

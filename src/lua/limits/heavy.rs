@@ -15,9 +15,10 @@ const MOST_ARMS: usize = 100;
 
 /// Estimates the instructions of one node, without its operands, in units of at most three.
 pub fn weight(value: &Value) -> u32 {
-    use Prim::{BitAnd, BitOr, BitShl, BitShr, BitXor, BitZshr, IntMulWrap, IntWrap};
+    use Prim::{BitAnd, BitOr, BitShl, BitShr, BitXor, BitZshr, IntMulWrap};
     match value {
-        Value::Prim(IntWrap | IntMulWrap | BitAnd | BitOr | BitXor | BitShl | BitShr | BitZshr, _) => 5,
+        Value::Prim(prim, _) if prim.is_wrap() => 5,
+        Value::Prim(IntMulWrap | BitAnd | BitOr | BitXor | BitShl | BitShr | BitZshr, _) => 5,
         Value::Prim(Prim::StringLt, _) => 6,
         Value::Prim(Prim::Is(_) | Prim::NonNil | Prim::Loaded | Prim::Construct(_) | Prim::Set(_), _)
         | Value::Lambda(_) => 3,

@@ -88,8 +88,8 @@ impl Lowerer<'_> {
         let Value::Prim(prim, operands) = value else { return self.value(value, around, out) };
         match (prim, self.setting.target, operands.as_slice()) {
             _ if !inside.plus(FORMULA).fits() => self.value(value, around, out),
-            (Prim::IntWrap, Target::Lua54, [exact]) => self.summand(exact, around, out),
-            (Prim::IntWrap, _, [exact]) => self.value(exact, around, out),
+            (_, Target::Lua54, [exact]) if prim.is_wrap() => self.summand(exact, around, out),
+            (_, _, [exact]) if prim.is_wrap() => self.value(exact, around, out),
             (Prim::BitAnd | Prim::BitOr | Prim::BitXor | Prim::BitShl, Target::Lua54, [left, right]) => {
                 let [left, right] = [left, right].map(|operand| self.low_bits(operand, inside, out));
                 unmasked(*prim, left, right)

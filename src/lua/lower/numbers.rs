@@ -2,7 +2,6 @@
 
 use super::Lowerer;
 use super::code::Code;
-use super::usage::LEAST_INT;
 use super::values::FORMULA;
 use crate::ir::{Literal, Number, Prim, Text, Value};
 use crate::lua::ast::{Binary, CallKind, Expr, Operator, Stmt};
@@ -41,9 +40,9 @@ impl Lowerer<'_> {
             Prim::Lt => Binary::Lt,
             Prim::Le => Binary::Le,
             Prim::Neg => return self.apply(Operator::Negate, operands, around, out),
-            Prim::IntWrap => {
+            _ if prim.is_wrap() => {
                 let value = self.summand(&operands[0], around.plus(FORMULA), out);
-                return self.wrap(value, self.usage.least(&operands[0]), out);
+                return self.wrap(value, prim, out);
             }
             // `%d` prints Lua 5.1's -0 as 0.
             Prim::IntShow => {
@@ -83,14 +82,14 @@ impl Lowerer<'_> {
     }
 
     /// Testing the range is twice as fast as `%` on Lua 5.1, and six times on LuaJIT, when nothing overflows.
-    fn wrap(&mut self, value: Expr, least: Option<i64>, out: &mut Code) -> Expr {
+    fn wrap(&mut self, value: Expr, sides: Prim, out: &mut Code) -> Expr {
         match self.setting.target {
             Target::Luajit => pure(Helper::Bit("tobit"), [value]),
             Target::Lua54 => masked(value),
             Target::Portable if !self.tests_wraps() => pure(Helper::Wrap, [value]),
             // A hash overflows every time, so it is spared the call.
-            Target::Portable if has_product(&value) => self.unless_in_range(value, least, modular, out),
-            Target::Portable => self.unless_in_range(value, least, |value| pure(Helper::Wrap, [value]), out),
+            Target::Portable if has_product(&value) => self.unless_in_range(value, sides, modular, out),
+            Target::Portable => self.unless_in_range(value, sides, |value| pure(Helper::Wrap, [value]), out),
         }
     }
 
@@ -106,27 +105,28 @@ impl Lowerer<'_> {
         let is_exact = [&left, &right].into_iter().filter_map(int).any(|factor| factor.abs() < SMALL_FACTOR);
         let product = left.binary(Binary::Mul, right);
         if is_exact {
-            self.wrap(product, None, out)
+            self.wrap(product, Prim::IntWrap, out)
         } else if self.setting.target == Target::Luajit {
-            self.wrap(product.binary(Binary::Mod, Expr::int(RANGE)), None, out)
+            self.wrap(product.binary(Binary::Mod, Expr::int(RANGE)), Prim::IntWrap, out)
         } else {
-            self.unless_in_range(product, None, |value| pure(Helper::WrapProduct, [value]), out)
+            self.unless_in_range(product, Prim::IntWrap, |value| pure(Helper::WrapProduct, [value]), out)
         }
     }
 
     fn unless_in_range(
         &mut self,
         value: Expr,
-        least: Option<i64>,
+        sides: Prim,
         wrap: impl FnOnce(Expr) -> Expr,
         out: &mut Code,
     ) -> Expr {
         let local = self.hold(value, out);
-        let mut overflows = self.mention(local).binary(Binary::IntGt, Expr::int(SIGN - 1));
-        if least.is_none_or(|least| least < LEAST_INT) {
-            overflows =
-                overflows.binary(Binary::Or, self.mention(local).binary(Binary::IntLt, Expr::int(LEAST_INT)));
-        }
+        let mut beyond = |test, bound| self.mention(local).binary(test, Expr::int(bound));
+        let overflows = match sides {
+            Prim::IntWrapHigh => beyond(Binary::IntGt, SIGN - 1),
+            Prim::IntWrapLow => beyond(Binary::IntLt, -SIGN),
+            _ => beyond(Binary::IntGt, SIGN - 1).binary(Binary::Or, beyond(Binary::IntLt, -SIGN)),
+        };
         let repair = Stmt::assign(self.mention(local), wrap(self.mention(local)));
         out.push(Stmt::If(overflows, vec![repair], Vec::new()));
         self.mention(local)

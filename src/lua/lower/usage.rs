@@ -2,8 +2,6 @@
 
 use crate::ir::{Label, Literal, Op, Prim, Term, Value, Var};
 
-pub const LEAST_INT: i64 = i32::MIN as i64;
-
 /// How far a value is searched for its masks, which keeps that linear.
 const MASK_DEPTH: u32 = 6;
 
@@ -22,11 +20,8 @@ pub struct VarUse {
     pub varies: bool,
     /// What it is bound to, if that is another variable plus a constant.
     pub step: Option<Step>,
-    /// A lower bound, if it is known to be a wrapped Int.
-    least: Option<i64>,
     /// The bits that are known to be 0, if it is bound to an Int.
     clear_bits: u32,
-    is_param: bool,
     place: Place,
 }
 
@@ -70,7 +65,7 @@ impl Usage {
         let (from, by) = match value {
             Value::Var(var) => return self.var(*var).step,
             Value::Prim(prim, operands) => match (prim, operands.as_slice()) {
-                (Prim::IntWrap, [inner]) => return Some(Step { wraps: true, ..self.step(inner)? }),
+                (prim, [inner]) if prim.is_wrap() => return Some(Step { wraps: true, ..self.step(inner)? }),
                 (Prim::IntAdd | Prim::Add, [Value::Var(var), by] | [by, Value::Var(var)]) => (var, int(by)?),
                 (Prim::IntSub | Prim::Sub, [Value::Var(var), by]) => (var, -int(by)?),
                 _ => return None,
@@ -78,20 +73,6 @@ impl Usage {
             _ => return None,
         };
         Some(Step { from: from.id, by, wraps: false })
-    }
-
-    /// A lower bound on an Int. The arguments of a function are not trusted to be wrapped.
-    pub fn least(&self, value: &Value) -> Option<i64> {
-        match value {
-            Value::Var(var) => self.var(*var).least,
-            Value::Literal(Literal::Int(n)) => Some(*n),
-            Value::Prim(Prim::IntAdd, terms) => {
-                Some(self.least(&terms[0])?.saturating_add(self.least(&terms[1])?))
-            }
-            Value::Prim(Prim::IntFloorMod, _) => Some(0),
-            Value::Prim(Prim::IntWrap | Prim::IntMulWrap | Prim::Get(_), _) => Some(LEAST_INT),
-            _ => None,
-        }
     }
 
     /// The bits that may be set in an Int. If the highest is not among them, the Int lies from 0 to this number.
@@ -122,40 +103,18 @@ impl Usage {
         }
     }
 
-    /// Like [`Usage::least`], while the bounds of labels' parameters may yet be withdrawn.
-    fn settled_least(&self, value: &Value) -> Option<i64> {
-        match value {
-            Value::Var(var) if self.var(*var).is_param => None,
-            Value::Prim(Prim::IntAdd, _) => None,
-            _ => self.least(value),
-        }
-    }
-
     fn declare(&mut self, label: Label, params: &[Var]) {
-        for param in params {
-            let param = &mut self.vars[param.id as usize];
-            (param.is_param, param.least) = (true, Some(LEAST_INT));
-        }
         self.params.resize(self.vars.len(), Vec::new());
         self.params[label.0 as usize] = params.to_vec();
-    }
-
-    fn pass(&mut self, param: Var, argument: &Value) {
-        if self.settled_least(argument).is_none_or(|least| least < LEAST_INT) {
-            self.vars[param.id as usize].least = None;
-        }
     }
 
     fn term(&mut self, term: &Term, mut place: Place) {
         term.operands().for_each(|operand| self.value(operand, place));
         match term {
-            Term::Loop(label, params, initial, _) => {
+            Term::Loop(label, params, ..) => {
                 place.regions += 1;
                 self.declare(*label, params);
-                for (&param, value) in params.iter().zip(initial) {
-                    self.vars[param.id as usize].is_loop_param = true;
-                    self.pass(param, value);
-                }
+                params.iter().for_each(|param| self.vars[param.id as usize].is_loop_param = true);
             }
             Term::Join(label, params, ..) => self.declare(*label, params),
             Term::Jump(label, arguments) => {
@@ -164,7 +123,6 @@ impl Usage {
                     let param = self.params[label.0 as usize][index];
                     if !matches!(argument, Value::Var(var) if var.id == param.id) {
                         self.vars[param.id as usize].varies = true;
-                        self.pass(param, argument);
                     }
                 }
             }
@@ -175,15 +133,11 @@ impl Usage {
                 let table = &mut self.vars[table.id as usize];
                 table.is_filled |= place.regions > table.place.regions;
             }
-            Term::Case(..) => {
-                term.for_each_binder(|field| self.vars[field.id as usize].least = Some(LEAST_INT))
-            }
             Term::LetValues(vars, first, _) => {
                 if let ([var], Term::Values(values)) = (vars.as_slice(), &**first)
                     && let Some(value) = values.first()
                 {
                     self.vars[var.id as usize].step = self.step(value);
-                    self.vars[var.id as usize].least = self.settled_least(value);
                     self.vars[var.id as usize].clear_bits = !self.set_bits(value);
                 }
             }

@@ -146,9 +146,7 @@ impl Plan {
         }
         let unknown_int = match program.ints {
             IntModel::Native => Range::ANY,
-            IntModel::Wrap if round.stage >= Stage::Ranges && !ranges::has_unsigned_ints(program) => {
-                Range::INT32
-            }
+            IntModel::Wrap if round.stage >= Stage::Ranges => ranges::of_any_int(program),
             IntModel::Wrap => Range::INT32_OR_UNSIGNED,
         };
         if round.stage >= Stage::Ranges && rules.allows(Native::InferRanges) {

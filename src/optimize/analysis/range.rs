@@ -86,7 +86,7 @@ impl Range {
                 if prim == Prim::IntMul { a.times(b) } else { a.times(b).wrapped() }
             }
             // Lifted code also wraps what is not yet an Int, so nothing is assumed of the operand.
-            Prim::IntWrap => operand(0).map_or(Range::INT32, Range::wrapped),
+            _ if prim.is_wrap() => operand(0).map_or(Range::INT32, Range::wrapped),
             Prim::IntFloorDiv => {
                 let (a, b) = both();
                 let by = |divisor: i64| {

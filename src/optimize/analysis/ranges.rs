@@ -18,8 +18,13 @@ pub struct Ranges {
     pub results: Vec<Option<Range>>,
 }
 
+/// Where an Int of which nothing else is known lies, if Ints wrap.
+pub fn of_any_int(program: &Program) -> Range {
+    if has_unsigned_ints(program) { Range::INT32_OR_UNSIGNED } else { Range::INT32 }
+}
+
 /// Whether some Int can lie above the signed range.
-pub fn has_unsigned_ints(program: &Program) -> bool {
+fn has_unsigned_ints(program: &Program) -> bool {
     let mut found = false;
     for term in program.bindings.values().filter_map(|binding| binding.term()) {
         term.walk_values(&mut |value| {
@@ -124,7 +129,13 @@ impl Cell {
 
 type Results = SmallVec<[Abstract; 4]>;
 
-pub fn infer(program: &Program, graph: &CallGraph, unknown: Range, summaries: &mut [Summary]) {
+/// The range of each wrap's operand, by the operand's address.
+pub fn of_wrapped(program: &Program, graph: &CallGraph) -> FxHashMap<usize, Range> {
+    let wrapped = solve(program, graph, of_any_int(program)).wrapped.into_iter();
+    wrapped.filter_map(|(address, operand)| Some((address, operand.range()?))).collect()
+}
+
+fn solve<'p>(program: &'p Program, graph: &CallGraph, unknown: Range) -> Inference<'p> {
     let count = program.bindings.len();
     let mut inference = Inference {
         program,
@@ -136,6 +147,7 @@ pub fn infer(program: &Program, graph: &CallGraph, unknown: Range, summaries: &m
         current: 0,
         vars: Vec::new(),
         labels: FxHashMap::default(),
+        wrapped: FxHashMap::default(),
     };
     while let Some(index) = inference.pending.pop_front() {
         (inference.current, inference.is_pending[index]) = (index, false);
@@ -159,6 +171,11 @@ pub fn infer(program: &Program, graph: &CallGraph, unknown: Range, summaries: &m
             graph.nodes[index].users.iter().for_each(|&user| inference.revisit(user as usize));
         }
     }
+    inference
+}
+
+pub fn infer(program: &Program, graph: &CallGraph, unknown: Range, summaries: &mut [Summary]) {
+    let mut inference = solve(program, graph, unknown);
     for (index, summary) in summaries.iter_mut().enumerate() {
         let mut params = std::mem::take(&mut inference.params[index]);
         for param in program.bindings[index]
@@ -194,6 +211,8 @@ struct Inference<'p> {
     current: usize,
     vars: Vec<Abstract>,
     labels: FxHashMap<Label, Target<'p>>,
+    /// The operands of wraps, by their addresses.
+    wrapped: FxHashMap<usize, Abstract>,
 }
 
 /// Adds one path's results to those of the others. A result that some path lacks can be anything.
@@ -368,8 +387,12 @@ impl<'p> Inference<'p> {
             Value::Var(var) => self.vars[var.id as usize],
             Value::Literal(Literal::Int(value)) => Abstract::Int(Range::exactly(*value)),
             Value::Literal(_) | Value::Global(_) => Abstract::Any,
-            Value::Prim(prim, operands) => {
-                let operands: Results = operands.iter().map(|operand| self.value(operand)).collect();
+            Value::Prim(prim, parts) => {
+                let operands: Results = parts.iter().map(|operand| self.value(operand)).collect();
+                if *prim == Prim::IntWrap {
+                    let seen = self.wrapped.entry(parts.as_ptr().addr()).or_default();
+                    *seen = seen.join(operands[0]);
+                }
                 match Range::of_prim(*prim, |index| operands[index].range(), self.unknown) {
                     Some(_) if operands.contains(&Abstract::Unreached) => Abstract::Unreached,
                     Some(range) => Abstract::Int(range),

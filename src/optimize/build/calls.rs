@@ -12,6 +12,7 @@ use crate::optimize::limits::{FRAME_DEPTH, WAITING_GROUPS};
 use crate::optimize::rewrite::call_rules::Verdict;
 use crate::optimize::rewrite::sites::{Fallback, Moved};
 use crate::optimize::rewrite::specialise::template::Detail;
+use crate::optimize::rules::Native;
 
 /// How deeply each kind of work is nested now.
 #[derive(Default)]
@@ -41,6 +42,26 @@ impl Builder<'_, '_> {
             }
         }
         self.total_call(callee, context).unwrap_or_else(|| self.call(callee, context))
+    }
+
+    /// Calls a lambda where it stands. Most never need a class, and they are most of what a curried call would add.
+    pub fn apply_lambda(&mut self, code: CodeId, captures: Ids, context: Context) -> Flow {
+        if self.library.code(code).is_recursive
+            || context.arguments.len() > WAITING_GROUPS
+            || !self.has_fuel()
+            || !self.fire(Native::Beta)
+        {
+            let closure = self.closure(code, &captures);
+            return self.apply(closure, context);
+        }
+        let is_closed = captures.iter().all(|&value| self.graph.facts(value).level == 0);
+        self.save(cost::CALL + if is_closed { 0.0 } else { cost::CLOSURE });
+        self.run_code(
+            code,
+            captures,
+            &context.arguments[0],
+            Context { arguments: &context.arguments[1..], ..context },
+        )
     }
 
     /// Leaves the call in place, as a call of an instance where one helps.

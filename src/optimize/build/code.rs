@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Global, Lambda, Op, Prim, Term, Text, Value, Var};
+use crate::optimize::analysis::kinds;
 use crate::optimize::extract::size;
 use crate::optimize::extract::size::{Bytes, Meter};
 use crate::optimize::graph::language::{Mark, Operator};
@@ -38,6 +39,8 @@ pub struct Code<'p> {
     pub ends_in_lambda: bool,
     /// Some path returns several results, or none.
     pub returns_several: bool,
+    /// See [`kinds::is_tiny`].
+    pub is_tiny: bool,
 }
 
 impl Code<'_> {
@@ -141,6 +144,7 @@ impl<'p> Scan<'p, '_> {
             passes_lambdas: false,
             ends_in_lambda,
             returns_several,
+            is_tiny: kinds::is_tiny(params, body),
         });
         self.bind(params);
         params.iter().for_each(|param| self.unit.vars[param.id as usize].is_param = true);

@@ -62,6 +62,7 @@ impl Builder<'_, '_> {
             Operator::If => {
                 self.in_own_branch(|it| it.rewritten(op, &children, since, |it| it.graph.add(op, &children)))
             }
+            Operator::Case => self.merged_case(&children),
             Operator::Alternative(site, _) => self.add_site(site, children[0]),
             _ => self.graph.add(op, &children),
         };

@@ -64,6 +64,8 @@ pub struct Builder<'l, 'p> {
     pub position: Position,
     /// The paths that have produced their results and wait to go on.
     pub exits: Vec<Exit>,
+    /// The classes of the bindings mentioned that can be no other name for something.
+    pub plain_globals: FxHashMap<Global, Id>,
     pub sites: Sites,
     pub probes: Probes,
     pub held: HeldCalls,
@@ -89,6 +91,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             drafts: vec![Draft::default()],
             position: Position::default(),
             exits: Vec::new(),
+            plain_globals: FxHashMap::default(),
             sites: Sites::default(),
             probes: Probes::default(),
             held: HeldCalls::default(),

@@ -27,8 +27,16 @@ pub struct Probes {
     pub slow_values: u32,
 
     pub failed: FxHashSet<Node>,
+    /// The outlines of those calls, since the same call on other variables would fail too.
+    pub hopeless: FxHashSet<u64>,
     /// The recursive calls being proved, each as its callee and those of its arguments that are code.
     assumed: Vec<Vec<Option<Id>>>,
+}
+
+impl Probes {
+    pub fn has_steps(&self) -> bool {
+        self.steps > 0
+    }
 }
 
 /// A term instantiated aside.

@@ -148,8 +148,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 // A closure that is applied at once keeps nothing for later.
                 [Value::Lambda(lambda)] if !context.arguments.is_empty() => {
                     let (code, captures) = self.captures(lambda, frame);
-                    let closure = self.closure(code, &captures);
-                    self.apply(closure, context)
+                    self.apply_lambda(code, captures, context)
                 }
                 _ => {
                     let values = self.values(values, frame);
@@ -160,7 +159,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 let callee = self.value(callee, frame);
                 let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
                 groups.push(self.values(arguments, frame));
-                groups.extend(context.arguments.iter().cloned());
+                context.arguments.iter().for_each(|group| groups.push(Ids::from_slice(group)));
                 self.return_to(pos, frame);
                 self.apply(callee, Context { arguments: &groups, ..context })
             }

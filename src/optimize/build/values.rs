@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 use super::terms::Frame;
 use super::{Builder, identity};
 use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, SourcePos, Value, fold};
-use crate::optimize::analysis::kinds;
 use crate::optimize::analysis::range::Range;
 use crate::optimize::graph::facts::{Trust, may_raise};
 use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
@@ -44,7 +43,9 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     pub fn values(&mut self, values: &'p [Value], frame: &Frame<'l, 'p>) -> Ids {
-        values.iter().map(|value| self.value(value, frame)).collect()
+        let mut classes = Ids::with_capacity(values.len());
+        values.iter().for_each(|value| classes.push(self.value(value, frame)));
+        classes
     }
 
     fn operands(&mut self, prim: Prim, operands: &'p [Value], frame: &Frame<'l, 'p>) -> Ids {
@@ -76,8 +77,10 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     pub fn captures(&mut self, lambda: &Lambda, frame: &Frame<'l, 'p>) -> (CodeId, Ids) {
         let index = frame.unit.index_of(lambda);
-        let captures = frame.unit.codes[index as usize].captures.iter().map(|&id| self.variable(id, frame));
-        (CodeId { unit: frame.code.unit, index }, captures.collect())
+        let captured = &frame.unit.codes[index as usize].captures;
+        let mut captures = Ids::with_capacity(captured.len());
+        captured.iter().for_each(|&id| captures.push(self.variable(id, frame)));
+        (CodeId { unit: frame.code.unit, index }, captures)
     }
 
     pub fn closure(&mut self, code: CodeId, captures: &[Id]) -> Id {
@@ -96,12 +99,16 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     /// The class of a mention, which for an alias or a short literal is what it stands for.
     pub fn global(&mut self, global: Global) -> Id {
+        if let Some(&id) = self.plain_globals.get(&global) {
+            return id;
+        }
         let id = self.named(Operator::Global(global), global);
         let Some((_, binding, summary)) = self.library.find(global) else { return id };
         if summary.size > ALIAS_NODES
             || binding.function().is_some()
             || self.library.patterns.named.contains(&global)
         {
+            self.plain_globals.insert(global, id);
             return id;
         }
         let Unfolding::To(value) = self.unfolding(id) else { return id };
@@ -217,8 +224,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     pub fn is_tiny(&mut self, closure: Id, code: CodeId) -> bool {
-        let code = self.library.code(code);
-        kinds::is_tiny(code.params, code.body) && self.weight(closure) <= TINY_WEIGHT
+        self.library.code(code).is_tiny && self.weight(closure) <= TINY_WEIGHT
     }
 
     /// Makes a primitive's node, or what the rules turn it into.

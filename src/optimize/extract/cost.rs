@@ -43,7 +43,7 @@ pub fn time(op: Operator, operands: usize) -> f32 {
             Prim::Get(_) | Prim::Field(..) | Prim::Is(_) | Prim::RecordGet | Prim::RecordHas => READ,
             Prim::Concat | Prim::StringAppend => 7.0,
             Prim::IntShow => 30.0,
-            Prim::IntWrap => 2.0,
+            _ if prim.is_wrap() => 2.0,
             Prim::IntMulWrap | Prim::IntFloorDiv | Prim::Pow | Prim::StringLt => CALL,
             Prim::BitAnd | Prim::BitOr | Prim::BitXor | Prim::BitShl | Prim::BitShr | Prim::BitZshr => CALL,
             _ => 1.0,

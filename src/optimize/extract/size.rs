@@ -44,7 +44,7 @@ pub fn of_node(op: Operator, operands: usize) -> Bytes {
             Prim::Record(labels) => labels.as_slice().iter().map(|&label| text(label) + 3).sum::<Bytes>() + 2,
             Prim::Set(labels) => labels.as_slice().iter().map(|&label| text(label) + 12).sum::<Bytes>() + 24,
             Prim::Get(label) => text(label) - 1,
-            Prim::IntWrap => 24,
+            _ if prim.is_wrap() => 24,
             Prim::IntMulWrap => 26,
             Prim::Not | Prim::Field(..) | Prim::Array => 2,
             _ if prim.is_constant_time() && cost::time(op, 2) < cost::CALL => 0,

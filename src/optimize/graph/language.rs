@@ -99,11 +99,18 @@ impl Region {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node {
     pub op: Operator,
     pub children: Ids,
     pub region: Region,
+}
+
+/// egg clones each node that it is given, and a `SmallVec` clones element by element.
+impl Clone for Node {
+    fn clone(&self) -> Node {
+        Node { op: self.op, children: Ids::from_slice(&self.children), region: self.region }
+    }
 }
 
 impl Node {

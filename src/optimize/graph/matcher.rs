@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::language::{Ids, Node, Operator};
-use crate::ir::{Op, Prim, Text};
+use crate::ir::{Literal, Op, Prim, Text};
 use crate::optimize::rules::holes::{self, Match, Name};
 
 /// The most ways in which the fields or the arms of one node are paired with a pattern's.
@@ -59,10 +59,26 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
 
     /// The ways in which the whole pattern matches a node that need not be in the graph.
     pub fn node(mut self, node: &Node) -> Matches {
-        if let Some(ENodeOrVar::ENode(root)) = self.pattern.last() {
+        if let Some(ENodeOrVar::ENode(root)) = self.pattern.last()
+            && self.may_match(root, node)
+        {
             self.member(root, node, &Match::default());
         }
         self.found
+    }
+
+    /// A quick look at the operands of a primitive, which rules out most nodes.
+    fn may_match(&self, wanted: &Node, node: &Node) -> bool {
+        let fits = |(&part, &class): (&Id, &Id)| {
+            let ENodeOrVar::ENode(part) = &self.pattern[part] else { return true };
+            let is_alike = |member: &Node| match part.op {
+                Operator::Literal(Literal::Int(_) | Literal::Boolean(_)) => member.op == part.op,
+                op => Family::of(member.op) == Family::of(op),
+            };
+            self.egraph[class].iter().any(|member| is_alike(member) || !member.op.is_value())
+        };
+        let is_scalar = matches!(wanted.op, Operator::Prim(prim) if prim > Prim::Array || matches!(prim, Prim::Is(_) | Prim::Get(_) | Prim::Field(..)));
+        !is_scalar || wanted.children.iter().zip(&node.children).all(fits)
     }
 
     fn next(&mut self, known: Match) {

@@ -151,11 +151,11 @@ impl Graph {
         let mut groups = Groups::new();
         while self.node(callee).op == Operator::Apply {
             let children = &self.node(callee).children;
-            groups.push(children[1..].into());
+            groups.push(Ids::from_slice(&children[1..]));
             callee = children[0];
         }
         groups.reverse();
-        groups.extend(arguments.iter().cloned());
+        arguments.iter().for_each(|group| groups.push(Ids::from_slice(group)));
         (callee, groups)
     }
 }

@@ -7,7 +7,6 @@
 //! Every rule meets every member of every live class, so their order does not matter. What extraction then picks is
 //! the next round's input, where it meets the inliner and the folds.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use egg::{
@@ -24,7 +23,7 @@ use crate::ir::{Literal, Prim, Purity, fold};
 use crate::optimize::analysis::range::Range;
 use crate::optimize::limits::{BACK_OFF_MATCHES, BAN_ITERATIONS};
 use crate::optimize::rules::holes::Match;
-use crate::optimize::rules::{Evidence, Native, PatternRule, RuleIndex};
+use crate::optimize::rules::{Evidence, Native, Pattern, RuleIndex};
 use crate::optimize::settings::{SaturationLimits, Settings};
 
 /// Why a graph stopped growing.
@@ -215,7 +214,7 @@ impl Applier<Node, Analyser> for Fold {
 }
 
 /// A pattern rule about a value or a branch. Its right side joins the class if its conditions hold everywhere.
-struct Equation(Arc<PatternRule>);
+struct Equation(Pattern);
 
 impl Searcher<Node, Analyser> for Equation {
     fn search_eclass_with_limit(

@@ -15,6 +15,7 @@ pub mod library;
 pub mod linear;
 pub mod loops;
 pub mod order;
+pub mod overflows;
 mod raw;
 pub mod sinking;
 pub mod unbox;

@@ -10,7 +10,7 @@
 use egg::Id;
 
 use super::sites::{Demand, Moved};
-use crate::ir::Mode;
+use crate::ir::{Mode, Prim};
 use crate::optimize::Stage;
 use crate::optimize::build::terms::{Context, Want};
 use crate::optimize::build::{Builder, Flow};
@@ -149,12 +149,19 @@ impl Builder<'_, '_> {
             && (self.owner.hosts.len() == 1 || self.owner.absorbed_nodes <= ABSORBED_NODES)
     }
 
+    fn holds_local_function(&mut self, value: Id) -> bool {
+        let node = self.graph.node(value);
+        let is_product = matches!(node.op, Operator::Prim(Prim::Construct(ctor)) if ctor.is_product());
+        let fields = if is_product { node.children.clone() } else { Ids::new() };
+        fields.into_iter().chain([value]).any(|part| self.is_local_function(part))
+    }
+
     /// Whether an argument, of this call or of the partial application that it continues, is a function made
     /// for this place, or a collection that a rule may fuse with its consumer.
     fn is_given_function(&mut self, callee: Id, arguments: &[Ids]) -> bool {
         let (_, groups) = self.graph.spine(callee, arguments);
         groups.iter().flatten().any(|&argument| {
-            self.is_local_function(argument) || self.held_call(self.position, argument).is_some()
+            self.holds_local_function(argument) || self.held_call(self.position, argument).is_some()
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame};
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::extract::cost;
-use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::graph::language::{Ids, Node, Operator};
 use crate::optimize::limits::REPEATED_TEST_NODES;
 use crate::optimize::rules::Native;
 
@@ -203,6 +203,27 @@ impl<'l, 'p> Builder<'l, 'p> {
             routes.reached[routes.arms.len()].push(self.exit_here(carried.clone()));
         }
         self.write_at(at, Operator::Case, &branches, &[scrutinee]);
+    }
+
+    /// Adds a `Case`. Arms that are one class use no field, so they can share the default.
+    pub fn merged_case(&mut self, children: &[Id]) -> Id {
+        let (&scrutinee, branches) = children.split_last().expect("a case has a scrutinee");
+        let body = |branch: &Id| match self.graph.node(*branch) {
+            Node { op: Operator::Arm(_), children, .. } => children[0],
+            _ => *branch,
+        };
+        let shared = branches.last().map(body);
+        let mut kept: Ids = branches.iter().copied().filter(|branch| Some(body(branch)) != shared).collect();
+        match shared {
+            Some(shared) if branches.len() > kept.len() + 1 && self.fire(Native::MergeArms) => {
+                if kept.is_empty() {
+                    return shared;
+                }
+                kept.extend([shared, scrutinee]);
+                self.graph.add(Operator::Case, &kept)
+            }
+            _ => self.graph.add(Operator::Case, children),
+        }
     }
 
     fn learns_from_tests(&self) -> bool {

@@ -52,7 +52,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         {
             groups.push(self.values(arguments, frame));
             let Term::LetValues(results, _, after) = rest else {
-                groups.extend(context.arguments.iter().cloned());
+                context.arguments.iter().for_each(|group| groups.push(Ids::from_slice(group)));
                 return self.term(first, frame, Context { arguments: &groups, ..context });
             };
             (vars, rest) = (results, after);

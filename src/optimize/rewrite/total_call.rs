@@ -1,8 +1,11 @@
 //! Calls that a probe proves total. Dictionaries and monadic actions dissolve here:
 //! `(call bindStateT monadIdentity)` becomes a value that unfolds to a record of closures.
 
+use std::hash::{Hash, Hasher};
+
 use egg::Id;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashSet, FxHasher};
+use smallvec::SmallVec;
 
 use super::sites::Demand;
 use crate::ir::{Mode, Purity};
@@ -13,7 +16,7 @@ use crate::optimize::build::{Builder, Flow};
 use crate::optimize::graph::facts::Trust;
 use crate::optimize::graph::language::{Ids, Node, Operator};
 use crate::optimize::graph::notes::Unfolding;
-use crate::optimize::limits::{SMALL_RESULT_NODES, SPINE_GROUPS};
+use crate::optimize::limits::{OUTLINED_NODES, SMALL_RESULT_NODES, SPINE_GROUPS};
 use crate::optimize::rules::Native;
 
 enum Probed {
@@ -150,12 +153,17 @@ impl Builder<'_, '_> {
                 return None;
             }
         }
-        if !self.probes.failed.insert(call.clone()) {
+        let outline = self.outline(&call.children);
+        if self.probes.hopeless.contains(&outline) || !self.probes.failed.insert(call.clone()) {
             return None;
         }
         let aside = self.aside(Purity::Cheap, |builder| {
             if entered == value { builder.enter(value, context) } else { builder.unfold(callee, context) }
-        })?;
+        });
+        let Some(aside) = aside else {
+            self.probes.hopeless.extend(self.probes.has_steps().then_some(outline));
+            return None;
+        };
         self.probes.failed.remove(call);
 
         let unfolding = match aside.value() {
@@ -170,6 +178,23 @@ impl Builder<'_, '_> {
         };
         self.discard_drafts_since(aside.position);
         Some(Ok(unfolding))
+    }
+
+    /// A hash of what a probe can see of these values, without their variables.
+    fn outline(&self, values: &[Id]) -> u64 {
+        let (mut hasher, mut parts) = (FxHasher::default(), SmallVec::<[Id; OUTLINED_NODES]>::from(values));
+        for next in 0..OUTLINED_NODES {
+            let Some(&part) = parts.get(next) else { return hasher.finish() };
+            match self.graph.node(part) {
+                Node { op: Operator::Var(_), .. } => 0.hash(&mut hasher),
+                node => {
+                    node.op.hash(&mut hasher);
+                    parts.extend_from_slice(&node.children);
+                }
+            }
+        }
+        parts[OUTLINED_NODES..].hash(&mut hasher);
+        hasher.finish()
     }
 
     /// The number of a known function's parameters.

@@ -6,6 +6,7 @@ pub(super) mod holes;
 mod names;
 mod native;
 mod parse;
+mod pattern;
 mod schema;
 pub(super) mod written;
 
@@ -18,6 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use condition::{Condition, Evidence};
 pub use native::Native;
+pub use pattern::Pattern;
 
 use self::written::form::Form;
 use crate::ir::sexp::SyntaxError;
@@ -57,7 +59,7 @@ pub struct Rule {
     pub doc: String,
     pub enabled: bool,
     /// `None` for a native rule.
-    pub pattern: Option<Arc<PatternRule>>,
+    pub pattern: Option<Pattern>,
 }
 
 /// A rule from a rule file.
@@ -152,10 +154,9 @@ impl Default for RuleSet {
             });
             let mut set = RuleSet { rules: native.collect(), shipped: 0, files: Vec::new() };
             for text in SHIPPED {
-                set.add(text).expect("the shipped rules are well formed");
+                set.rules.extend(parse::shipped_rules(text).expect("the shipped rules are well formed"));
             }
             set.shipped = set.rules.len();
-            set.files.clear();
             set
         });
         SET.clone()
@@ -208,22 +209,15 @@ impl RuleSet {
     }
 
     /// For each rule, the bindings that its left side needs, and those that its right side then brings in.
-    pub fn introduced(&self) -> impl Iterator<Item = (Vec<Global>, Vec<Global>)> {
-        let named = |side: &Lambda| {
-            let mut globals = Vec::new();
-            side.body.for_each_global(&mut |global| globals.push(global));
-            globals
-        };
-        self.patterns()
-            .map(move |(_, rule)| (named(&rule.left), named(&rule.right)))
-            .filter(|sides| !sides.1.is_empty())
+    pub fn introduced(&self) -> impl Iterator<Item = (&[Global], &[Global])> {
+        self.patterns().map(|(_, rule)| (rule.needs(), rule.brings())).filter(|sides| !sides.1.is_empty())
     }
 
     /// The bindings of which a rule can make a new mention, in a program that has these.
     pub(super) fn called_globals(&self, is_there: impl Fn(&Global) -> bool) -> Vec<Global> {
         self.introduced()
             .filter(|(left, _)| left.iter().all(&is_there))
-            .flat_map(|(_, right)| right)
+            .flat_map(|(_, right)| right.iter().copied())
             .collect()
     }
 
@@ -232,9 +226,9 @@ impl RuleSet {
     }
 
     /// The enabled pattern rules with their positions.
-    pub(super) fn patterns(&self) -> impl Iterator<Item = (usize, &PatternRule)> {
+    pub(super) fn patterns(&self) -> impl Iterator<Item = (usize, &Pattern)> {
         let enabled = self.rules.iter().enumerate().filter(|(_, rule)| rule.enabled);
-        enabled.filter_map(|(index, rule)| Some((index, rule.pattern.as_deref()?)))
+        enabled.filter_map(|(index, rule)| Some((index, rule.pattern.as_ref()?)))
     }
 
     pub(super) fn is_shipped(&self, position: usize) -> bool {
@@ -296,9 +290,7 @@ impl<'r> RuleIndex<'r> {
                     });
                 }
             }
-            rule.left.body.for_each_global(&mut |global| {
-                index.named.insert(global);
-            });
+            index.named.extend(rule.needs());
             match (&rule.replacement, rule.search.last()) {
                 (Replacement::Code { head, .. }, _) => {
                     index.by_callee.entry(*head).or_default().push((position, rule));

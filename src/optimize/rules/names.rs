@@ -2,19 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{PatternRule, RuleSet, holes};
+use super::{Pattern, PatternRule, RuleSet, holes};
 use crate::ir::sexp::SyntaxError;
 use crate::ir::{Ctor, Global, Prim, Program, Term, Value};
 
 impl PatternRule {
-    fn globals(&self) -> Vec<Global> {
-        let mut globals = Vec::new();
-        for side in [&self.left, &self.right] {
-            side.body.for_each_global(&mut |global| globals.push(global));
-        }
-        globals
-    }
-
     fn matched_ctors(&self) -> Vec<Ctor> {
         let mut ctors = Vec::new();
         self.left.body.walk_values(&mut |value| {
@@ -33,7 +25,7 @@ impl PatternRule {
 }
 
 impl RuleSet {
-    fn own_patterns(&self) -> impl Iterator<Item = (usize, &PatternRule)> {
+    fn own_patterns(&self) -> impl Iterator<Item = (usize, &Pattern)> {
         self.patterns().filter(|entry| !self.is_shipped(entry.0))
     }
 
@@ -56,17 +48,14 @@ impl RuleSet {
     }
 
     /// The enabled rules whose bindings `program` holds. A shipped rule knows only the built-in FFI.
-    pub(super) fn usable_in<'r>(
-        &'r self,
-        program: &Program,
-    ) -> impl Iterator<Item = (usize, &'r PatternRule)> {
+    pub(super) fn usable_in<'r>(&'r self, program: &Program) -> impl Iterator<Item = (usize, &'r Pattern)> {
         let is_replaced = |global: Global| {
             let name = global.0.as_bytes();
             let module = &name[..name.iter().rposition(|&byte| byte == b'.').unwrap_or(0)];
             program.project_ffi.iter().any(|replaced| replaced.as_bytes() == module)
         };
         self.patterns().filter(move |&(position, rule)| {
-            rule.globals().into_iter().all(|global| {
+            rule.globals().all(|global| {
                 program.bindings.contains_key(&global) && !(self.is_shipped(position) && is_replaced(global))
             })
         })
@@ -75,18 +64,14 @@ impl RuleSet {
     /// The user's rules that cannot fire in `program`, each with the names that it lacks.
     pub(in crate::optimize) fn missing_names(&self, program: &Program) -> Vec<(usize, Vec<String>)> {
         let types = std::cell::LazyCell::new(|| program.data_types());
-        let missing = |(position, rule): (usize, &PatternRule)| {
-            let lacking = |side: &Term| {
-                let mut names = Vec::new();
-                side.for_each_global(&mut |it| {
-                    names.extend((!program.bindings.contains_key(&it)).then(|| it.to_string()))
-                });
-                names
+        let missing = |(position, rule): (usize, &Pattern)| {
+            let lacking = |side: &[Global]| -> Vec<String> {
+                side.iter().filter(|it| !program.bindings.contains_key(*it)).map(Global::to_string).collect()
             };
-            let mut names = lacking(&rule.left.body);
+            let mut names = lacking(rule.needs());
             // The right side's bindings are linked only where the left side's are.
             if names.is_empty() {
-                names = lacking(&rule.right.body);
+                names = lacking(rule.brings());
             }
             let ctors = rule.matched_ctors().into_iter().filter(|ctor| !types.contains(ctor.data));
             names.extend(ctors.map(|ctor| ctor.qualified_name().to_string()));

@@ -46,6 +46,7 @@ native_rules! {
     CaseOfCase "case-of-case" "known-constructor" "Send each path of a branch straight to the arm that its result selects.",
     BranchFacts "branch-facts" "known-constructor" "Remember inside a branch what its test found.",
     ReuseScrutinee "reuse-scrutinee" "known-constructor" "Use the matched value instead of building it again.",
+    MergeArms "merge-arms" "known-constructor" "Leave arms that do the same to one default.",
     SinkRead "sink-read" "projection" "Move a read of a branch's result into the branches.",
     SinkCall "sink-call" "projection" "Move the call of a computed function into the paths that compute it.",
     SinkBranch "sink-branch" "projection" "Move a branch that builds known data down to the test of its result.",
@@ -92,5 +93,6 @@ native_rules! {
     LiftThunk "lift-thunk" "loop" "Keep the captures of a lazy value in that value, so that it needs no closure.",
     FreeAsCode "free-as-code" "free" "Make an action of the free monad a function of its continuation, instead of a tree.",
     FuseInterpreter "fuse-interpreter" "free" "Do an interpreter's work for a command where the free monad gives that command.",
+    OneSidedWrap "one-sided-wrap" "range" "Test only the end of Int's range that a wrap's operand can pass.",
     InferRanges "infer-ranges" "range" "Find the ranges of Int parameters and results over the whole program.",
 }

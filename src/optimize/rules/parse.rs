@@ -5,11 +5,13 @@
 //!   (int.add ?x 0) => ?x)
 //! ```
 
+use std::sync::Arc;
+
 use egg::{ENodeOrVar, Id, Language, PatternAst};
 use rustc_hash::FxHashMap;
 
 use super::schema::Schema;
-use super::{CallPattern, Condition, PatternRule, Replacement, Rule, Usage, dominance, holes};
+use super::{CallPattern, Condition, Pattern, PatternRule, Replacement, Rule, Usage, dominance, holes};
 use crate::ir::read::Types;
 use crate::ir::sexp::{self, Kind, Sexp, SyntaxError};
 use crate::ir::{Global, Lambda, Term, Text, Value, Var};
@@ -66,25 +68,73 @@ fn resolve(form: &mut Sexp, types: &Types, declared: &FxHashMap<Global, Global>)
 
 /// A rule whose name is `(one-of A B)` stands for two rules. Each takes its own choice from every `one-of`.
 fn variants(rule: &Sexp) -> Result<Vec<Sexp>, SyntaxError> {
-    fn choices(form: &Sexp) -> Option<&[Sexp]> {
-        parts(form)
-            .split_first()
-            .filter(|(head, _)| head.atom() == Some("one-of"))
-            .map(|(_, choices)| choices)
-    }
-    fn choose(form: &Sexp, index: usize, count: usize) -> Result<Sexp, SyntaxError> {
-        let kind = match (choices(form), form.list()) {
-            (Some(choices), _) if choices.len() == count => return Ok(choices[index].clone()),
-            (Some(_), _) => return Err(form.error("a `one-of` has one choice for each of the rule's names")),
-            (None, Some(items)) => {
-                Kind::List(items.iter().map(|it| choose(it, index, count)).collect::<Result<_, _>>()?)
-            }
-            (None, None) => form.kind.clone(),
-        };
-        Ok(Sexp { kind, span: form.span.clone() })
-    }
-    let count = parts(rule).get(1).and_then(choices).map_or(1, <[Sexp]>::len).max(1);
+    let count = count_variants(rule);
     (0..count).map(|index| choose(rule, index, count)).collect()
+}
+
+fn choose(form: &Sexp, index: usize, count: usize) -> Result<Sexp, SyntaxError> {
+    let kind = match (choices(form), form.list()) {
+        (Some(choices), _) if choices.len() == count => return Ok(choices[index].clone()),
+        (Some(_), _) => return Err(form.error("a `one-of` has one choice for each of the rule's names")),
+        (None, Some(items)) => {
+            Kind::List(items.iter().map(|it| choose(it, index, count)).collect::<Result<_, _>>()?)
+        }
+        (None, None) => form.kind.clone(),
+    };
+    Ok(Sexp { kind, span: form.span.clone() })
+}
+
+fn count_variants(rule: &Sexp) -> usize {
+    parts(rule).get(1).and_then(choices).map_or(1, <[Sexp]>::len).max(1)
+}
+
+fn choices(form: &Sexp) -> Option<&[Sexp]> {
+    parts(form).split_first().filter(|(head, _)| head.atom() == Some("one-of")).map(|(_, choices)| choices)
+}
+
+/// Like [`rules`], for a file that is known to be right and has no `<=>`. It only glances at each rule.
+pub fn shipped_rules(text: &str) -> Result<Vec<Rule>, SyntaxError> {
+    fn find_globals(form: &Sexp, variant: usize, types: &Types, found: &mut Vec<Global>) {
+        let form = choices(form).map_or(form, |choices| &choices[variant]);
+        let name = form.atom().filter(|it| it.starts_with(char::is_uppercase) && types.ctor(form).is_err());
+        found.extend(name.map(Global::new));
+        parts(form).iter().for_each(|part| find_globals(part, variant, types, found));
+    }
+    let (mut types, mut rules) = (Arc::new(Types::default()), Vec::new());
+    for form in sexp::parse(text)?.into_iter().map(Arc::new) {
+        let Some(("rule", [name, group, Sexp { kind: Kind::String(doc), .. }, left, _, right, ..])) =
+            form.form()
+        else {
+            Arc::make_mut(&mut types).declare(&form)?;
+            continue;
+        };
+        for variant in 0..count_variants(&form) {
+            let word = |form: &Sexp| {
+                choices(form).map_or(form, |it| &it[variant]).atom().unwrap_or_default().to_owned()
+            };
+            let mut named = [Vec::new(), Vec::new()];
+            [left, right]
+                .iter()
+                .zip(&mut named)
+                .for_each(|(side, found)| find_globals(side, variant, &types, found));
+            let (form, types) = (Arc::clone(&form), Arc::clone(&types));
+            let read = move || {
+                let rules =
+                    choose(&form, variant, count_variants(&form)).and_then(|it| directions(&it, &types));
+                let pattern = rules.ok().and_then(|mut rules| rules.swap_remove(0).pattern);
+                PatternRule::clone(&pattern.expect("the shipped rules are well formed"))
+            };
+            let pattern = Some(Pattern::lazily(named, read));
+            rules.push(Rule {
+                name: word(name),
+                group: word(group),
+                doc: doc.to_string(),
+                enabled: true,
+                pattern,
+            });
+        }
+    }
+    Ok(rules)
 }
 
 /// A rule with `<=>` is two rules.

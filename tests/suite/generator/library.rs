@@ -54,7 +54,7 @@ pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
 });
 
 static IMPLIED: LazyLock<Vec<(Vec<Global>, Vec<Global>)>> =
-    LazyLock::new(|| RuleSet::default().introduced().collect());
+    LazyLock::new(|| RuleSet::default().introduced().map(|(by, roots)| (by.into(), roots.into())).collect());
 
 impl Library {
     /// The program in `source`, after the library bindings that it reaches.

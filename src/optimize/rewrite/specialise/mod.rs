@@ -150,7 +150,7 @@ impl Builder<'_, '_> {
                 let instance = Instance {
                     lineage,
                     stands_for: self.shorter_calls(root, &template.nodes, &fixed_groups, is_specialised),
-                    source: template.nodes.iter().map(|node| self.source_size(node.op, origin)).sum(),
+                    source: template.nodes.iter().map(|node| self.source_size(node.op)).sum(),
                     is_copy: is_specialised
                         || is_method
                         || !is_closure && groups.len() != self.curried_depth(root),
@@ -237,12 +237,10 @@ impl Builder<'_, '_> {
         unit.map_or(0, |unit| self.library.code(CodeId { unit, index: 1 }).curried_depth())
     }
 
-    fn source_size(&self, op: Operator, origin: Global) -> Bytes {
+    fn source_size(&self, op: Operator) -> Bytes {
         match op {
             Operator::Closure(code) => self.library.code(code).bytes,
-            Operator::Global(global) if global == origin => {
-                self.library.summary(global).map_or(0, |it| it.bytes)
-            }
+            Operator::Global(global) => self.library.summary(global).map_or(0, |it| it.bytes),
             _ => 0,
         }
     }

@@ -4,10 +4,12 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Body, Mode};
+use crate::optimize::analysis::frequency;
 use crate::optimize::build::Builder;
+use crate::optimize::extract::cost::Price;
 use crate::optimize::graph::language::{Groups, Ids, Node, Operator};
 use crate::optimize::graph::notes::{Occurrence, Unfolding};
-use crate::optimize::limits::FIXED_NODES;
+use crate::optimize::limits::{FIXED_NODES, HOPED_SAVING};
 use crate::optimize::rules::Native;
 
 /// The operator of a hole among an instance's nodes.
@@ -88,6 +90,9 @@ impl Builder<'_, '_> {
             || !(self.is_function(value) || self.is_dictionary(value))
             || self.is_built_at_run_time(root, &[value])
             || self.library.round.is_last()
+            || !self.is_dictionary(value)
+                && !self.owner.specialised_on.contains(&value)
+                && self.is_too_dear_to_copy(root)
             || self.graph.notes(self.graph.spine_root(value).0).mode != Mode::Default
                 && self.is_kept_by_name(value)
         {
@@ -106,6 +111,18 @@ impl Builder<'_, '_> {
         let is_promising =
             uses.is_some_and(|uses| uses.gains_from_a_copy()) || self.owner.specialised_on.contains(&value);
         is_promising.then_some(Native::SpecialiseLambda)
+    }
+
+    /// Whether a copy for this call would be refused even if it saved all that one can, so that it need not be built.
+    fn is_too_dear_to_copy(&self, root: Id) -> bool {
+        let summary = self.graph.as_global(root).and_then(|global| self.library.summary(global));
+        summary.is_some_and(|summary| {
+            let hoped = Price::worth(
+                HOPED_SAVING * self.graph.scopes.frequency().min(frequency::HOTTEST),
+                summary.bytes,
+            );
+            summary.users > 1 && hoped < self.library.terms.floor
+        })
     }
 
     /// Copies a function or a dictionary into the template. Inside a constant, data is copied too.

@@ -88,7 +88,8 @@ pub struct Rewritten {
 impl<'p> Rewriter<'p> {
     pub fn new(settings: &'p Settings, program: &'p Program, round: Round) -> Self {
         let rules = &settings.rules;
-        let mut usable: Vec<_> = rules.usable_in(program).collect();
+        let mut usable: Vec<_> =
+            rules.usable_in(program).map(|(position, rule)| (position, &**rule)).collect();
         usable.sort_by_key(|entry| (rules.is_shipped(entry.0), &rules.rules[entry.0].name));
         let own = usable.iter().filter(|entry| !rules.is_shipped(entry.0));
         let curried = own.flat_map(|entry| &entry.1.form().called).map(|call| call.0).collect();

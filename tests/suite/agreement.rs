@@ -96,7 +96,9 @@ fn joined(module: &Program, client: &Program) -> Program {
     let Entry::Module(exports) = &module.entry else { panic!("only a module has a client") };
     let renamed = |name: Global| Global::new(format!("Outside.{name}"));
     let mut program = module.clone();
-    for (name, mut binding) in LIBRARY.with_twins(client).bindings {
+    // Only Lua source uses the library's slots, and their twins do not.
+    let bindings = LIBRARY.with_twins(client).bindings.into_iter();
+    for (name, mut binding) in bindings.filter(|entry| entry.1.body != Body::Slot) {
         binding.term_mut().unwrap().walk_values_mut(&mut |value| {
             if let Value::Global(name) = value {
                 *name = renamed(*name);

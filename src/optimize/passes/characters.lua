@@ -1,4 +1,4 @@
-(function(charAt, positionOf, ascii, isLuajit)
+return (function(charAt, positionOf, ascii, isLuajit)
   local byte, none, text, known, count, last = string.byte, {}, "", {}, 0, 0
   local function fill(s, at, t)
     count = at >= last - 8 and at < last + 16 and math.min(count * 2 + 8, 512) or 0

@@ -3,10 +3,14 @@
 use crate::ir::{Global, Piece, RawLua, Text};
 
 impl RawLua {
-    /// An expression. `names` lists its variables, with spaces between them.
+    /// An expression, or a file that returns one. `names` lists its variables, with spaces between them.
     pub(super) fn of(source: &str, names: &str) -> RawLua {
         let names = names.split_whitespace().map(Text::new).collect();
-        RawLua { pieces: vec![Piece::Source(source.trim_end().into())], names, needs_newer_lua: false }
+        RawLua {
+            pieces: vec![Piece::Source(source.trim_start_matches("return ").trim_end().into())],
+            names,
+            needs_newer_lua: false,
+        }
     }
 
     /// The call of such an expression.

@@ -1,4 +1,4 @@
-(function()
+return (function()
   local threads, request, follow = nil, {}
   local function start(stack, call, ...)
     stack[#stack + 1] = threads.create(call)

@@ -134,6 +134,7 @@ impl<'s> Driver<'s> {
         };
         fired.into_iter().for_each(|(name, rule)| driver.ledger.count(name, rule as usize, 1));
         (driver.refusals, driver.fingerprints) = Default::default();
+        driver.accounts.hold_back_growth();
         order::order(&mut driver.program);
         driver.lint()?;
         Ok(Some(driver))

@@ -107,8 +107,15 @@ const CLOSING: &[(Stage, u32)] = &[(Stage::Ranges, RANGE_ROUNDS), (Stage::Last, 
 
 pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, Error> {
     keep_text_promises(&mut program);
-    let mut driver =
-        Driver::in_direct_style(&program, settings)?.unwrap_or_else(|| Driver::new(program, settings));
+    // The conversion is not a choice that extraction could take back, so it stands only if the result fits.
+    let converted = Driver::in_direct_style(&program, settings)?.map(complete).transpose()?;
+    match converted.filter(|it| it.stats.output_size <= it.stats.budget) {
+        Some(optimized) => Ok(optimized),
+        None => complete(Driver::new(program, settings)),
+    }
+}
+
+fn complete(mut driver: Driver) -> Result<Optimized, Error> {
     driver.compile_free_monad()?;
     driver.run_stages(OPENING)?;
     driver.run_stages(CLOSING)?;

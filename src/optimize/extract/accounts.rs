@@ -69,6 +69,13 @@ impl Accounts {
         self.growth.budget(self.source()) - self.linked / RESERVE - self.held_back
     }
 
+    /// In direct style every combinator is worth more than the floor of λ, which then no longer keeps a large program
+    /// small. So the program keeps the less of its growth, the higher that floor is.
+    pub fn hold_back_growth(&mut self) {
+        let growth = (self.growth.budget(self.linked) - self.linked) as f32;
+        self.held_back += (growth * (1.0 - self.floor().0.max(1.0).cbrt().recip())) as Bytes;
+    }
+
     pub fn of(&self, binding: Global) -> Bytes {
         self.of_binding.get(&binding).copied().unwrap_or(0)
     }

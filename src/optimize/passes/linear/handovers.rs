@@ -22,6 +22,8 @@ use crate::optimize::rules::RuleSet;
 
 /// What a flag adds to a call, or to an end of the function.
 const FLAG_BYTES: Bytes = 30;
+/// A call whose results were passed straight on now binds each of them.
+const RESULT_BYTES: Bytes = 20;
 
 /// Each turn follows the table through one more call of the function by itself.
 const TURNS: usize = 4;
@@ -57,10 +59,17 @@ pub fn plan(
         };
         let Some((signature, ends)) = Signature::of(name, function, program) else { continue };
         let flags = signature.takes.len() + signature.gives.len();
-        if !room.take(FLAG_BYTES * (flags * node.users.len() + signature.gives.len() * ends) as Bytes) {
+        let users: FxHashSet<usize> = node.users.iter().map(|&user| user as usize).collect();
+        let mut calls = 0;
+        for &user in &users {
+            program.bindings[user].for_each_global(&mut |global| calls += usize::from(global == name));
+        }
+        let for_calls =
+            (FLAG_BYTES * flags as Bytes + RESULT_BYTES * signature.results as Bytes) * calls as Bytes;
+        if !room.take(for_calls + FLAG_BYTES * (signature.gives.len() * ends) as Bytes) {
             continue;
         }
-        for user in node.users.iter().map(|&user| user as usize).collect::<FxHashSet<_>>() {
+        for user in users {
             let term = program.bindings[user].term_mut().expect("only a term can make a call");
             signature.adapt_calls(name, term);
             updating.insert(user);

@@ -22,7 +22,11 @@ pub fn draw(rule: &PatternRule, sampler: &mut Sampler, position: usize) -> Term 
         // With no arguments it is an action, and running it is the call that has to behave.
         match *condition {
             Condition::Pure(at, calls) if at == position => manners.pure_calls = calls.max(1),
-            Condition::Total(at, calls) if at == position => manners.total_calls = calls.max(1),
+            Condition::Total(at, calls) | Condition::TotalUntilRun { function: at, arity: calls, .. }
+                if at == position =>
+            {
+                manners.total_calls = calls.max(1)
+            }
             _ => {}
         }
     }
@@ -65,6 +69,7 @@ pub fn meet_conditions(rule: &PatternRule, operands: &[Term]) -> bool {
             condition,
             Condition::Pure(..)
                 | Condition::Total(..)
+                | Condition::TotalUntilRun { .. }
                 | Condition::Late
                 | Condition::Produced(_)
                 | Condition::Sequential(_)

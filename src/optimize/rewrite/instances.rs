@@ -17,9 +17,6 @@ use crate::optimize::graph::notes::Unfolding;
 const SEQUENTIAL: &[&str] = &[
     "Control.Monad.Except.Trans.monadExceptT",
     "Control.Monad.Maybe.Trans.monadMaybeT",
-    "Control.Monad.Reader.Trans.monadReaderT",
-    "Control.Monad.ST.Internal.monadST",
-    "Control.Monad.State.Trans.monadStateT",
     "Data.Either.monadEither",
     "Data.Foldable.foldableArray",
     "Data.Foldable.foldableMaybe",
@@ -41,6 +38,13 @@ const SEQUENTIAL: &[&str] = &[
     "Data.Set.foldableSet",
     "Data.Traversable.traversableArray",
     "Data.Traversable.traversableMaybe",
+];
+
+/// The other sequential monads, whose actions are functions.
+const WAITING: &[&str] = &[
+    "Control.Monad.Reader.Trans.monadReaderT",
+    "Control.Monad.ST.Internal.monadST",
+    "Control.Monad.State.Trans.monadStateT",
     "Effect.monadEffect",
 ];
 
@@ -57,20 +61,23 @@ impl Builder<'_, '_> {
         forms.take(count.max(1))
     }
 
-    pub fn is_sequential_instance(&mut self, instance: Id) -> bool {
+    /// If the instance is sequential, how many of its layers are [`WAITING`].
+    pub fn sequential_waits(&mut self, instance: Id) -> Option<usize> {
         let record = self.unfolded(instance);
         let is_from_rule = |&method: &Id| match self.graph.node(method).op {
             Operator::Closure(code) => self.library.is_shipped_rule(code),
             _ => false,
         };
         if self.graph.node(record).children.first().is_some_and(is_from_rule) {
-            return true;
+            return Some(0);
         }
-        let is_listed = |&form: &Id| {
-            let name = self.graph.as_global(self.graph.spine_root(form).0);
-            name.is_some_and(|name| SEQUENTIAL.iter().any(|listed| listed.as_bytes() == name.0.as_bytes()))
+        let listed = |form: Id| {
+            let name = self.graph.as_global(self.graph.spine_root(form).0)?;
+            let is_in = |names: &[&str]| names.iter().any(|listed| listed.as_bytes() == name.0.as_bytes());
+            (is_in(SEQUENTIAL) || is_in(WAITING)).then(|| (form, usize::from(is_in(WAITING))))
         };
-        let Some(form) = self.instance_forms(instance).find(is_listed) else { return false };
-        self.graph.spine(form, &[]).1.into_iter().flatten().all(|inner| self.is_sequential_instance(inner))
+        let (form, own) = self.instance_forms(instance).find_map(listed)?;
+        let mut inner = self.graph.spine(form, &[]).1.into_iter().flatten();
+        inner.try_fold(own, |waits, inner| Some(waits + self.sequential_waits(inner)?))
     }
 }

@@ -159,6 +159,10 @@ impl Evidence for Builder<'_, '_> {
     }
 
     fn is_sequential(&mut self, instance: Id) -> bool {
-        self.is_sequential_instance(instance)
+        self.sequential_waits(instance).is_some()
+    }
+
+    fn waits(&mut self, monad: Id) -> Option<usize> {
+        self.sequential_waits(monad)
     }
 }

@@ -18,6 +18,8 @@ pub enum Condition {
     Pure(usize, usize),
     /// Like `Pure`, but it cannot raise.
     Total(usize, usize),
+    /// Like `Total`, for a monad that waits once before it runs. Each further wait is one more argument, and none is one less.
+    TotalUntilRun { function: usize, arity: usize, monad: usize },
     /// Two Ints whose product is known to be below 2^51 in magnitude.
     ExactProduct(usize, usize),
     /// The last round, after which no value moves into another function.
@@ -45,6 +47,10 @@ pub trait Evidence {
     fn is_sequential(&mut self, _instance: Id) -> bool {
         false
     }
+    /// How many calls run an action of this sequential monad.
+    fn waits(&mut self, _monad: Id) -> Option<usize> {
+        None
+    }
 }
 
 impl Condition {
@@ -61,6 +67,11 @@ impl Condition {
             }
             Condition::Pure(f, arity) => evidence.proves_purity(class(f), arity, Purity::Pure),
             Condition::Total(f, arity) => evidence.proves_purity(class(f), arity, Purity::Total),
+            Condition::TotalUntilRun { function, arity, monad } => {
+                evidence.waits(class(monad)).is_some_and(|waits| {
+                    evidence.proves_purity(class(function), (arity + waits).max(2) - 1, Purity::Total)
+                })
+            }
             Condition::Sequential(x) => evidence.is_sequential(class(x)),
             Condition::Late => evidence.is_last_round(),
             Condition::Produced(x) => evidence.neighbours().is_some_and(|calls| calls.is_produced(class(x))),

@@ -275,6 +275,9 @@ fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> 
         (Some("pure"), [f, arity]) => Condition::Pure(variable(f)?, count(arity)?),
         (Some("total"), [f]) => Condition::Total(variable(f)?, 1),
         (Some("total"), [f, arity]) => Condition::Total(variable(f)?, count(arity)?),
+        (Some("total-until-run"), [f, arity, monad]) => {
+            Condition::TotalUntilRun { function: variable(f)?, arity: count(arity)?, monad: variable(monad)? }
+        }
         (Some("exact-product"), [a, b]) => Condition::ExactProduct(variable(a)?, variable(b)?),
         (Some("late"), []) => Condition::Late,
         (Some("produced"), [x]) => Condition::Produced(variable(x)?),
@@ -283,7 +286,7 @@ fn condition(form: &Sexp, variables: &[&str]) -> Result<Condition, SyntaxError> 
         _ => {
             return Err(form.error(
                 "the conditions are (constant ?x), (in-range ?x LOW HIGH), (pure ?f ARGUMENTS), \
-                 (total ?f ARGUMENTS), (exact-product ?a ?b), (unused ?binder ?term), \
+                 (total ?f ARGUMENTS), (total-until-run ?f ARGUMENTS ?monad), (exact-product ?a ?b), (unused ?binder ?term), \
                  (used-once ?binder ?term), (product ?Ctor), (produced ?x), (sequential ?instance), (last) and (late)",
             ));
         }

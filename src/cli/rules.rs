@@ -61,8 +61,12 @@ fn check(paths: &[PathBuf], allow_unexercised: bool, input: &InputFlags) -> Resu
     let options = input.applied_to(Options { optimizer: None, ..Options::default() });
     let all = rule_files::load(paths)?;
     let chosen = &all.rules()[if paths.is_empty() { 0 } else { RuleSet::default().rules().len() }..];
+    let is_internal =
+        |rule: &&Rule| paths.is_empty() && rule.pattern.as_deref().is_some_and(rules_check::names_own_code);
+    let (internal, chosen): (Vec<&Rule>, Vec<&Rule>) = chosen.iter().partition(is_internal);
     let verdicts: Vec<(&Rule, Verdict)> = chosen
         .par_iter()
+        .copied()
         .filter_map(|rule| Some((rule, verdict(rule.pattern.as_ref()?, &options))))
         .collect();
 
@@ -84,6 +88,10 @@ fn check(paths: &[PathBuf], allow_unexercised: bool, input: &InputFlags) -> Resu
         let native = chosen.len() - verdicts.len();
         terminal::print(format!(
             "The {native} native rules are not patterns, and this command does not test them.\n"
+        ))?;
+        terminal::print(format!(
+            "Nor does it test {} rules about code that only the optimizer links.\n",
+            internal.len()
         ))?;
     }
     Ok(status(unsound == 0 && (untested == 0 || allow_unexercised)))

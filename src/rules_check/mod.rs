@@ -75,6 +75,11 @@ pub fn check(rule: &PatternRule, program: Option<&Program>) -> Verdict {
     verdict(&tallies, !project::named_by(rule).is_empty())
 }
 
+/// Whether the rule names a function of the optimizer's own, which no CoreFn defines.
+pub fn names_own_code(rule: &PatternRule) -> bool {
+    project::named_by(rule).iter().any(|global| global.0.as_bytes().starts_with(b"Moonegg."))
+}
+
 fn try_typings(
     rule: &PatternRule,
     program: &Program,

@@ -108,13 +108,20 @@ fn each_rule_group_changes_some_example() {
     let examples = Project::examples();
     let programs = examples.programs();
     let lua = |program: &str, flags: &[&str]| examples.build(&format!("{program}.main"), flags).lua();
-    // The examples have neither the core libraries nor an Int that wraps, so the next two tests cover these.
+    // The examples have neither the core libraries nor an Int that wraps, so the next three tests cover these.
     let mut groups = rule_groups();
-    groups.retain(|group| group != "fusion" && group != "range");
+    groups.retain(|group| !["free", "fusion", "range"].contains(&group.as_str()));
     check_all(&groups, |group| {
         let changes = programs.iter().any(|program| lua(program, &[]) != lua(program, &["--no-rule", group]));
         changes.then_some(()).ok_or(format!("{group} changes nothing"))
     });
+}
+
+#[test]
+fn the_free_group_removes_the_queue_of_binds() {
+    let Some(corpus) = Project::corpus() else { return };
+    let has_queue = |flags: &[&str]| corpus.build("Bench.FreeDsl", flags).lua().contains("Data_Cat");
+    assert!(!has_queue(&[]) && has_queue(&["--no-rule", "free"]));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use moonegg::rules_check::{Verdict, check};
 use moonegg::threads::with_deep_stack;
 
 use crate::generator::LIBRARY;
-use crate::support::{Project, assert_holds, read, repository};
+use crate::support::{Project, assert_holds, check_all, read, repository};
 
 fn verdict(rule: &Rule) -> Verdict {
     with_deep_stack(|| check(rule.pattern.as_ref().unwrap(), Some(&LIBRARY.program)))
@@ -18,10 +18,12 @@ fn verdict_on(rule: &str) -> String {
 
 #[test]
 fn the_shipped_rules_pass() {
-    for rule in RuleSet::default().rules().iter().filter(|rule| rule.pattern.is_some()) {
-        let verdict = verdict(rule);
-        assert!(matches!(verdict, Verdict::Passed { trials: 100.. }), "{}: {verdict}", rule.name);
-    }
+    let shipped = RuleSet::default();
+    let patterns: Vec<&Rule> = shipped.rules().iter().filter(|rule| rule.pattern.is_some()).collect();
+    check_all(&patterns, |rule| match verdict(rule) {
+        Verdict::Passed { trials: 100.. } => Ok(()),
+        other => Err(format!("{}: {other}", rule.name)),
+    });
 }
 
 #[test]

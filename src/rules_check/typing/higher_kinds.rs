@@ -24,9 +24,17 @@ const OTHERS: [(&str, [&str; 2]); 4] = [
 /// Each way to replace variables, by their positions. There is none for a rule that needs no replacing.
 pub fn replacements(rule: &PatternRule, schemes: &Schemes) -> Vec<Vec<(usize, Global)>> {
     let typing = super::as_written(rule, schemes);
+    let is_sequential = |position| {
+        let names_it = |it: &Condition| matches!(*it, Condition::Sequential(at) | Condition::TotalUntilRun { monad: at, .. } if at == position);
+        rule.conditions.iter().any(names_it)
+    };
     let found = |table: &[(&str, [&'static str; 2])]| -> Vec<(usize, [&str; 2])> {
         let instances = |(position, &ty)| match typing.graph.node(ty) {
-            Node::Record(fields, Origin::Dictionary) => {
+            Node::Record(fields, origin)
+                if *origin == Origin::Dictionary
+                    || is_sequential(position)
+                    || fields.keys().any(names_superclass) =>
+            {
                 table.iter().find(|class| fields.contains_key(&Text::new(class.0))).map(|it| (position, it.1))
             }
             _ => None,
@@ -34,7 +42,7 @@ pub fn replacements(rule: &PatternRule, schemes: &Schemes) -> Vec<Vec<(usize, Gl
         typing.operands.iter().enumerate().filter_map(instances).collect()
     };
     let mut variables = found(&MONADS);
-    if variables.is_empty() && !rule.conditions.iter().any(|it| matches!(it, Condition::Sequential(_))) {
+    if variables.is_empty() && !(0..typing.operands.len()).any(is_sequential) {
         return Vec::new();
     }
     variables.extend(found(&OTHERS));
@@ -43,4 +51,9 @@ pub fn replacements(rule: &PatternRule, schemes: &Schemes) -> Vec<Vec<(usize, Gl
     let mut ways = vec![way(0), way(1)];
     ways.dedup();
     ways
+}
+
+/// purs calls the field for a superclass `Bind1`, say.
+fn names_superclass(label: &Text) -> bool {
+    matches!(label.as_bytes(), [b'A'..=b'Z', .., b'0'..=b'9'])
 }

@@ -123,7 +123,7 @@ fn a_field_is_read_on_the_paths_that_use_it() {
 
 #[test]
 fn a_running_maximum_is_one_test() {
-    let step = "(let (m (if (int.lt a i) i a)) (call M.f f m (int.wrap (int.add (get \"n\" b) 1))))";
+    let step = "(let (m (if (int.lt a i) i a)) (call M.f f m (int.wrap-high (int.add (get \"n\" b) 1))))";
     assert_eq!(
         body(&format!("(let (i (call f)) (if (eq i 0) a {step}))")),
         "while true do local i = f() if i == 0 then return a end if a < i then a = i end \

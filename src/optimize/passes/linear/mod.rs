@@ -16,6 +16,7 @@ mod tables;
 mod tails;
 mod thunks;
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
@@ -73,6 +74,13 @@ impl Survey {
         binding.term().into_iter().for_each(|term| term.walk(&mut note));
         Survey { copies: found.copies && knows_arrays, ..found }
     }
+}
+
+/// How far a table that is updated in place is followed.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    WithinFunctions,
+    AcrossCalls,
 }
 
 struct Passes<'a> {
@@ -154,15 +162,35 @@ impl Passes<'_> {
         let mut fixed = None;
         for index in due.collect::<Vec<_>>() {
             let mut room = Room(self.room - *fixed.get_or_insert_with(|| lacking(self.program, support)));
-            let (&name, binding) =
-                self.program.bindings.get_index_mut(index).expect("the index is a binding's");
-            let mut added = Vec::new();
-            if pass(name, binding, &mut added, &mut room) {
-                self.fired.push((name, rule));
-                self.account_for(index, added);
-                fixed = None;
-            }
+            self.keep_if_it_fits(index..index + 1, |passes| {
+                let (&name, binding) =
+                    passes.program.bindings.get_index_mut(index).expect("the index is a binding's");
+                let mut added = Vec::new();
+                if pass(name, binding, &mut added, &mut room) {
+                    passes.fired.push((name, rule));
+                    passes.account_for(index, added);
+                    fixed = None;
+                }
+            });
         }
+    }
+
+    /// A pass only estimates its growth, so a change to these bindings is undone if it proves too large.
+    fn keep_if_it_fits(&mut self, touched: Range<usize>, change: impl FnOnce(&mut Self)) -> bool {
+        let saved: Vec<_> =
+            touched.map(|at| (at, self.program.bindings[at].clone(), self.surveys[at])).collect();
+        let (count, room, fired) = (self.program.bindings.len(), self.room, self.fired.len());
+        change(self);
+        let fits = self.room >= room.min(-MARGIN);
+        if !fits {
+            for (at, binding, survey) in saved {
+                (self.program.bindings[at], self.surveys[at]) = (binding, survey);
+            }
+            self.program.bindings.truncate(count);
+            self.fired.truncate(fired);
+            self.room = room;
+        }
+        fits
     }
 
     fn account_for(&mut self, changed: usize, added: Vec<(Global, Binding)>) {
@@ -178,15 +206,24 @@ impl Passes<'_> {
     }
 
     fn update_in_place(&mut self) {
-        let mut updating: FxHashSet<usize> =
-            (0..self.surveys.len()).filter(|&it| self.surveys[it].copies).collect();
-        if updating.is_empty() || !self.rules.allows(Native::UpdateInPlace) {
+        if !self.surveys.iter().any(|it| it.copies) || !self.rules.allows(Native::UpdateInPlace) {
             return;
         }
+        let all = 0..self.surveys.len();
+        let has_handed_over = self.rules.allows(Native::HandOver)
+            && self.keep_if_it_fits(all.clone(), |passes| passes.update_tables(Reach::AcrossCalls));
+        if !has_handed_over {
+            self.keep_if_it_fits(all, |passes| passes.update_tables(Reach::WithinFunctions));
+        }
+    }
+
+    fn update_tables(&mut self, reach: Reach) {
+        let mut updating: FxHashSet<usize> =
+            (0..self.surveys.len()).filter(|&it| self.surveys[it].copies).collect();
         // The flags are paid for at once, and each binding is measured when it has been settled.
         let mut room = Room(self.room - lacking(self.program, &["extend", "shorten"]));
         let mut handing = FxHashSet::default();
-        if self.rules.allows(Native::HandOver) {
+        if reach == Reach::AcrossCalls {
             handing = handovers::plan(self.program, self.rules, &mut updating, &mut room);
         }
         for index in self.order.clone().into_iter().filter(|index| updating.contains(index)) {

@@ -114,7 +114,10 @@ impl<'a> Sampler<'a> {
         if let Some(made) = self.made.get(&ty).filter(|made| !made.is_empty()) {
             return made[self.dice.below(made.len())].value.clone();
         }
-        if let Some(known) = self.known(ty) {
+        // A function that came as an argument may log or raise, so it cannot stand for calls that have to behave.
+        let has_to_behave = self.manners.pure_calls + self.manners.total_calls > 0
+            && matches!(self.typing.graph.node(ty), Node::Function(..));
+        if let Some(known) = self.known(ty).filter(|_| !has_to_behave) {
             return known;
         }
         match self.typing.graph.node(ty) {

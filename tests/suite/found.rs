@@ -1,5 +1,6 @@
 //! Faults that generated programs and damaged input have found, each cut down to a small program.
 
+use moonegg::ir::Program;
 use moonegg::optimize::{RuleSet, Settings};
 use moonegg::threads::with_deep_stack;
 
@@ -9,14 +10,15 @@ use crate::generator::LIBRARY;
 /// Checks the program with every rule, and with each rule off in turn.
 fn agrees(bindings: &str, main: &str) {
     let program = LIBRARY.with_main(bindings, main);
-    let all = RuleSet::default();
-    for off in [None].into_iter().chain(all.rules().iter().map(|rule| Some(&rule.name))) {
-        let mut rules = all.clone();
-        off.into_iter().for_each(|name| rules.disable(name).unwrap());
-        let checked =
-            with_deep_stack(|| agreement::check(&program, None, &Settings { rules, ..Settings::default() }));
-        checked.unwrap_or_else(|fault| panic!("without {off:?}: {fault}")).expect("the program ends");
-    }
+    agrees_without(&[], &program);
+    RuleSet::default().rules().iter().for_each(|rule| agrees_without(&[&rule.name], &program));
+}
+
+fn agrees_without(off: &[&str], program: &Program) {
+    let mut settings = Settings::default();
+    off.iter().for_each(|name| settings.rules.disable(name).unwrap());
+    let checked = with_deep_stack(|| agreement::check(program, None, &settings));
+    checked.unwrap_or_else(|fault| panic!("without {off:?}: {fault}")).expect("the program ends");
 }
 
 #[test]
@@ -81,10 +83,7 @@ fn a_function_may_hold_its_own_application() {
     let half = "(lambda (v) (Lib.const (lambda (x) (v v x))))";
     let program = LIBRARY
         .with_main("", &format!("(let (f (call {half} {half})) (if never (Ffi.log (Ffi.hide f 1 1)) 1))"));
-    let mut rules = RuleSet::default();
-    ["beta", "inline-tiny", "uncurry"].into_iter().for_each(|name| rules.disable(name).unwrap());
-    let settings = Settings { rules, ..Settings::default() };
-    with_deep_stack(|| agreement::check(&program, None, &settings)).unwrap().expect("the program ends");
+    agrees_without(&["beta", "inline-tiny", "uncurry"], &program);
 }
 
 #[test]
@@ -164,4 +163,46 @@ fn a_coerced_value_is_not_read_apart_for_a_worker() {
                          (jump again (int.add i 1) pair))
                        (if is_pair (field Data.Tuple.Tuple 1 pair) 0))))))";
     agrees(count, "(Count never (coerce n))");
+}
+
+#[test]
+fn an_interpreter_inside_another_sees_that_one_s_latest_state() {
+    let interpreter = |label: &str, action: &str, asked: &str| {
+        format!(
+            "(loop ({label} (action {action}) ({label}-count 0))
+               (case (call Moonegg.Free.view action)
+                 ((Control.Monad.Free.Return x) (Lib.digest x {label}-count))
+                 ((Control.Monad.Free.Bind command k) (case command ((Fx.Ask reply) {asked}) (else -1)))))"
+        )
+    };
+    let asks = "(Fx.times (lambda (x) (call Moonegg.Free.send (new Fx.Ask (Lib.digest x)))) n 1)";
+    let inner = interpreter("inner", asks, "(jump inner (k (reply outer-count)) inner-count)");
+    let asked = format!(
+        "(let (next (int.wrap (int.add outer-count 1)))
+           (if (int.lt outer-count 2) (jump outer (k (reply 0)) next) (jump outer (k (reply {inner})) next)))"
+    );
+    agrees_without(&[], &LIBRARY.with_main("", &interpreter("outer", asks, &asked)));
+}
+
+#[test]
+fn a_traversal_keeps_what_its_callback_does_before_the_innermost_monad_runs() {
+    let stack = "(Control.Monad.Reader.Trans.monadReaderT (Control.Monad.Reader.Trans.monadReaderT Effect.monadEffect))";
+    let applicative = format!("(Control.Monad.Except.Trans.applicativeExceptT {stack})");
+    for layer in 0..3 {
+        let logs = |here| if here == layer { "(Ffi.log x)" } else { "x" };
+        let callback = format!(
+            "(lambda (x) (let (_ {}) (lambda (outer) (let (_ {}) (lambda (inner) (let (_ {})
+               (lambda () (new Data.Either.Left (Ffi.log (Lib.add x 10))))))))))",
+            logs(0),
+            logs(1),
+            logs(2)
+        );
+        let traversal = format!(
+            "(Data.Foldable.traverse_ {applicative} Data.Foldable.foldableArray {callback} (Data.Array.range 1 n))"
+        );
+        agrees_without(
+            &[],
+            &LIBRARY.with_main("", &format!("(let (_ (call (call (call {traversal} 1) 2))) 0)")),
+        );
+    }
 }

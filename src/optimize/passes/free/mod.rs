@@ -133,7 +133,8 @@ pub fn fuse(program: &mut Program, held: &[Global], rules: &RuleSet, mut room: B
     let mut revised = handlers::nest(program, &plan.frames, &effects);
     handlers::release(program, held, &plan.frames);
     revised.extend(install(program, RUNTIME));
-    for frame in &plan.frames {
+    // An interpreter renames its state in the code that follows it, which includes the frames of those inside it.
+    for frame in plan.frames.iter().rev() {
         frame.enter(program);
     }
     let mut added = frames::runtime(&plan.frames);

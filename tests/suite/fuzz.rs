@@ -60,7 +60,7 @@ fn compile(program: Program, rules: RuleSet) -> Result<(), String> {
 
 #[test]
 fn damaged_ir() {
-    for_all(500, (Cases, damage()), |(case, damage)| {
+    for_all(500, (Cases::ANY, damage()), |(case, damage)| {
         let text = damaged(&print::program(&LIBRARY.with_twins(&case.program)), &damage);
         match read::program(&text) {
             Err(error) if text.get(error.span.clone()).is_none() => {
@@ -83,7 +83,7 @@ fn damaged_rules() {
         include_str!("../../rules/arrays.rules"),
     ];
     let files = files.map(|text| text.replace("(rule ", "(rule my-")).to_vec();
-    for_all(500, (select(files), damage(), Cases), |(text, damage, case)| {
+    for_all(500, (select(files), damage(), Cases::ANY), |(text, damage, case)| {
         let (text, mut rules) = (damaged(&text, &damage), RuleSet::default());
         match rules.add(&text) {
             Err(error) if text.get(error.span.clone()).is_none() => {

@@ -11,7 +11,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::agreement::{self, Oracle, same};
-use crate::generator::{Cases, FreeMonadCases};
+use crate::generator::Cases;
 use tally::Tally;
 
 /// The allocator of the compiler's own binary.
@@ -50,7 +50,7 @@ fn the_interpreter_and_lua_agree_before_and_after_optimizing() {
 #[test]
 fn every_vm_agrees_on_each_target() {
     let vms = agreement::installed_vms();
-    for_all(100, Cases, move |case| {
+    for_all(100, Cases::ANY, move |case| {
         let Some(oracle) = Oracle::new(&case.program, case.client.as_ref())? else { return Ok(()) };
         let optimized = optimize(case.program, &case.settings).map_err(|error| error.to_string())?.program;
         for &(vm, special) in &vms {
@@ -64,7 +64,7 @@ fn every_vm_agrees_on_each_target() {
 
 #[test]
 fn tight_limits_on_locals_and_upvalues_change_nothing() {
-    for_all(200, Cases, |case| {
+    for_all(200, Cases::ANY, |case| {
         let Some(oracle) = Oracle::new(&case.program, case.client.as_ref())? else { return Ok(()) };
         let optimized = optimize(case.program, &case.settings).map_err(|error| error.to_string())?.program;
         let options = lua::Options { max_locals: 32, max_upvalues: 8, ..Default::default() };
@@ -74,7 +74,7 @@ fn tight_limits_on_locals_and_upvalues_change_nothing() {
 
 #[test]
 fn printed_ir_reads_back() {
-    for_all(300, Cases, |case| {
+    for_all(300, Cases::ANY, |case| {
         let text = print::program(&case.program);
         let reread = read::program(&text).map_err(|error| error.to_string())?;
         same("the text", &text, Ok(print::program(&reread)), &reread)?;
@@ -94,7 +94,7 @@ fn the_output_is_the_same_on_any_number_of_threads() {
     let pool =
         |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(64 << 20).build().unwrap();
     let pools = [1, 5].map(pool);
-    for_all(100, Cases, move |case| {
+    for_all(100, Cases::ANY, move |case| {
         let [one, many] = pools.each_ref().map(|pool| {
             pool.install(|| {
                 let optimized =
@@ -110,7 +110,7 @@ fn the_output_is_the_same_on_any_number_of_threads() {
 
 #[test]
 fn interpreters_of_the_free_monad_agree_before_and_after_fusing() {
-    for_all(120, FreeMonadCases, |case| {
+    for_all(120, Cases::FREE_MONAD, |case| {
         agreement::check(&case.program, case.client.as_ref(), &case.settings).map(drop)
     });
 }

@@ -88,7 +88,7 @@ fn a_graph_says_which_limit_has_stopped_it() {
 #[test]
 fn the_order_of_the_rules_changes_no_size() {
     let rules = [rules_of("order.rules"), rules_of("exposes.rules")].concat();
-    for_all(100, (Cases, Just(rules.clone()).prop_shuffle()), move |(case, shuffled)| {
+    for_all(100, (Cases::ANY, Just(rules.clone()).prop_shuffle()), move |(case, shuffled)| {
         let size = |rules: &[String]| {
             let settings = Settings { growth: case.settings.growth, ..settings(rules) };
             let stats = agreement::check(&case.program, case.client.as_ref(), &settings)?;

@@ -15,7 +15,7 @@ use super::setting;
 use super::tally::{BATCH, Tally};
 use crate::support::Ran;
 
-const PROGRAMS: u32 = 200_000;
+const PROGRAMS: u32 = 500_000;
 /// Starts the line on which a batch gives its tally.
 const TALLY_MARK: &str = "tally: ";
 

@@ -28,7 +28,7 @@ impl Tally {
     /// Panics at the first program that fails a check.
     pub fn of_generated_programs() -> Tally {
         let tally = Mutex::new(Tally::default());
-        for_all(BATCH, Cases, |case| {
+        for_all(BATCH, Cases::ANY, |case| {
             let one = match agreement::check(&case.program, case.client.as_ref(), &case.settings)? {
                 None => Tally { endless: 1, ..Tally::default() },
                 Some(stats) => Tally {

@@ -89,6 +89,7 @@ impl Generator<'_> {
             0..4 => return self.recursive_group(name, size),
             16 => return self.state_machine(name, size),
             17 if self.hides_types => return self.union_reader(name),
+            17 => return self.global_unpacking(name, size),
             18 => return self.row_polymorphic_function(name, size),
             20 => return self.validator(name),
             19 => return self.global_cell_user(name, size),

@@ -25,6 +25,7 @@ impl Generator<'_> {
                 self.observe(&first, &ty, goal, half)
             }
             15 | 28 | 29 | 35 if self.hides_types => self.union_case(goal, size),
+            15 | 28 => self.local_unpacking(goal, size),
             16..18 => self.assignment(goal, size),
             18 => self.mutable_array(goal, size),
             19 => {

@@ -27,6 +27,7 @@ pub fn simplest(goal: &Type) -> String {
         Type::Exists(result) => {
             format!("(coerce (new Data.Tuple.Tuple 1 (lambda (_) {})))", simplest(result))
         }
+        Type::EncodedExists(result) => format!("(Lib.some 1 (lambda (_) {}))", simplest(result)),
         Type::Union(tagging, types) => format!("(coerce {})", tagged(*tagging, true, &simplest(&types[0]))),
         Type::Tuple(a, b) => format!("(new Data.Tuple.Tuple {} {})", simplest(a), simplest(b)),
         _ => match goal.constructors().first() {
@@ -70,6 +71,7 @@ impl Generator<'_> {
             Type::Array(item) => self.array(item, size),
             Type::Free(result) => self.free(result, size),
             Type::Exists(result) => self.existential(result, size),
+            Type::EncodedExists(result) => self.encoded_existential(result, size),
             Type::Union(tagging, types) => self.inject(*tagging, types, rest),
             Type::Record(..) | Type::Extended(..) if size > 0 && self.choices.percent(50) => {
                 self.update(goal, size)

@@ -11,6 +11,7 @@ mod choices;
 mod continuations;
 mod control;
 mod data;
+mod existentials;
 mod folds;
 mod free;
 mod idioms;
@@ -139,27 +140,20 @@ impl fmt::Debug for Case {
 }
 
 #[derive(Debug)]
-pub struct Cases;
+pub struct Cases(Writer);
+
+impl Cases {
+    pub const ANY: Cases = Cases(|generator| generator.program());
+    /// Programs that do nothing but run the free monad.
+    pub const FREE_MONAD: Cases = Cases(|generator| generator.free_program());
+}
 
 impl Strategy for Cases {
     type Tree = Shrinker;
     type Value = Case;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        Ok(Shrinker::new(|generator| generator.program(), runner.rng().next_u64()))
-    }
-}
-
-/// Programs that do nothing but run the free monad.
-#[derive(Debug)]
-pub struct FreeMonadCases;
-
-impl Strategy for FreeMonadCases {
-    type Tree = Shrinker;
-    type Value = Case;
-
-    fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        Ok(Shrinker::new(|generator| generator.free_program(), runner.rng().next_u64()))
+        Ok(Shrinker::new(self.0, runner.rng().next_u64()))
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Generator<'a> {
     /// Whether the code may log and raise. An initialiser may not, since an unused one is dropped.
     pub loud: bool,
     pub alphabet: Alphabet,
-    /// Whether there are unions, existentials and free monads. Without them, no coercion changes a type.
+    /// Whether there are coercions that change a type, as unions, `Exists` and free monads need.
     pub hides_types: bool,
     pub is_module: bool,
     names: usize,
@@ -127,6 +127,7 @@ impl<'a> Generator<'a> {
             26 => Type::Monoid(part()),
             27 => Type::Extended(part(), part()),
             28 if hides_types => Type::Exists(part()),
+            28 => Type::EncodedExists(part()),
             29 if hides_types => Type::Free(part()),
             30 if hides_types => self.union_type(depth - 1),
             _ => Type::Shape,

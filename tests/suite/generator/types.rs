@@ -38,6 +38,8 @@ pub enum Type {
     Free(Box<Type>),
     /// A value of a hidden type, with a function from that type to this one.
     Exists(Box<Type>),
+    /// The same without a coercion: `forall r. (forall a. a -> (a -> b) -> r) -> r`.
+    EncodedExists(Box<Type>),
     Union(Tagging, Box<[Type; 2]>),
     Either(Box<Type>, Box<Type>),
     Tuple(Box<Type>, Box<Type>),
@@ -163,6 +165,7 @@ impl Type {
             Type::Function(from, to) => vec![(Step::Apply(*from), *to)],
             Type::Effect(a) => vec![reader("call", *a)],
             Type::Exists(a) => vec![reader("Lib.runExists", *a)],
+            Type::EncodedExists(a) => vec![reader("Lib.runSome", *a)],
             Type::Free(a) => {
                 vec![reader("Lib.runFree", Type::function(Type::Int, Type::Tuple(a, Type::Int.into())))]
             }

@@ -125,7 +125,7 @@ impl Generator<'_> {
     }
 
     /// An Int computed from `subject`, by primitives alone where its type allows.
-    fn read(&mut self, subject: &str, ty: &Type) -> String {
+    pub fn read(&mut self, subject: &str, ty: &Type) -> String {
         let test = match ty {
             Type::Int => {
                 return self.choices.pick(&[
@@ -152,7 +152,7 @@ impl Generator<'_> {
     }
 
     /// An Int that needs `read`, a read of `payload`, only where `test` holds.
-    fn guarded_reads(&mut self, test: &str, payload: &str, ty: &Type, read: &str) -> String {
+    pub fn guarded_reads(&mut self, test: &str, payload: &str, ty: &Type, read: &str) -> String {
         let [k, x, sum] = [(); 3].map(|()| self.name());
         let (count, also) = (self.counter(), self.expression(&Type::Boolean, 1));
         let with_x = combine([x.clone(), read.to_owned()]);

@@ -121,7 +121,7 @@ impl<'p> Rewriter<'p> {
         graph.add_term(term, &self.curried);
         graph.egraph.rebuild();
         let mut furthest = |rule| {
-            let found = matches(&graph, rule);
+            let found: Vec<_> = Roots::of(&graph).matches(rule).collect();
             let outcome =
                 |(_, found)| Application { rewriter: self, graph: &mut graph, rule, found }.right_side();
             found.into_iter().map(outcome).map(|it| it.err().unwrap_or(Progress::Offered)).max()
@@ -156,7 +156,8 @@ impl<'p> Rewriter<'p> {
         let mut graph = Written::new(Some(self.program));
         let root = graph.add_term(term, &self.curried);
         graph.egraph.rebuild();
-        if hopeful.iter().all(|entry| matches(&graph, entry.1).is_empty()) {
+        let roots = Roots::of(&graph);
+        if hopeful.iter().all(|entry| roots.matches(entry.1).next().is_none()) {
             return None;
         }
         let (firings, replaced) = self.saturate(&mut graph);
@@ -189,10 +190,9 @@ impl<'p> Rewriter<'p> {
             entry.1.needs_written_code || !matches!(entry.1.replacement, Replacement::Code { .. })
         };
         for _ in 0..self.limits.iterations {
-            let mut news = Vec::new();
+            let (roots, mut news) = (Roots::of(graph), Vec::new());
             for &(position, rule) in self.usable.iter().filter(is_active) {
-                let found =
-                    matches(graph, rule).into_iter().filter(|it| tried.insert((position, it.clone())));
+                let found = roots.matches(rule).filter(|it| tried.insert((position, it.clone())));
                 news.extend(found.map(|found| (position, rule, found)));
             }
             let known = graph.egraph.total_size();
@@ -209,7 +209,7 @@ impl<'p> Rewriter<'p> {
                 }
             }
             graph.egraph.rebuild();
-            if graph.egraph.total_size() == known {
+            if graph.egraph.total_size() == known || graph.egraph.total_size() >= limit {
                 break;
             }
         }
@@ -217,16 +217,34 @@ impl<'p> Rewriter<'p> {
     }
 }
 
-fn matches(graph: &Written, rule: &PatternRule) -> Vec<(Id, Match)> {
-    let pattern = &rule.form().left.pattern;
-    let Some(ENodeOrVar::ENode(root)) = pattern.last() else { return Vec::new() };
-    let mut found = Vec::new();
-    for class in graph.egraph.classes() {
-        for node in class.iter().filter(|node| Family::of(node.op) == Family::of(root.op)) {
-            let ways = Matcher::new(&graph.egraph, pattern, MATCHES).node(node);
-            found.extend(ways.into_iter().map(|way| (class.id, way)));
+/// The nodes of a graph by their family, in the order of their classes, so that a rule meets only those of its root.
+struct Roots<'g, 'p> {
+    graph: &'g Written<'p>,
+    by_family: FxHashMap<Family, Vec<(Id, &'g Node)>>,
+}
+
+impl<'g, 'p> Roots<'g, 'p> {
+    fn of(graph: &'g Written<'p>) -> Self {
+        let mut classes: Vec<_> = graph.egraph.classes().collect();
+        classes.sort_unstable_by_key(|class| class.id);
+        let mut by_family = FxHashMap::<_, Vec<_>>::default();
+        for class in classes {
+            class
+                .iter()
+                .for_each(|node| by_family.entry(Family::of(node.op)).or_default().push((class.id, node)));
         }
+        Roots { graph, by_family }
     }
-    found.sort_by_key(|entry| entry.0);
-    found
+
+    fn matches(&self, rule: &PatternRule) -> impl Iterator<Item = (Id, Match)> {
+        let pattern = &rule.form().left.pattern;
+        let nodes = match pattern.last() {
+            Some(ENodeOrVar::ENode(root)) => self.by_family.get(&Family::of(root.op)),
+            _ => None,
+        };
+        nodes.into_iter().flatten().flat_map(move |&(class, node)| {
+            let ways = Matcher::new(&self.graph.egraph, pattern, MATCHES).node(node);
+            ways.into_iter().map(move |way| (class, way))
+        })
+    }
 }

@@ -1,6 +1,6 @@
 //! The runtime's functions on arrays that these passes know.
 
-use super::call_of;
+use super::forms::call_of;
 use crate::ir::{Term, Value};
 
 pub const COPY: &str = "Moonegg.Array$copy";

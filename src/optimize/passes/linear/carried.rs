@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::moves::{self, Mover, Moves, Source, Steps};
+use super::forms::var_of;
+use super::moves::{self, Companions, Mover, Moves, Source, Steps};
 use super::sharing::{Use, Uses};
-use super::var_of;
 use crate::ir::{Term, Value, Var, VarSupply};
 
 /// The groups of variables that pass a value round, through terms whose operand `from` finds, and at least one that
@@ -33,7 +33,7 @@ pub fn groups<'t>(
 }
 
 pub struct Carried {
-    companions: FxHashMap<u32, Var>,
+    companions: Companions,
     /// Those of the results of the steps.
     of_results: FxHashMap<u32, Var>,
     /// The companion of a value that is whole.
@@ -87,12 +87,8 @@ impl Carried {
 }
 
 impl Mover for Carried {
-    fn is_target(&self, var: Var) -> bool {
-        self.companions.contains_key(&var.id)
-    }
-
-    fn companion(&self, var: Var) -> Option<Var> {
-        self.companions.get(&var.id).copied()
+    fn companions(&self) -> Option<&Companions> {
+        Some(&self.companions)
     }
 
     fn value(&mut self, _: Var, value: &mut Value, _: &mut Steps, _: &mut VarSupply) -> Value {

@@ -6,10 +6,16 @@
 //!
 //! That is the shape of a lazy list which is written with `defer`, `cons` and `nil`.
 
+use super::forms::{UNIT, call_of, var_of};
 use super::sharing::Mentions;
-use super::thunks::makes_lazy;
-use super::{UNIT, call_of, var_of};
 use crate::ir::{LazyField, Literal, Op, Prim, Term, Value, Var, VarSupply};
+
+pub fn makes_lazy(term: &Term) -> bool {
+    let Term::Op(Op::NewTable(labels), fields) = term else { return false };
+    let places = labels.as_slice().iter().copied().map(LazyField::labelled);
+    places.eq([Some(LazyField::State), Some(LazyField::Thunk)])
+        && matches!(fields[..], [UNIT, Value::Lambda(_)])
+}
 
 /// Returns whether some lazy value is no longer made.
 pub fn skip_forced(term: &mut Term, supply: &mut VarSupply) -> bool {

@@ -12,9 +12,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::forms::{call, call_of, var_of};
 use super::moves::{Moves, Source};
+use super::room::Room;
 use super::tables::{self, HAND_OVER, RECEIVE, Update};
-use super::{Room, call, call_of, var_of};
 use crate::ir::{Body, Global, Lambda, Op, Program, Term, Text, Value, Var, VarSupply};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::extract::size::Bytes;

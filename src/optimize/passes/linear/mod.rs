@@ -4,49 +4,35 @@
 mod arrays;
 mod carried;
 mod forces;
+mod forms;
 mod handovers;
 mod modulo;
 mod moves;
 mod prepends;
 mod rests;
 mod reversals;
+mod room;
 mod sharing;
 mod strings;
+mod support;
 mod tables;
 mod tails;
 mod thunks;
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Binding, Ctor, Global, Literal, Op, Prim, Program, Term, Text, Value, Var, read};
+use self::forms::call_of;
+use self::room::Room;
+use self::support::{SUPPORT, add_support, lacking};
+use crate::ir::{Binding, Global, Program, Term};
 use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::rules::{Native, RuleSet};
 
-/// The functions that the new code calls.
-static SUPPORT: LazyLock<Program> = LazyLock::new(|| {
-    read::program(include_str!("support.ir")).expect("the support functions are well formed")
-});
-
-/// What is left of the program's budget. A pass takes its estimate from it before it changes anything.
-struct Room(Bytes);
-
-impl Room {
-    fn take(&mut self, bytes: Bytes) -> bool {
-        let fits = bytes <= self.0;
-        self.0 -= if fits { bytes } else { 0 };
-        fits
-    }
-}
-
 /// Kept free for the errors of the estimates.
 const MARGIN: Bytes = 300;
-
-const UNIT: Value = Value::Literal(Literal::Unit);
-const FALSE: Value = Value::Literal(Literal::Boolean(false));
 
 /// What a binding has that some pass looks for.
 #[derive(Clone, Copy, Default)]
@@ -65,7 +51,7 @@ impl Survey {
         let mut note = |term: &Term| {
             found.loops |= matches!(term, Term::Loop(..));
             found.recurs |= call_of(term).is_some_and(|call| call.0 == name);
-            found.makes_lazy |= thunks::makes_lazy(term);
+            found.makes_lazy |= forces::makes_lazy(term);
             found.copies |= tables::update(term).is_some()
                 || [arrays::COPY_RANGE, arrays::SLICE]
                     .iter()
@@ -256,111 +242,4 @@ fn has_stock_strings(program: &Program) -> bool {
         });
     }
     is_stock
-}
-
-/// The size of those of these support functions that the program does not have yet.
-fn lacking(program: &Program, names: &[&str]) -> Bytes {
-    let names = names.iter().map(|name| Global::new(format!("Moonegg.Linear.{name}")));
-    names
-        .filter(|name| !program.bindings.contains_key(name))
-        .map(|name| size::of_binding(name, &SUPPORT.bindings[&name]))
-        .sum()
-}
-
-/// Adds the support functions that a binding has come to need.
-fn add_support(program: &mut Program, index: usize) {
-    let mut needed = Vec::new();
-    program.bindings[index]
-        .for_each_global(&mut |global| needed.extend(SUPPORT.bindings.get_key_value(&global)));
-    for (&name, binding) in needed {
-        if let (index, None) = program.bindings.insert_full(name, binding.clone()) {
-            add_support(program, index);
-        }
-    }
-}
-
-fn call_of(term: &Term) -> Option<(Global, &[Value])> {
-    if let Term::Call(Value::Global(callee), arguments) = term { Some((*callee, arguments)) } else { None }
-}
-
-fn call(name: &str, arguments: Vec<Value>) -> Term {
-    Term::Call(Value::Global(Global::new(name)), arguments)
-}
-
-fn var_of(value: &Value) -> Option<Var> {
-    if let Value::Var(var) = value { Some(*var) } else { None }
-}
-
-fn truthy(var: Var) -> Value {
-    Value::Prim(Prim::Truthy, vec![Value::Var(var)])
-}
-
-/// `cell[slot] = value`, and then `rest`.
-fn fill(cell: Var, slot: Link, value: Value, rest: Term) -> Term {
-    let operands = vec![Value::Var(cell), slot.key(), value];
-    Term::bind(Vec::new(), Term::Op(Op::Write, operands), rest)
-}
-
-/// The constructor `built`, in a table of its own whose `slot` can be written.
-fn open(built: Value, slot: Link) -> Term {
-    Term::Op(Op::Open, vec![built, slot.key()])
-}
-
-/// The field by which the cells of a list hang together.
-#[derive(Clone, Copy, PartialEq)]
-struct Link(Ctor, usize);
-
-impl Link {
-    fn key(self) -> Value {
-        Value::Prim(Prim::Key(self.0, self.1 as u32), Vec::new())
-    }
-}
-
-/// Where a string grows.
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    End,
-    Start,
-}
-
-impl Side {
-    /// Which operand of an append is the string that grows.
-    fn grown(self) -> usize {
-        usize::from(self == Side::Start)
-    }
-
-    fn extend(self, grown: Value, piece: Value) -> Value {
-        Value::Prim(
-            Prim::StringAppend,
-            if self == Side::End { vec![grown, piece] } else { vec![piece, grown] },
-        )
-    }
-
-    /// The operand at the far side of a chain of appends.
-    fn base(self, value: &Value) -> &Value {
-        match value {
-            Value::Prim(Prim::StringAppend, operands) => self.base(&operands[self.grown()]),
-            _ => value,
-        }
-    }
-}
-
-/// The operand that is compared with the empty string.
-fn emptiness_tested(value: &Value) -> Option<&Value> {
-    let Value::Prim(Prim::Eq, operands) = value else { return None };
-    let is_empty =
-        |value: &Value| matches!(value, Value::Literal(Literal::String(text)) if text.as_bytes().is_empty());
-    operands.iter().position(is_empty).map(|index| &operands[1 - index])
-}
-
-fn after(shift: Var, position: Value) -> Value {
-    Value::Prim(Prim::IntAdd, vec![Value::Var(shift), position])
-}
-
-fn int(int: i64) -> Value {
-    Value::Literal(Literal::Int(int))
-}
-
-fn empty_string() -> Value {
-    Value::Literal(Literal::String(Text::new("")))
 }

@@ -8,7 +8,8 @@
 //!
 //! Its other results, if it has any, must come back unchanged.
 
-use super::{Link, Room, Side, UNIT, call_of, empty_string, fill, open, truthy, var_of};
+use super::forms::{Link, Side, UNIT, call_of, empty_string, fill, open, truthy, var_of};
+use super::room::Room;
 use crate::ir::{Binding, Global, Op, Prim, Term, Text, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 

@@ -4,7 +4,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::var_of;
+use super::forms::var_of;
 use crate::ir::{Label, Literal, Op, Term, Text, Value, Var, VarSupply};
 
 #[derive(Clone, Copy)]
@@ -127,13 +127,21 @@ fn labels(term: &Term) -> FxHashMap<Label, Vec<Var>> {
 /// What has to run before a value is passed.
 pub type Steps = Vec<(Vec<Var>, Term)>;
 
+/// For each of some variables, a new one that is bound wherever it is.
+pub type Companions = FxHashMap<u32, Var>;
+
 /// Rewrites the moves into some variables.
 pub trait Mover {
-    fn is_target(&self, var: Var) -> bool;
-
-    /// A new variable that is bound wherever this one is.
-    fn companion(&self, _: Var) -> Option<Var> {
+    fn companions(&self) -> Option<&Companions> {
         None
+    }
+
+    fn companion(&self, var: Var) -> Option<Var> {
+        self.companions()?.get(&var.id).copied()
+    }
+
+    fn is_target(&self, var: Var) -> bool {
+        self.companion(var).is_some()
     }
 
     /// May change the value that goes `to` a target. Gives what its companion gets.
@@ -212,11 +220,7 @@ fn give(vars: &[Var], tail: &mut Term, mover: &mut impl Mover, supply: &mut VarS
 }
 
 /// A companion for each of `vars`.
-pub fn companions(
-    vars: impl Iterator<Item = u32>,
-    name: &str,
-    supply: &mut VarSupply,
-) -> FxHashMap<u32, Var> {
+pub fn companions(vars: impl Iterator<Item = u32>, name: &str, supply: &mut VarSupply) -> Companions {
     let mut vars: Vec<u32> = vars.collect();
     vars.sort_unstable();
     vars.into_iter().map(|var| (var, supply.var(Some(Text::new(name))))).collect()

@@ -9,9 +9,10 @@
 
 use super::arrays::{CONCAT, arguments};
 use super::carried::{self, Carried};
+use super::forms::{UNIT, call, truthy};
 use super::moves::Moves;
+use super::room::Room;
 use super::sharing::{self, Mentions, Use, Uses};
-use super::{Room, UNIT, call, truthy};
 use crate::ir::{Term, Value, VarSupply};
 use crate::optimize::extract::size::Bytes;
 

@@ -9,9 +9,10 @@
 //! An empty rest is always `""` with no shift. Every other use on the way round the loop has to be one of [`READERS`].
 
 use super::carried::{self, Carried};
+use super::forms::{after, call, call_of, emptiness_tested, empty_string, int, truthy};
 use super::moves::Moves;
+use super::room::Room;
 use super::sharing::{self, Mentions, Use, Uses};
-use super::{Room, after, call, call_of, emptiness_tested, empty_string, int, truthy};
 use crate::ir::{Global, Literal, Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 

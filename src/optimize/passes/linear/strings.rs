@@ -10,11 +10,12 @@
 //!
 //! A loop over a few short pieces makes no buffer, and pays one comparison a piece.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::moves::{self, Mover, Moves, Source, Steps};
+use super::forms::{Side, UNIT, call, emptiness_tested, empty_string, int, truthy, var_of};
+use super::moves::{self, Companions, Mover, Moves, Source, Steps};
+use super::room::Room;
 use super::sharing::{self, Mentions, Use, Uses};
-use super::{Room, Side, UNIT, call, emptiness_tested, empty_string, int, truthy, var_of};
 use crate::ir::{Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
@@ -67,7 +68,7 @@ fn buffer_side(term: &mut Term, side: Side, room: &mut Room) -> bool {
 
 struct Buffers {
     side: Side,
-    of_var: FxHashMap<u32, Var>,
+    of_var: Companions,
 }
 
 impl Buffers {
@@ -96,12 +97,8 @@ impl Buffers {
 }
 
 impl Mover for Buffers {
-    fn is_target(&self, var: Var) -> bool {
-        self.of_var.contains_key(&var.id)
-    }
-
-    fn companion(&self, var: Var) -> Option<Var> {
-        self.of_var.get(&var.id).copied()
+    fn companions(&self) -> Option<&Companions> {
+        Some(&self.of_var)
     }
 
     fn value(&mut self, to: Var, value: &mut Value, steps: &mut Steps, supply: &mut VarSupply) -> Value {

@@ -11,9 +11,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::{CONCAT, COPY, COPY_RANGE, SLICE, arguments};
-use super::moves::{self, Mover, Moves, Source, Steps};
+use super::forms::{FALSE, call, call_of, int, var_of};
+use super::moves::{self, Companions, Mover, Moves, Source, Steps};
+use super::room::Room;
 use super::sharing::{self, Use, Uses};
-use super::{FALSE, Room, call, call_of, int, var_of};
 use crate::ir::{Literal, Op, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 
@@ -97,7 +98,7 @@ pub fn update_in_place(term: &mut Term, room: &mut Room) -> bool {
 
 #[derive(Default)]
 struct Owners {
-    flags: FxHashMap<u32, Var>,
+    flags: Companions,
     /// The variables that always own their tables.
     sure: FxHashSet<u32>,
     /// The results of the terms that have been rewritten, with their flags.
@@ -204,12 +205,8 @@ impl Owners {
 }
 
 impl Mover for Owners {
-    fn is_target(&self, var: Var) -> bool {
-        self.flags.contains_key(&var.id)
-    }
-
-    fn companion(&self, var: Var) -> Option<Var> {
-        self.flags.get(&var.id).copied()
+    fn companions(&self) -> Option<&Companions> {
+        Some(&self.flags)
     }
 
     fn value(&mut self, _: Var, value: &mut Value, _: &mut Steps, _: &mut VarSupply) -> Value {

@@ -13,9 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::{CONCAT, COPY, COPY_RANGE, SLICE, arguments};
 use super::carried::{self, Carried};
+use super::forms::{after, call, int, var_of};
 use super::moves::{self, Moves};
+use super::room::Room;
 use super::sharing::{self, Mentions, Use, Uses};
-use super::{Room, after, call, int, var_of};
 use crate::ir::{Literal, Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
 

@@ -11,7 +11,9 @@
 //! The runtime's `force` gives the thunk the state, and then puts the result in its place. A single capture of a thunk
 //! that builds no constructor is the state itself.
 
-use super::{Room, UNIT, call_of, forces, int};
+use super::forces::{self, makes_lazy};
+use super::forms::{UNIT, call_of, int};
+use super::room::Room;
 use crate::ir::{
     Binding, Body, Global, Labels, LazyField, Literal, Op, Prim, Term, Text, Value, Var, VarSupply,
 };
@@ -22,13 +24,6 @@ use crate::optimize::passes::chains::free_vars;
 const CAPTURE_BYTES: Bytes = 45;
 /// What each end of a thunk adds by letting go of the captures.
 const END_BYTES: Bytes = 30;
-
-pub fn makes_lazy(term: &Term) -> bool {
-    let Term::Op(Op::NewTable(labels), fields) = term else { return false };
-    let places = labels.as_slice().iter().copied().map(LazyField::labelled);
-    places.eq([Some(LazyField::State), Some(LazyField::Thunk)])
-        && matches!(fields[..], [UNIT, Value::Lambda(_)])
-}
 
 /// Returns whether the term has changed. `lifted` gets the functions that it has shed.
 pub fn lift(name: Global, term: &mut Term, lifted: &mut Vec<(Global, Binding)>, room: &mut Room) -> bool {

@@ -8,6 +8,7 @@ mod native;
 mod parse;
 mod pattern;
 mod schema;
+mod search;
 pub(super) mod written;
 
 use std::borrow::Cow;
@@ -297,7 +298,7 @@ impl<'r> RuleIndex<'r> {
                     // An instance is a value, and is matched as one.
                     let is_held =
                         |call: &(Global, _)| !rules.is_shipped(position) || !makes_record(program, call.0);
-                    for (callee, call) in parse::nested_calls(&rule.search).filter(is_held) {
+                    for (callee, call) in search::nested_calls(&rule.search).filter(is_held) {
                         index.nested.entry(callee).or_default().push(call);
                     }
                 }

@@ -27,7 +27,7 @@ pub enum Error {
         #[label]
         span: SourceSpan,
         #[help]
-        help: &'static str,
+        help: String,
     },
 
     #[error("{} does not export `{name}`, a foreign import of {module}", path.display())]

@@ -11,11 +11,16 @@
 
 use super::Error;
 use super::source::Source;
+use crate::threads;
 
 const MAX_NESTING: usize = 1_000;
 
 /// Operators and suffixes nest the syntax tree too. This counts the tokens of all unfinished expressions.
 const MAX_OPEN_TOKENS: usize = 20_000;
+
+/// How much of each the stacks would hold at their full size. A cap on memory makes them smaller.
+const NESTING_PER_STACK: usize = 16_000;
+const TOKENS_PER_STACK: usize = 100_000;
 
 /// Anything else is kept from full_moon, which panics at a backtick.
 const SYMBOLS: &[u8] = b"+-*/%^#&~|<>=(){}[];:,.";
@@ -45,6 +50,8 @@ struct Scanner<'a> {
     open_tokens: usize,
     previous: Token,
     awaits_parameters: bool,
+    most_levels: usize,
+    most_tokens: usize,
 }
 
 pub struct Skeleton {
@@ -64,6 +71,8 @@ pub fn skeleton(source: &mut Source) -> Result<Skeleton, Error> {
         open_tokens: 0,
         previous: Token::Boundary,
         awaits_parameters: false,
+        most_levels: MAX_NESTING.min(threads::depth_limit(NESTING_PER_STACK)),
+        most_tokens: MAX_OPEN_TOKENS.min(threads::depth_limit(TOKENS_PER_STACK)),
     };
     let mut at = if source.bytes.starts_with(b"#") { line_length(&source.bytes) } else { 0 };
     while at < source.bytes.len() {
@@ -109,14 +118,15 @@ impl Scanner<'_> {
         };
         self.previous = token;
         self.open_tokens += 1;
-        let problem = if self.levels.len() > MAX_NESTING {
-            format!("the code nests more than {MAX_NESTING} levels deep")
-        } else if self.open_tokens > MAX_OPEN_TOKENS {
-            format!("an expression is more than {MAX_OPEN_TOKENS} tokens long")
+        let problem = if self.levels.len() > self.most_levels {
+            format!("the code nests more than {} levels deep", self.most_levels)
+        } else if self.open_tokens > self.most_tokens {
+            format!("an expression is more than {} tokens long", self.most_tokens)
         } else {
             return Ok(length);
         };
-        Err(source.error(at..at + length, problem, "give some of its parts a name with `local`"))
+        let help = format!("give some of its parts a name with `local`{}", threads::depth_advice());
+        Err(source.error(at..at + length, problem, help))
     }
 
     fn string(&mut self, at: usize, length: usize) -> (usize, Token) {

@@ -46,7 +46,7 @@ impl Source {
         format!("{}:{}", self.name, memchr::memchr_iter(b'\n', before).count() + 1)
     }
 
-    pub fn error(&self, span: Span, problem: impl Into<String>, help: &'static str) -> Error {
+    pub fn error(&self, span: Span, problem: impl Into<String>, help: impl Into<String>) -> Error {
         let shown = |end: usize| String::from_utf8_lossy(&self.bytes[..end.min(self.bytes.len())]);
         let (before, text) = (shown(span.start), shown(usize::MAX).into_owned());
         let start = text.floor_char_boundary(before.len());
@@ -56,7 +56,7 @@ impl Source {
             line: before.matches('\n').count() + 1,
             span: (start..end).into(),
             code: Arc::new(NamedSource::new(&self.name, text)),
-            help,
+            help: help.into(),
         }
     }
 

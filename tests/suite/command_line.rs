@@ -334,6 +334,9 @@ fn under_a_cap_on_address_space_it_builds_or_says_why_not() {
     let declaration = format!(r#""decls":[{{"identifier":"deep","expression":{nested}}},"#);
     project.edit("output/Example.Hello/corefn.json", r#""decls":["#, &declaration);
     capped(&["-e", "Example.Hello.deep"]).fails_with(&["`deep` nests deeper", "ulimit -v"]);
+
+    project.write("src/Base/IO.lua", format!("return {{ print = {}1 }}", "- ".repeat(19_000)));
+    capped(&["-e", "Golden.Loop.main"]).fails_with(&["tokens long", "ulimit -v"]);
 }
 
 #[test]

@@ -54,8 +54,10 @@ pub fn link(
     let mut selection = Selection::new(modules.lifting, &modules.request.foreign_paths);
     for Supplied { unit, reached, file, outline } in &supplied {
         let is_project = file.origin.is_project();
-        project_modules.extend(is_project.then_some(unit.module.name));
-        exposure.to_other_lua |= is_project;
+        // `unsafeRefEq` tells equal tables and closures apart, as only other Lua can otherwise.
+        let is_other_lua = is_project || unit.module.name.as_bytes() == b"Unsafe.Reference";
+        project_modules.extend(is_other_lua.then_some(unit.module.name));
+        exposure.to_other_lua |= is_other_lua;
         let file = selection.open(file, outline.as_ref())?;
         for &name in reached {
             match name.parts() {

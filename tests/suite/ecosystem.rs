@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::{BINARY, Build, Project, Ran, Vm, assert_holds, check_all, names_in, read, repository};
@@ -151,4 +151,39 @@ fn the_manual_names_every_package() {
     for package in folders.iter().filter(|name| !name.ends_with(".rs") && *name != "shared") {
         assert!(words.contains(&package.as_str()), "{package}");
     }
+}
+
+#[test]
+fn unsafe_ref_eq_tells_equal_literals_apart() {
+    let project = Project::examples();
+    let write = |name: &str, item: &str, foreign: &[&str], decls: Value| {
+        let corefn = json!({
+            "builtWith": "0.15.15", "comments": [], "decls": decls, "exports": [item], "foreign": foreign, "imports": [],
+            "moduleName": name.split('.').collect::<Vec<_>>(), "modulePath": format!("src/{name}.purs"),
+        });
+        project.write(&format!("output/{name}/corefn.json"), corefn.to_string());
+    };
+    let literal = |kind: &str, value: Value| json!({ "type": "Literal", "value": { "literalType": kind, "value": value } });
+    let lambda = |body: Value| json!({ "type": "Abs", "argument": "x", "body": body });
+    let apply = |function: Value, argument: &Value| json!({ "type": "App", "abstraction": function, "argument": argument });
+    let compare = json!({ "type": "Var", "value": { "identifier": "reallyUnsafeRefEq", "moduleName": ["Unsafe", "Reference"] } });
+    let one = literal("IntLiteral", json!(1));
+    let values = [
+        literal("ArrayLiteral", json!([one])),
+        literal("ObjectLiteral", json!([["a", one]])),
+        lambda(one.clone()),
+        one,
+    ];
+    let results = values.map(|value| apply(apply(compare.clone(), &value), &value));
+    write("Unsafe.Reference", "reallyUnsafeRefEq", &["reallyUnsafeRefEq"], json!([]));
+    write(
+        "Main",
+        "main",
+        &[],
+        json!([{ "identifier": "main", "expression": lambda(literal("ArrayLiteral", json!(results))) }]),
+    );
+    assert_eq!(
+        project.build("Main.main", &[]).use_from_lua("print(unpack(m))"),
+        "false\tfalse\tfalse\ttrue\n"
+    );
 }

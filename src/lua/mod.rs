@@ -46,6 +46,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+pub(crate) use boundary::public_types;
 pub use chunk::Chunk;
 pub use embedded::{Captured, capture, check, run};
 pub use error::Error;

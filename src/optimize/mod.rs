@@ -24,6 +24,8 @@ mod rules;
 mod settings;
 mod stats;
 
+use std::borrow::Cow;
+
 pub use graph::saturate::StopReason;
 pub use rules::{Condition, Pattern, PatternRule, Rule, RuleSet, UnknownRule};
 pub use settings::{Growth, SaturationLimits, Settings};
@@ -32,6 +34,7 @@ pub use stats::{BindingStats, CallLeft, Explanation, Reason, Stats, Step};
 use self::driver::Driver;
 use self::graph::facts::Trust;
 use self::limits::{RANGE_ROUNDS, STRUCTURE_ROUNDS};
+use self::rules::Native;
 use crate::ir::{Program, lint};
 
 #[derive(Debug)]
@@ -107,6 +110,11 @@ const CLOSING: &[(Stage, u32)] = &[(Stage::Ranges, RANGE_ROUNDS), (Stage::Last, 
 
 pub fn optimize(mut program: Program, settings: &Settings) -> Result<Optimized, Error> {
     keep_text_promises(&mut program);
+    let mut settings = Cow::Borrowed(settings);
+    if Driver::shares_actions(&program, &settings)? {
+        settings.to_mut().rules.switch_off(Native::FreeAsCode);
+    }
+    let settings = &*settings;
     // The conversion is not a choice that extraction could take back, so it stands only if the result fits.
     let converted = Driver::in_direct_style(&program, settings)?.map(complete).transpose()?;
     match converted.filter(|it| it.stats.output_size <= it.stats.budget) {

@@ -93,3 +93,38 @@ fn other_code_for_the_library_is_left_as_it_is() {
         assert!(keeps_the_list(&format!("{before}(define {name}\n{edited}")), "{name}");
     }
 }
+
+/// `Bench.FreeDsl` with another entry, compiled. `Test.score` interprets an action, and `Bench.FreeDsl.mission` makes one.
+fn free_dsl_with(linked: &str, entry: &str) -> String {
+    let score = r#"(define Test.score (lambda (action)
+      (let (start (record ("cargo" 0) ("heading" (new Bench.FreeDsl.North)) ("journal" 1) ("x" 0) ("y" 0)))
+           (end (Control.Monad.State.execState (Bench.FreeDsl.foldFree Bench.FreeDsl.simulate action) start))
+        (int.add (get "journal" end) (int.add (get "x" end) (get "y" end))))))"#;
+    let project = Project::examples();
+    project.write("program.ir", format!("{}{score}{entry}", linked.split_once("(module\n").unwrap().0));
+    project.moonegg(&["opt", "program.ir", "--emit", "lua"]).succeeds()
+}
+
+#[test]
+fn an_action_passes_between_files_through_exports_and_through_ffi() {
+    let Some(corpus) = Project::corpus() else { return };
+    let linked = corpus.build("Bench.FreeDsl", &["-O0", "--output-ir"]).ir();
+    // Each of these also runs an action of its own.
+    let giver = r#"(module ("run" Bench.FreeDsl.run) ("mission" Bench.FreeDsl.mission))"#;
+    let taker = r#"(module ("run" Bench.FreeDsl.run) ("score" Test.score))"#;
+    let application = r#"(project-ffi Host) (lua Host.mission (names "giver") (source "giver.mission"))
+      (define Test.main (lambda ()
+        (let (theirs (Test.score (call Host.mission 2))) (own (Bench.FreeDsl.run 2)) (lua.call (host "print") theirs own))))
+      (application Test.main)"#;
+    let [giver, taker, application] = [giver, taker, application].map(|entry| free_dsl_with(&linked, entry));
+    corpus.write(
+        "all.lua",
+        format!(
+            "local giver = (function()\n{giver}\nend)()\nlocal taker = (function()\n{taker}\nend)()\n\
+             print(taker.score(giver.mission(2)), giver.run(2))\nreturn (function()\n{application}\nend)()"
+        ),
+    );
+    let expected = corpus.expected("Bench.FreeDsl");
+    let score = expected.lines().next().unwrap();
+    assert_eq!(corpus.moonegg(&["lua", "all.lua"]).succeeds(), format!("{score}\t{score}\n").repeat(2));
+}

@@ -40,6 +40,11 @@ impl<'p> Settled<'p> {
     }
 }
 
+/// The data types whose constructors other Lua code may see or make.
+pub fn public_types(program: &Program) -> BTreeSet<&'static DataType> {
+    Flow::of(program).public_types
+}
+
 pub fn settle(program: &Program, target: Target) -> Settled<'_> {
     let is_open = program.meets_other_lua();
     // Without other Lua, the only guards are those of the rules' right sides.

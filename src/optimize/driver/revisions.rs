@@ -1,16 +1,31 @@
 //! Takes a program that runs the free monad through [its revisions](free), with rounds between them.
 
 use super::Driver;
-use crate::ir::Global;
+use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::extract::accounts::Accounts;
 use crate::optimize::extract::size;
 use crate::optimize::graph::facts::Trust;
 use crate::optimize::passes::free;
 use crate::optimize::rules::Native;
-use crate::optimize::{Error, OPENING};
+use crate::optimize::{Error, OPENING, Settings};
 
 impl Driver<'_> {
+    /// Whether the library's actions may meet other Lua code. That shows once a round has dissolved the dictionaries.
+    pub fn shares_actions(program: &Program, settings: &Settings) -> Result<bool, Error> {
+        if !program.meets_other_lua() || !free::library::is_linked(program) {
+            return Ok(false);
+        }
+        let mut settings = settings.clone();
+        settings.rules.switch_off(Native::DropPin);
+        let mut driver = Driver::new(free::escape::with_exports_kept(program), &settings);
+        if !driver.has_free_monad {
+            return Ok(false);
+        }
+        driver.run_stages(&OPENING[..1])?;
+        Ok(free::escape::may_escape(driver.program))
+    }
+
     pub(super) fn replace_free_monad(&mut self) {
         let (rules, growth) = (&self.settings.rules, self.settings.growth);
         let is_allowed = rules.allows(Native::FreeAsCode);

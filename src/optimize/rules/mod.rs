@@ -188,6 +188,10 @@ impl RuleSet {
         Ok(&self.rules[start..])
     }
 
+    pub(super) fn switch_off(&mut self, rule: Native) {
+        self.rules[rule as usize].enabled = false;
+    }
+
     /// Switches off a rule, or every rule of a group.
     pub fn disable(&mut self, name_or_group: &str) -> Result<(), UnknownRule> {
         let reversed = format!("{name_or_group}{}", parse::REVERSED);

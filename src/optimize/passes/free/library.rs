@@ -23,6 +23,11 @@ fn library(name: &str) -> Global {
     Global::new(format!("{MODULE}.{name}"))
 }
 
+/// Whether the program has the library's own way to run an action.
+pub fn is_linked(program: &Program) -> bool {
+    program.bindings.contains_key(&library("toView"))
+}
+
 /// The first revision. `None` if the program runs no such monad, or has other code for it.
 pub fn replace(program: &mut Program) -> Option<Revised> {
     // IR may use the four functions directly, with any definition that keeps their laws. Optimized IR has `run` too.
@@ -34,12 +39,10 @@ pub fn replace(program: &mut Program) -> Option<Revised> {
 }
 
 fn replace_library(program: &mut Program) -> Option<Revised> {
-    let is_linked = |name| program.bindings.contains_key(&library(name));
-    let is_known = is_linked("toView")
-        && is_linked("freeBind")
-        && REPLACED
-            .iter()
-            .all(|&(name, known)| !is_linked(name) || digest_from(program, library(name)) == known)
+    let has = |name| program.bindings.contains_key(&library(name));
+    let is_known = is_linked(program)
+        && has("freeBind")
+        && REPLACED.iter().all(|&(name, known)| !has(name) || digest_from(program, library(name)) == known)
         && is_abstract(program);
     if !is_known {
         return None;

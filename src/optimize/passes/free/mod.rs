@@ -20,12 +20,14 @@
 mod answers;
 mod commands;
 mod copying;
+pub mod escape;
 pub mod exposure;
 mod frames;
 mod handlers;
 mod interpreters;
 pub mod library;
 mod machine;
+mod scalars;
 mod steps;
 mod symbols;
 

@@ -14,7 +14,7 @@ use super::selection::Selection;
 use super::{Bindings, Error, Placed, Warning, calls};
 use crate::corefn::Name;
 use crate::directives::Subject;
-use crate::foreign::{self, Origin, Outline, Signatures};
+use crate::foreign::{self, Interface, Origin, Signatures};
 use crate::ir::{Entry, IntModel, Text};
 
 pub struct Linked {
@@ -32,7 +32,7 @@ struct Supplied<'a> {
     reached: Vec<Name>,
     file: &'a foreign::Module,
     /// Only a project's file has one.
-    outline: Option<Outline>,
+    interface: Option<Interface>,
 }
 
 /// `declared` and `entry` are the rest of the program.
@@ -52,13 +52,13 @@ pub fn link(
     let mut project_modules = Vec::new();
     let mut exposure = Exposure::default();
     let mut selection = Selection::new(modules.lifting, &modules.request.foreign_paths);
-    for Supplied { unit, reached, file, outline } in &supplied {
+    for Supplied { unit, reached, file, interface } in &supplied {
         let is_project = file.origin.is_project();
         // `unsafeRefEq` tells equal tables and closures apart, as only other Lua can otherwise.
         let is_other_lua = is_project || unit.module.name.as_bytes() == b"Unsafe.Reference";
         project_modules.extend(is_other_lua.then_some(unit.module.name));
         exposure.to_other_lua |= is_other_lua;
-        let file = selection.open(file, outline.as_ref())?;
+        let file = selection.open(file, interface.as_ref())?;
         for &name in reached {
             match name.parts() {
                 (b"Data.Array.ST", b"unsafeThaw" | b"unsafeThawImpl") => exposure.to_writes = true,
@@ -108,11 +108,11 @@ fn supply<'a>(
         Ok(file) => match reached.iter().find_map(|name| file.export(&name.item.to_string()).err()) {
             Some(cause) => (Some(file), cause),
             None => {
-                let outline = match &file.origin {
-                    Origin::Project(path) => Some(Outline::read(path)?),
+                let interface = match &file.origin {
+                    Origin::Project(path) => Some(Interface::read(path)?),
                     _ => None,
                 };
-                return Ok(Ok(Supplied { unit, reached, file, outline }));
+                return Ok(Ok(Supplied { unit, reached, file, interface }));
             }
         },
     };
@@ -140,18 +140,18 @@ fn supply<'a>(
 
 /// Holds the project's exports against their types, and against the calls that the program makes of them.
 fn mismatches(supplied: &[Supplied], declared: &Bindings, entry: &Entry) -> Vec<Warning> {
-    let files = || supplied.iter().filter_map(|file| Some((file, file.outline.as_ref()?)));
+    let files = || supplied.iter().filter_map(|file| Some((file, file.interface.as_ref()?)));
     let imports: FxHashSet<_> =
         files().flat_map(|(file, _)| &file.reached).map(|name| name.global()).collect();
     let observed =
         if imports.is_empty() { FxHashMap::default() } else { calls::observed(&imports, declared, entry) };
-    let in_file = |(file, outline): (&Supplied, &Outline)| {
+    let in_file = |(file, interface): (&Supplied, &Interface)| {
         let signatures = Signatures::read(&file.unit.module.source_file);
         let conventions = |name: &Name| {
             let by_type = signatures.convention(&name.item.to_string());
             (name.item, by_type.into_iter().chain(observed.get(&name.global()).cloned()).collect())
         };
-        outline.mismatches(&file.reached.iter().map(conventions).collect::<Vec<_>>())
+        interface.mismatches(&file.reached.iter().map(conventions).collect::<Vec<_>>())
     };
     files().flat_map(in_file).map(Warning::Foreign).collect()
 }

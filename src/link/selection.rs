@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::{Bindings, Error};
-use crate::foreign::{self, Import, Lifting, Origin, Outline, SharedExport};
+use crate::foreign::{self, Import, Interface, Lifting, Origin, SharedExport};
 use crate::ir::{Binding, Body, Directive, Global, Piece, Value, mangle};
 
 /// The needed parts of the FFI files met so far.
@@ -52,11 +52,19 @@ impl<'a> Selection<'a> {
         Selection { files: Vec::new(), shared, by_path, unfollowed: Vec::new(), lifting, foreign_paths }
     }
 
-    pub fn open(&mut self, module: &'a foreign::Module, outline: Option<&Outline>) -> Result<FileId, Error> {
-        self.add(Cow::Borrowed(module), outline)
+    pub fn open(
+        &mut self,
+        module: &'a foreign::Module,
+        interface: Option<&Interface>,
+    ) -> Result<FileId, Error> {
+        self.add(Cow::Borrowed(module), interface)
     }
 
-    fn add(&mut self, module: Cow<'a, foreign::Module>, outline: Option<&Outline>) -> Result<FileId, Error> {
+    fn add(
+        &mut self,
+        module: Cow<'a, foreign::Module>,
+        interface: Option<&Interface>,
+    ) -> Result<FileId, Error> {
         let file = self.files.len();
         if let Origin::Project(path) = &module.origin {
             self.by_path.insert(identity(path), file);
@@ -67,8 +75,8 @@ impl<'a> Selection<'a> {
             module,
             exports: BTreeMap::new(),
             export_names: FxHashMap::default(),
-            imports: outline
-                .map(|outline| outline.imports(self.foreign_paths))
+            imports: interface
+                .map(|interface| interface.imports(self.foreign_paths))
                 .transpose()?
                 .unwrap_or_default(),
             resolved: FxHashMap::default(),
@@ -141,7 +149,7 @@ impl<'a> Selection<'a> {
                 Some(&file) => file,
                 None => {
                     let module = foreign::load_imported(&path, self.by_path.len(), self.lifting)?;
-                    self.add(Cow::Owned(module), Some(&Outline::read(&path)?))?
+                    self.add(Cow::Owned(module), Some(&Interface::read(&path)?))?
                 }
             };
             let key = name.to_string();

@@ -18,7 +18,7 @@ use crate::runtime;
 /// How many variables and calls one question may look through.
 const SEARCH_LIMIT: usize = 200;
 
-pub struct Outline {
+pub struct Interface {
     path: PathBuf,
     source: Source,
     file: File,
@@ -54,14 +54,14 @@ enum Problem {
     TooFewParameters,
 }
 
-impl Outline {
-    pub fn read(path: &Path) -> Result<Outline, Error> {
-        Outline::parse(path, Source::read(path)?)
+impl Interface {
+    pub fn read(path: &Path) -> Result<Interface, Error> {
+        Interface::parse(path, Source::read(path)?)
     }
 
-    fn parse(path: &Path, mut source: Source) -> Result<Outline, Error> {
+    fn parse(path: &Path, mut source: Source) -> Result<Interface, Error> {
         let skeleton = skeleton::skeleton(&mut source)?;
-        Ok(Outline { path: path.into(), file: parse::parse(&source, &skeleton)?, source })
+        Ok(Interface { path: path.into(), file: parse::parse(&source, &skeleton)?, source })
     }
 
     fn walk<'a>(&'a self, mut visit: impl FnMut(Node<'a>)) {
@@ -256,9 +256,9 @@ mod tests {
 
     fn problem(header: &str, export: &str, calls: &[usize]) -> Option<Problem> {
         let text = format!("{header}\nreturn {{ f = {export} }}");
-        let outline =
-            Outline::parse(Path::new("F.lua"), Source::new("F.lua".into(), text.as_bytes())).unwrap();
-        let found = outline.mismatches(&[(Text::new("f"), vec![Convention(calls.into())])]);
+        let interface =
+            Interface::parse(Path::new("F.lua"), Source::new("F.lua".into(), text.as_bytes())).unwrap();
+        let found = interface.mismatches(&[(Text::new("f"), vec![Convention(calls.into())])]);
         found.first().map(|mismatch| mismatch.problem)
     }
 

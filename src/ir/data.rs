@@ -1,15 +1,15 @@
 //! Descriptions of data: algebraic types, their constructors, and the label sets of records.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Text;
 
 type Interner<T> = LazyLock<Mutex<FxHashSet<&'static T>>>;
 
-fn intern<T: Eq + Hash + ?Sized>(interner: &Interner<T>, item: Box<T>) -> &'static T {
+fn intern<T: Eq + Hash>(interner: &Interner<T>, item: Box<T>) -> &'static T {
     let mut known = interner.lock().unwrap_or_else(PoisonError::into_inner);
     known.get(&*item).copied().unwrap_or_else(|| {
         let interned = &*Box::leak(item);
@@ -120,25 +120,50 @@ impl LazyField {
 }
 
 /// The interned labels of a record, sorted by their bytes and distinct.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Labels(&'static [Text]);
+#[derive(Clone, Copy, Eq, PartialOrd, Ord)]
+pub struct Labels(&'static LabelSet);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct LabelSet {
+    labels: Box<[Text]>,
+    hash: u64,
+}
+
+impl PartialEq for Labels {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Hash for Labels {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+impl std::fmt::Debug for Labels {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Labels").field(&self.as_slice()).finish()
+    }
+}
 
 impl Labels {
     /// Sorts `fields` by label and splits them. Of two fields with one label, the later stays.
     pub fn split<T>(mut fields: Vec<(Text, T)>) -> (Labels, Vec<T>) {
-        static SETS: Interner<[Text]> = LazyLock::new(Default::default);
+        static SETS: Interner<LabelSet> = LazyLock::new(Default::default);
         fields.reverse();
         fields.sort_by_key(|field| field.0);
         fields.dedup_by_key(|field| field.0);
         let (labels, values): (Vec<Text>, Vec<T>) = fields.into_iter().unzip();
-        (Labels(intern(&SETS, labels.into())), values)
+        let set = LabelSet { hash: FxBuildHasher.hash_one(&labels), labels: labels.into() };
+        (Labels(intern(&SETS, Box::new(set))), values)
     }
 
     pub fn as_slice(self) -> &'static [Text] {
-        self.0
+        &self.0.labels
     }
 
     pub fn position(self, label: Text) -> Option<usize> {
-        self.0.binary_search(&label).ok()
+        self.as_slice().binary_search(&label).ok()
     }
 }

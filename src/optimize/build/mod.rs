@@ -80,8 +80,12 @@ pub struct Builder<'l, 'p> {
 impl<'l, 'p> Builder<'l, 'p> {
     pub fn new(library: &'l Library<'p>, owner: Owner, effort: Effort) -> Self {
         let Round { trust, stage, .. } = library.round;
-        let analyser =
-            Analyser { unknown_int: library.plan.unknown_int, trust, is_late: stage == Stage::Last };
+        let analyser = Analyser {
+            unknown_int: library.plan.unknown_int,
+            trust,
+            is_late: stage == Stage::Last,
+            live: FxHashMap::default(),
+        };
         Builder {
             library,
             graph: Graph::new(analyser),

@@ -1,20 +1,24 @@
 //! What holds of an e-class wherever it is used.
 
 use egg::{Analysis, DidMerge, Id};
+use rustc_hash::FxHashMap;
 
 use super::language::{Node, Operator, Region};
+use super::matcher::Family;
 use crate::ir::{Binding, Literal, Op, Prim, Program, Term};
 use crate::optimize::analysis::range::Range;
 
 pub type EGraph = egg::EGraph<Node, Analyser>;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Analyser {
     /// Where an Int of which nothing else is known lies.
     pub unknown_int: Range,
     pub trust: Trust,
     /// This is the last round, after which no value moves into another function.
     pub is_late: bool,
+    /// While the graph is saturated: the live classes that have a member of each family, as the iteration began.
+    pub live: FxHashMap<Family, Vec<Id>>,
 }
 
 /// Whether every value of the program has the type that its uses assume.

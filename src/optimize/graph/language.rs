@@ -183,11 +183,10 @@ impl Operator {
 }
 
 impl Language for Node {
-    type Discriminant = Operator;
+    /// egg keeps a set of classes for each of these, which no searcher here reads. So there is only one.
+    type Discriminant = ();
 
-    fn discriminant(&self) -> Operator {
-        self.op
-    }
+    fn discriminant(&self) {}
 
     fn matches(&self, other: &Self) -> bool {
         self.op == other.op && self.children.len() == other.children.len()

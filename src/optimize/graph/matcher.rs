@@ -15,7 +15,7 @@ use crate::optimize::rules::holes::{self, Match, Name};
 const PAIRINGS: usize = 256;
 
 /// An operator without the names that it carries.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Family {
     Prim(Discriminant<Prim>),
     Op(Discriminant<Op>),
@@ -23,11 +23,12 @@ pub enum Family {
 }
 
 impl Family {
+    #[inline]
     pub fn of(op: Operator) -> Family {
         match op {
             Operator::Prim(prim) => Family::Prim(discriminant(&prim)),
             Operator::Op(op) => Family::Op(discriminant(&op)),
-            Operator::Forced(global) => Family::of(Operator::Global(global)),
+            Operator::Forced(global) => Family::Other(discriminant(&Operator::Global(global))),
             _ => Family::Other(discriminant(&op)),
         }
     }
@@ -38,6 +39,9 @@ pub struct Matcher<'a, N: Analysis<Node>> {
     pattern: &'a PatternAst<Node>,
     /// The parts of the pattern that are still to be matched, each with its class.
     pending: Pairs,
+    /// What the way that is being tried has bound. Most ways fail, so the classes enter a `Subst` only at its end.
+    known: Match,
+    bound: SmallVec<[(egg::Var, Id); 8]>,
     found: Matches,
     limit: usize,
 }
@@ -48,12 +52,14 @@ type Pairs = SmallVec<[(Id, Id); 8]>;
 impl<'a, N: Analysis<Node>> Matcher<'a, N> {
     /// It finds at most `limit` matches.
     pub fn new(egraph: &'a EGraph<Node, N>, pattern: &'a PatternAst<Node>, limit: usize) -> Self {
-        Matcher { egraph, pattern, pending: Pairs::new(), found: Matches::new(), limit }
+        let (known, bound) = Default::default();
+        Matcher { egraph, pattern, pending: Pairs::new(), known, bound, found: Matches::new(), limit }
     }
 
     /// The ways in which the part `at` matches `class`, given what is `known`.
     pub fn class(mut self, at: Id, class: Id, known: Match) -> Matches {
-        self.part(at, class, known);
+        self.known = known;
+        self.part(at, class);
         self.found
     }
 
@@ -62,7 +68,7 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
         if let Some(ENodeOrVar::ENode(root)) = self.pattern.last()
             && self.may_match(root, node)
         {
-            self.member(root, node, &Match::default());
+            self.member(root, node);
         }
         self.found
     }
@@ -81,93 +87,104 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
         !is_scalar || wanted.children.iter().zip(&node.children).all(fits)
     }
 
-    fn next(&mut self, known: Match) {
-        match self.pending.pop() {
-            None => self.found.extend(known.keeps_names_apart(self.pattern).then_some(known)),
-            Some((at, class)) => {
-                self.part(at, class, known);
-                self.pending.push((at, class));
+    fn next(&mut self) {
+        if let Some((at, class)) = self.pending.pop() {
+            self.part(at, class);
+            self.pending.push((at, class));
+        } else if self.known.keeps_names_apart(self.pattern) {
+            let mut found = self.known.clone();
+            for &(var, class) in &self.bound {
+                found.subst.insert(var, class);
             }
+            self.found.push(found);
         }
     }
 
-    fn part(&mut self, at: Id, class: Id, mut known: Match) {
+    fn part(&mut self, at: Id, class: Id) {
         let (egraph, pattern) = (self.egraph, self.pattern);
         let wanted = match &pattern[at] {
             ENodeOrVar::ENode(wanted) => wanted,
-            ENodeOrVar::Var(var) => {
-                if known.subst.insert(*var, class).is_none_or(|it| egraph.find(it) == egraph.find(class)) {
-                    self.next(known);
+            &ENodeOrVar::Var(var) => {
+                let earlier = self.bound.iter().find(|it| it.0 == var).map(|it| &it.1);
+                if earlier
+                    .or(self.known.subst.get(var))
+                    .is_none_or(|&it| egraph.find(it) == egraph.find(class))
+                {
+                    self.bound.push((var, class));
+                    self.next();
+                    self.bound.pop();
                 }
                 return;
             }
         };
         if wanted.op == Operator::Values && egraph.id_to_node(class).op.is_value() {
-            return self.member(wanted, &Node::new(Operator::Values, &[class]), &known);
+            return self.member(wanted, &Node::new(Operator::Values, &[class]));
         }
         let (mut classes, mut index): (Ids, usize) = (smallvec![class], 0);
         while let Some(&class) = classes.get(index) {
             index += 1;
             for node in &egraph[class].nodes {
                 match (node.op, &node.children[..]) {
-                    (Operator::Values, &[value]) if wanted.op.is_value() => {
-                        self.part(at, value, known.clone())
-                    }
+                    (Operator::Values, &[value]) if wanted.op.is_value() => self.part(at, value),
                     (Operator::Same, &[term]) => classes.extend((!classes.contains(&term)).then_some(term)),
-                    _ => self.member(wanted, node, &known),
+                    _ => self.member(wanted, node),
                 }
             }
         }
     }
 
-    fn member(&mut self, wanted: &Node, node: &Node, known: &Match) {
+    fn member(&mut self, wanted: &Node, node: &Node) {
         if self.found.len() >= self.limit || Family::of(wanted.op) != Family::of(node.op) {
             return;
         }
         if wanted.op == Operator::Case {
-            return self.arms(wanted, node, known);
+            return self.arms(wanted, node);
         }
         if holes::has_label_holes(wanted.op) {
-            return self.fields(wanted, node, known);
+            return self.fields(wanted, node);
         }
-        let mut known = known.clone();
-        let is_same = match (Name::of(wanted.op).filter(|name| name.is_hole()), Name::of(node.op)) {
-            (Some(hole), Some(name)) => name.put_in(wanted.op) == node.op && known.bind_name(hole, name),
-            _ => {
-                wanted.op == node.op
-                    || matches!((wanted.op, node.op), (Operator::Global(a), Operator::Forced(b)) if a == b)
-            }
-        };
-        let mut pairs = Pairs::new();
-        let mut lists = lists(wanted).into_iter().zip(lists(node));
-        if is_same && lists.all(|(parts, classes)| self.list(parts, classes, &mut pairs, &mut known)) {
-            self.go_on(pairs, known);
-        }
+        self.attempt(|it, pairs| {
+            let is_same = match (Name::of(wanted.op).filter(|name| name.is_hole()), Name::of(node.op)) {
+                (Some(hole), Some(name)) => name.put_in(wanted.op) == node.op && it.known.bind_name(hole, name),
+                _ => {
+                    wanted.op == node.op
+                        || matches!((wanted.op, node.op), (Operator::Global(a), Operator::Forced(b)) if a == b)
+                }
+            };
+            is_same && lists(wanted).into_iter().zip(lists(node)).all(|(parts, classes)| it.list(parts, classes, pairs))
+        });
     }
 
-    fn go_on(&mut self, pairs: Pairs, known: Match) {
-        let waiting = self.pending.len();
-        self.pending.extend(pairs.into_iter().rev());
-        self.next(known);
+    /// Goes on with the pairs that `bind` gives, unless it fails, and then forgets what it has bound.
+    fn attempt(&mut self, bind: impl FnOnce(&mut Self, &mut Pairs) -> bool) {
+        let (names, rests, waiting) = (self.known.names.len(), self.known.rests.len(), self.pending.len());
+        let mut pairs = Pairs::new();
+        if bind(self, &mut pairs) {
+            pairs.iter().rev().for_each(|&pair| self.pending.push(pair));
+            self.next();
+        }
+        self.known.names.truncate(names);
+        self.known.rests.truncate(rests);
         self.pending.truncate(waiting);
     }
 
     /// Pairs the parts of a list with its classes. A rest takes those that are left over.
-    fn list(&self, parts: &[Id], classes: &[Id], pairs: &mut Pairs, known: &mut Match) -> bool {
+    fn list(&mut self, parts: &[Id], classes: &[Id], pairs: &mut Pairs) -> bool {
         let rest =
             parts.iter().enumerate().find_map(|(at, &it)| Some((at, holes::as_rest(&self.pattern[it])?)));
         let Some((at, var)) = rest else {
-            pairs.extend(parts.iter().copied().zip(classes.iter().copied()));
+            parts.iter().zip(classes).for_each(|(&part, &class)| pairs.push((part, class)));
             return parts.len() == classes.len();
         };
         let Some(count) = (classes.len() + 1).checked_sub(parts.len()) else { return false };
         pairs.extend(parts[..at].iter().copied().zip(classes.iter().copied()));
         pairs.extend(parts[at + 1..].iter().copied().zip(classes[at + count..].iter().copied()));
-        known.bind_rest(var, classes[at..at + count].iter().map(|&it| (None, self.egraph.find(it))).collect())
+        self.known
+            .bind_rest(var, classes[at..at + count].iter().map(|&it| (None, self.egraph.find(it))).collect())
     }
 
     /// Fields go by their labels, in any order.
-    fn fields(&mut self, wanted: &Node, node: &Node, known: &Match) {
+    fn fields(&mut self, wanted: &Node, node: &Node) {
         let labelled = |node: &Node| -> Vec<(Text, Id)> {
             let labels = holes::labels_of(node.op).unwrap_or_default();
             let values = &node.children[node.children.len() - labels.len()..];
@@ -181,24 +198,23 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
             return;
         }
         let names = |part: usize, field: usize| (Name::Label(parts[part].0), Name::Label(fields[field].0));
-        let fits = |part, field| known.admits(names(part, field).0, names(part, field).1);
+        let fits = |part, field| self.known.admits(names(part, field).0, names(part, field).1);
         for chosen in pairings(parts.len(), fields.len(), fits) {
-            let mut known = known.clone();
-            let others = (0..fields.len()).filter(|field| !chosen.contains(field));
-            let others =
-                others.map(|field| (Some(fields[field].0), self.egraph.find(fields[field].1))).collect();
-            let mut named = chosen.iter().enumerate().map(|(part, &field)| names(part, field));
-            if named.all(|(hole, name)| known.bind_name(hole, name))
-                && rest.is_none_or(|rest| known.bind_rest(rest, others))
-            {
+            self.attempt(|it, pairs| {
+                let others = (0..fields.len()).filter(|field| !chosen.contains(field));
+                let others =
+                    others.map(|field| (Some(fields[field].0), it.egraph.find(fields[field].1))).collect();
+                let mut named = chosen.iter().enumerate().map(|(part, &field)| names(part, field));
                 let values = parts.iter().zip(&chosen).map(|(part, &field)| (part.1, fields[field].1));
-                self.go_on(subject.into_iter().chain(values).collect(), known);
-            }
+                pairs.extend(subject.into_iter().chain(values));
+                named.all(|(hole, name)| it.known.bind_name(hole, name))
+                    && rest.is_none_or(|rest| it.known.bind_rest(rest, others))
+            });
         }
     }
 
     /// Arms go by their constructors, in any order. Either side may write the one that is left as `else`.
-    fn arms(&mut self, wanted: &Node, node: &Node, known: &Match) {
+    fn arms(&mut self, wanted: &Node, node: &Node) {
         let (egraph, pattern) = (self.egraph, self.pattern);
         let ((parts, subject), (branches, scrutinee)) = (wanted.split(), node.split());
         let as_arm = |node: &'a Node| match node.op {
@@ -210,7 +226,7 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
         let found_arm = |branch: Id| as_arm(egraph.id_to_node(branch));
         let (arms, default) = parts.split_at(parts.iter().filter_map(|&part| wanted_arm(part)).count());
         let fits = |part: usize, branch: usize| match (wanted_arm(arms[part]), found_arm(branches[branch])) {
-            (Some((hole, ..)), Some((ctor, ..))) => known.admits(Name::Ctor(hole), Name::Ctor(ctor)),
+            (Some((hole, ..)), Some((ctor, ..))) => self.known.admits(Name::Ctor(hole), Name::Ctor(ctor)),
             (Some((ctor, _, [])), None) => {
                 let is_other =
                     |&branch: &Id| found_arm(branch).is_none_or(|it| it.0 != ctor && it.0.data == ctor.data);
@@ -219,26 +235,25 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
             _ => false,
         };
         for chosen in pairings(arms.len(), branches.len(), fits) {
-            let (mut known, mut pairs): (_, Pairs) = (known.clone(), smallvec![(subject[0], scrutinee[0])]);
-            for (&part, branch) in arms.iter().zip(chosen.iter().map(|&branch| branches[branch])) {
-                let body = wanted_arm(part).filter(|_| found_arm(branch).is_none()).map(|arm| arm.1);
-                pairs.push((body.unwrap_or(part), branch));
-            }
-            let others: Ids = (0..branches.len())
-                .filter(|it| !chosen.contains(it))
-                .map(|branch| branches[branch])
-                .collect();
-            let is_covered = match (default, &others[..]) {
-                (&[part], &[other]) if holes::as_rest(&pattern[part]).is_none() => {
-                    let (body, fields) = found_arm(other).map_or((other, &[][..]), |arm| (arm.1, arm.2));
-                    pairs.push((part, body));
-                    !mentions(egraph, body, fields)
+            self.attempt(|matcher, pairs| {
+                pairs.push((subject[0], scrutinee[0]));
+                for (&part, branch) in arms.iter().zip(chosen.iter().map(|&branch| branches[branch])) {
+                    let body = wanted_arm(part).filter(|_| found_arm(branch).is_none()).map(|arm| arm.1);
+                    pairs.push((body.unwrap_or(part), branch));
                 }
-                _ => self.list(default, &others, &mut pairs, &mut known),
-            };
-            if is_covered {
-                self.go_on(pairs, known);
-            }
+                let others: Ids = (0..branches.len())
+                    .filter(|it| !chosen.contains(it))
+                    .map(|branch| branches[branch])
+                    .collect();
+                match (default, &others[..]) {
+                    (&[part], &[other]) if holes::as_rest(&pattern[part]).is_none() => {
+                        let (body, fields) = found_arm(other).map_or((other, &[][..]), |arm| (arm.1, arm.2));
+                        pairs.push((part, body));
+                        !mentions(egraph, body, fields)
+                    }
+                    _ => matcher.list(default, &others, pairs),
+                }
+            });
         }
     }
 }

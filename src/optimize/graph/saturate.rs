@@ -13,6 +13,7 @@ use egg::{
     Applier, BackoffScheduler, ENodeOrVar, Id, PatternAst, Rewrite, Runner, SearchMatches, Searcher, Subst,
     Symbol,
 };
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use smallvec::SmallVec;
 
@@ -86,15 +87,19 @@ impl Saturator {
 
     /// `fired` counts by the rules' positions.
     pub fn run(&self, egraph: &mut EGraph, fired: &mut [u32]) -> StopReason {
-        let (analyser, nodes) = (egraph.analysis, egraph.total_size());
+        let (analyser, nodes) = (egraph.analysis.clone(), egraph.total_size());
         let scheduler = BackoffScheduler::default()
             .with_initial_match_limit(BACK_OFF_MATCHES + nodes)
             .with_ban_length(BAN_ITERATIONS);
-        let runner = Runner::<Node, Analyser>::new(analyser)
+        let runner = Runner::<Node, Analyser>::new(analyser.clone())
             .with_node_limit(nodes.saturating_add(self.limits.nodes))
             .with_iter_limit(self.limits.iterations)
             .with_time_limit(Duration::MAX)
             .with_scheduler(scheduler)
+            .with_hook(|runner| {
+                runner.egraph.analysis.live = live_classes(&runner.egraph);
+                Ok(())
+            })
             .with_egraph(std::mem::replace(egraph, EGraph::new(analyser)));
         // No limit counts time, and starting egg's real clock takes as long as compiling a small program.
         let runner = quanta::with_clock(&quanta::Clock::mock().0, || runner.run(&self.rewrites));
@@ -109,6 +114,19 @@ impl Saturator {
             _ => StopReason::Saturated,
         }
     }
+}
+
+fn live_classes(egraph: &EGraph) -> FxHashMap<Family, Vec<Id>> {
+    let mut live: Vec<_> = egraph.classes().filter(|class| class.data.is_live).collect();
+    live.sort_unstable_by_key(|class| class.id);
+    let mut by_family: FxHashMap<Family, Vec<Id>> = FxHashMap::default();
+    for class in live {
+        for member in class.iter() {
+            let classes = by_family.entry(Family::of(member.op)).or_default();
+            classes.extend((classes.last() != Some(&class.id)).then_some(class.id));
+        }
+    }
+    by_family
 }
 
 fn literal(egraph: &EGraph, class: Id) -> Option<Literal> {
@@ -188,8 +206,9 @@ impl Searcher<Node, Analyser> for Fold {
     }
 
     fn search_with_limit(&self, egraph: &EGraph, limit: usize) -> Vec<SearchMatches<'_, Node>> {
-        let live = egraph.classes().filter(|class| class.data.is_live && class.nodes[0].op.is_value());
-        live.filter_map(|class| self.search_eclass(egraph, class.id)).take(limit).collect()
+        let prims = egraph.analysis.live.iter().filter(|entry| matches!(entry.0, Family::Prim(_)));
+        let live = prims.flat_map(|entry| entry.1);
+        live.filter_map(|&class| self.search_eclass(egraph, class)).take(limit).collect()
     }
 
     fn vars(&self) -> Vec<egg::Var> {
@@ -231,13 +250,7 @@ impl Searcher<Node, Analyser> for Equation {
 
     fn search_with_limit(&self, egraph: &EGraph, mut limit: usize) -> Vec<SearchMatches<'_, Node>> {
         let Some(ENodeOrVar::ENode(root)) = self.0.search.last() else { return Vec::new() };
-        let classes: Vec<Id> = if self.0.has_holes {
-            let is_related = |node: &Node| Family::of(node.op) == Family::of(root.op);
-            egraph.classes().filter(|class| class.iter().any(is_related)).map(|class| class.id).collect()
-        } else {
-            egraph.classes_for_op(&root.op).into_iter().flatten().collect()
-        };
-        let live = classes.into_iter().filter(|&class| egraph[class].data.is_live);
+        let live = egraph.analysis.live.get(&Family::of(root.op)).into_iter().flatten().copied();
         let search = |class| {
             let found = self.search_eclass_with_limit(egraph, class, limit)?;
             limit = limit.saturating_sub(found.substs.len());

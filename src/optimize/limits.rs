@@ -37,6 +37,10 @@ pub const CLEAR_ROOM: Bytes = 20;
 pub const EXACT_REVIEWS: u32 = 6;
 /// A call that is held for a rule stays in sight if it has come with no more growth than this.
 pub const HELD_GROWTH: Bytes = 150;
+/// A partial application that has grown by more than this inside another's site is judged by that, without a trial.
+pub const HOPELESS_GROWTH: Bytes = 200;
+/// By itself it may save this many times as much as it did there.
+pub const HOPED_FACTOR: f32 = 2.0;
 /// An estimate looks no further than this many nodes.
 pub const ESTIMATED_NODES: usize = 4_096;
 
@@ -54,6 +58,8 @@ pub const PROBE_FACTOR: i64 = 8;
 pub const SITE_STEPS: i64 = 200;
 /// The terms that one probe may instantiate.
 pub const PROBE_STEPS: isize = 8_000;
+/// How often that is halved, in a graph whose probes run out.
+pub const PROBE_HALVINGS: u32 = 3;
 /// A function that makes more calls than this is not probed.
 pub const PROBED_CALLS: usize = 200;
 /// A larger function is probed only if it returns a lambda or a record.

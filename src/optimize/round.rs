@@ -156,6 +156,7 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
             let (context, instances, prices) = (self.context, &self.instances, &self.prices);
             let built: Vec<_> = wave
                 .par_iter()
+                .with_max_len(1)
                 .map(|&name| context.build(name, instances.get(&name), prices, effort))
                 .collect();
             for (job, requests, work) in built {
@@ -214,6 +215,7 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
         let revised: Vec<&mut Job> = revised.map(|entry| entry.0).collect();
         let results: Vec<_> = revised
             .into_par_iter()
+            .with_max_len(1)
             .map(|job| {
                 let before = job.work();
                 (job.revise(prices), job.claim.mentions.clone(), job.work() - before)
@@ -245,7 +247,7 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
             .filter(|(job, is_live)| *is_live && matches!(job.progress, Progress::Choosing(_)));
         let open: Vec<&mut Job> = open.map(|entry| entry.0).collect();
         let has_any = !open.is_empty();
-        let wanted = open.into_par_iter().flat_map_iter(|job| {
+        let wanted = open.into_par_iter().with_max_len(1).flat_map_iter(|job| {
             context.finish(job);
             job.claim.mentions.clone()
         });

@@ -76,7 +76,13 @@ impl Builder<'_, '_> {
         };
         let (given, rest) = context.arguments.split_at(worker.groups);
         let results = if rest.is_empty() { context.want.count() } else { Some(1) };
-        let site = self.take_worker(&worker, callee, given, |detail| Fallback::Call { detail, results });
+        let fallback = |detail| Fallback::Call { detail, results };
+        if let Some(detail) =
+            worker.without_copy().filter(|&it| self.was_refused(callee, given, fallback(it)))
+        {
+            return self.call_with(detail, callee, context);
+        }
+        let site = self.take_worker(&worker, callee, given, fallback);
         let position = self.position;
         self.call_directly(&worker.operands, Context { arguments: rest, ..context })?;
         if let Some(site) = site {

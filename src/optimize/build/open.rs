@@ -10,6 +10,7 @@ use crate::optimize::graph::language::{Choice, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::{Occurrence, Opening};
 use crate::optimize::limits::OPENED_WEIGHT;
 use crate::optimize::rewrite::sites::{Fallback, Site};
+use crate::optimize::rewrite::specialise::Worker;
 use crate::optimize::rewrite::specialise::template::Detail;
 use crate::optimize::rules::Native;
 
@@ -39,7 +40,11 @@ impl Builder<'_, '_> {
         if self.may_eta_expand(value) {
             return self.offer_lambda(value, callee, &arguments, body);
         }
-        let Some(worker) = self.worker(Detail::Specialised, callee, &arguments) else {
+        let worker = self.worker(Detail::Specialised, callee, &arguments);
+        let is_wanted = |it: &Worker| {
+            it.without_copy().is_none() || !self.was_refused(callee, &arguments, Fallback::Value)
+        };
+        let Some(worker) = worker.filter(is_wanted) else {
             return self.applied_as_written(callee, &arguments[0]);
         };
         let site = self
@@ -56,11 +61,25 @@ impl Builder<'_, '_> {
         arguments: &[Ids],
         body: impl FnOnce(&mut Self, Context) -> Flow,
     ) -> Id {
+        let is_refused = !self.is_own_application(value)
+            && (self.was_refused(callee, arguments, Fallback::Value)
+                || self.at_frequency_of(value, |builder| builder.is_hopeless(value, callee, arguments)));
+        if is_refused {
+            return self.kept_value(callee, arguments);
+        }
         let trial =
             self.at_frequency_of(value, |builder| builder.begin_site(callee, arguments, Fallback::Value));
         let form = self.expanded_form(value, body);
         let has_grown = self.end_site(&trial, 0) && !self.is_own_application(value);
         if has_grown { self.add_site(trial.site, form) } else { form }
+    }
+
+    /// The name, or the call with one group of arguments, that makes a function.
+    fn kept_value(&mut self, callee: Id, arguments: &[Ids]) -> Id {
+        match arguments.first() {
+            None => self.written_form(callee),
+            Some(group) => self.applied_as_written(callee, group),
+        }
     }
 
     fn at_frequency_of<T>(&mut self, value: Id, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -130,8 +149,7 @@ impl Builder<'_, '_> {
         let arguments = self.sites[site].arguments.clone();
         self.sites.is_reopening = true;
         let form = match fallback {
-            Fallback::Value if arguments.is_empty() => self.written_form(callee),
-            Fallback::Value => self.applied_as_written(callee, &arguments[0]),
+            Fallback::Value => self.kept_value(callee, &arguments),
             Fallback::Call { detail, results } => self.complete(frequency, |builder| {
                 let vars = vec![Var::new(0, None); results.unwrap_or(0)];
                 let (start, want) = (builder.start(), results.map_or(Want::Return, |_| Want::Values(&vars)));

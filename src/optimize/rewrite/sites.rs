@@ -11,7 +11,7 @@
 use std::hash::{Hash, Hasher};
 
 use egg::Id;
-use rustc_hash::{FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use smallvec::SmallVec;
 
 use super::specialise::template::Detail;
@@ -23,11 +23,11 @@ use crate::optimize::build::terms::{Context, Want};
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::extract::budget::Offer;
 use crate::optimize::extract::cost::Price;
-use crate::optimize::extract::size::Bytes;
+use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::graph::language::{Choice, CodeId, Groups, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::Occurrence;
 use crate::optimize::graph::positions::Inlined;
-use crate::optimize::limits::HELD_GROWTH;
+use crate::optimize::limits::{HELD_GROWTH, HOPED_FACTOR, HOPELESS_GROWTH};
 
 pub struct Site {
     pub choice: Choice,
@@ -83,6 +83,13 @@ pub enum Moved {
     Binding(u32),
 }
 
+/// What a call has become inside another's site.
+struct Unfolded {
+    size: Bytes,
+    /// In each run.
+    saved: f32,
+}
+
 #[derive(Default)]
 pub struct Sites {
     all: Vec<Site>,
@@ -101,6 +108,9 @@ pub struct Sites {
     /// The functions whose calls in this code were not worth expanding. Under a call that is kept, the same code is
     /// instantiated again, and trying again at each level would take quadratic time.
     useless: FxHashSet<(CodeId, Operator)>,
+    /// By partial application. In a chain of combinators each link holds all the later ones, so trying each again once
+    /// the first is refused would take quadratic time too.
+    unfolded: FxHashMap<Id, Unfolded>,
     pub current_code: Option<CodeId>,
     pub is_reopening: bool,
 }
@@ -150,8 +160,12 @@ impl Builder<'_, '_> {
     /// Notes that a fold has saved this much time here.
     pub fn save(&mut self, time: f32) {
         if !self.is_probing() {
-            self.sites.saved += time * self.graph.scopes.frequency().min(frequency::HOTTEST);
+            self.sites.saved += time * self.runs();
         }
+    }
+
+    fn runs(&self) -> f32 {
+        self.graph.scopes.frequency().min(frequency::HOTTEST)
     }
 
     pub fn begin_site(&mut self, callee: Id, arguments: &[Ids], fallback: Fallback) -> Trial {
@@ -197,8 +211,7 @@ impl Builder<'_, '_> {
     }
 
     /// Whether earlier rounds have found that this call is better kept.
-    pub fn was_refused(&self, callee: Id, arguments: &[Ids], detail: Detail) -> bool {
-        let fallback = Fallback::Call { detail, results: None };
+    pub fn was_refused(&self, callee: Id, arguments: &[Ids], fallback: Fallback) -> bool {
         !self.library.refusals.is_empty()
             && self.library.refusals.is_final(self.signature(callee, arguments, fallback))
     }
@@ -247,16 +260,19 @@ impl Builder<'_, '_> {
         work: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
         let is_part_of_site = self.sites.innermost.is_some() && !self.sites.is_own_term;
-        if self.is_probing() || is_part_of_site && demand == Demand::Optimizer {
+        if self.is_probing() {
             return work(self);
         }
+        if is_part_of_site && demand == Demand::Optimizer {
+            return self.measured(callee, work);
+        }
+        let fallback = Fallback::Call { detail: Detail::Specialised, results: context.want.count() };
         if demand == Demand::Optimizer
-            && (self.is_useless(callee) || self.was_refused(callee, context.arguments, Detail::Specialised))
+            && (self.is_useless(callee) || self.was_refused(callee, context.arguments, fallback))
         {
             return self.total_call_as_value(callee, context).unwrap_or_else(|| self.call(callee, context));
         }
         let (start, since, key) = (self.start(), self.graph.next_class(), self.site_key(callee));
-        let fallback = Fallback::Call { detail: Detail::Specialised, results: context.want.count() };
         let trial = self.begin_site(callee, context.arguments, fallback);
         work(self)?;
         let results: SmallVec<[Id; 8]> =
@@ -293,6 +309,27 @@ impl Builder<'_, '_> {
         let flow = self.offer_term(trial.site, start, context.want);
         self.leave_to_extraction(&trial);
         flow
+    }
+
+    /// Lets `work` expand a call inside a site, and notes what came of it if the callee is a partial application.
+    fn measured(&mut self, callee: Id, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        if self.graph.node(callee).op != Operator::Apply {
+            return work(self);
+        }
+        let (size, saved, runs) = (self.sites.size, self.sites.saved, self.runs());
+        work(self)?;
+        let unfolded = Unfolded { size: self.sites.size - size, saved: (self.sites.saved - saved) / runs };
+        self.sites.unfolded.insert(callee, unfolded);
+        Ok(())
+    }
+
+    /// Whether the partial application, when it was unfolded inside another site, came nowhere near paying.
+    pub fn is_hopeless(&mut self, value: Id, callee: Id, arguments: &[Ids]) -> bool {
+        let Some(&Unfolded { size, saved }) = self.sites.unfolded.get(&value) else { return false };
+        let call = self.estimate_call(callee, arguments);
+        let growth = size - call.size;
+        let hoped = Price::worth(HOPED_FACTOR * saved * self.runs(), size::net(growth, call.kept_alive));
+        growth > HOPELESS_GROWTH && hoped < self.library.terms.floor
     }
 
     /// Makes the term at `start` the site's expanded form. What follows sees only the ranges of its results.

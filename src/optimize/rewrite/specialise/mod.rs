@@ -64,6 +64,16 @@ pub struct Worker {
     fixed: Ids,
     /// If it is a copy: its name, and the detail of the call that needs none.
     copy: Option<(Global, Detail)>,
+    /// It is for a method, or for known functions or dictionaries, and not merely for more arguments.
+    is_for_code: bool,
+}
+
+impl Worker {
+    /// If it is a copy whose refusal stands in later rounds, the detail of the call that needs none. One that merely takes
+    /// more arguments may yet replace the original, as the other calls change.
+    pub fn without_copy(&self) -> Option<Detail> {
+        self.copy.filter(|_| self.is_for_code).map(|copy| copy.1)
+    }
 }
 
 impl Builder<'_, '_> {
@@ -109,17 +119,17 @@ impl Builder<'_, '_> {
             let own_nodes = template.fixed.keys().filter(|id| moves(id)).count();
             let fixed_groups = self.fix_arguments(root, &groups, detail, &mut template);
             let is_specialised = template.fixed.len() > own_nodes;
-            if is_specialised
-                && detail == Detail::Specialised
-                && self.was_refused(callee, &arguments[..taken], Detail::General)
-            {
-                continue;
-            }
             if !is_specialised && (has_shared_code || !is_closure && groups.len() == 1) {
                 return None;
             }
             if !is_specialised && let Some((operands, used)) = self.known_worker(root, &groups, applied) {
-                return Some(Worker { operands, groups: used - applied, fixed: Ids::new(), copy: None });
+                return Some(Worker {
+                    operands,
+                    groups: used - applied,
+                    fixed: Ids::new(),
+                    copy: None,
+                    is_for_code: false,
+                });
             }
             let op = self.graph.node(root).op;
             let name = self.instance_name(root, &template.nodes, &fixed_groups);
@@ -169,7 +179,13 @@ impl Builder<'_, '_> {
             let copy = (self.instances[&name].is_copy && may_be_kept).then_some((name, without));
             let operands =
                 std::iter::once(self.graph.add(Operator::Global(name), &[])).chain(holes).collect();
-            return Some(Worker { operands, groups: taken, fixed, copy });
+            return Some(Worker {
+                operands,
+                groups: taken,
+                fixed,
+                copy,
+                is_for_code: is_specialised || is_method,
+            });
         }
         None
     }

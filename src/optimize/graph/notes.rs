@@ -37,6 +37,8 @@ pub struct Notes {
     pub is_aliased: bool,
     /// It is a held call's result, and has a use besides the call that takes it.
     pub is_kept: bool,
+    /// The position of a rule whose left side stays in it, beside the better right side.
+    pub left_side_of: Option<u32>,
     /// A table that is still being filled, and that no other code can see.
     pub is_private: bool,
 }

@@ -45,7 +45,7 @@ impl Builder<'_, '_> {
                     self.fired[position] += 1;
                     let result = self.right_side(rule, &right, &subst, (op == Operator::If).then_some(since));
                     if self.graph.scopes.consulted == consulted && !rule.has_holes {
-                        self.keep_left_side(node, rule, result);
+                        self.keep_left_side(node, position, rule, result);
                     }
                     return result;
                 }
@@ -74,7 +74,7 @@ impl Builder<'_, '_> {
     }
 
     /// Another rule may need the left side, and its operands may be there anyway. But nothing beats a part of it.
-    fn keep_left_side(&mut self, mut left: Node, rule: &PatternRule, result: Id) {
+    fn keep_left_side(&mut self, mut left: Node, position: usize, rule: &PatternRule, result: Id) {
         let Operator::Prim(prim) = left.op else { return };
         if may_raise(&self.graph.egraph, prim, &left.children) {
             left.region = self.graph.facts(result).region;
@@ -83,12 +83,23 @@ impl Builder<'_, '_> {
         if matches!(&rule.replacement, Replacement::Pattern(right) if matches!(right.last(), Some(ENodeOrVar::ENode(_))))
             && matches!(self.graph.node(result).op, Operator::Prim(_))
             && level == Some(self.graph.facts(result).level)
+            && !self.continues_chain(&left, position)
             && self.graph.egraph.lookup(left.clone()).is_none()
         {
             let left = self.graph.add_node(left);
             self.graph.egraph.union(result, left);
             self.graph.egraph[result].data.has_match = true;
+            self.graph.notes_mut(result).left_side_of = Some(position as u32);
         }
+    }
+
+    /// Whether a near operand holds a left side of the same rule. In `x + 1 + 1 + ...` each sum would keep all the earlier
+    /// ones alive, and saturation would derive it again from each of them.
+    fn continues_chain(&self, left: &Node, rule: usize) -> bool {
+        let holds = |&class: &Id| self.graph.notes(class).left_side_of == Some(rule as u32);
+        left.children
+            .iter()
+            .any(|operand| holds(operand) || self.graph.node(*operand).children.iter().any(holds))
     }
 
     /// Extends `subst` by the first way in which the part `at` matches `class`.

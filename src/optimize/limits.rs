@@ -56,10 +56,8 @@ pub const STEPS_PER_NODE: i64 = 8;
 pub const PROBE_FACTOR: i64 = 8;
 /// What any site may take, besides the steps for its own nodes.
 pub const SITE_STEPS: i64 = 200;
-/// The terms that one probe may instantiate.
-pub const PROBE_STEPS: isize = 8_000;
-/// How often that is halved, in a graph whose probes run out.
-pub const PROBE_HALVINGS: u32 = 3;
+/// The terms that one probe may instantiate. A longer chain folds just as well when it is inlined.
+pub const PROBE_STEPS: isize = 2_000;
 /// A function that makes more calls than this is not probed.
 pub const PROBED_CALLS: usize = 200;
 /// A larger function is probed only if it returns a lambda or a record.

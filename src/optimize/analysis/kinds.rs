@@ -2,7 +2,7 @@
 
 use crate::ir::{Op, Prim, Term, Value, Var};
 use crate::optimize::build::code::Code;
-use crate::optimize::limits::{MAKER_NODES, VIEW_NODES};
+use crate::optimize::limits::{MAKER_NODES, PROBED_NODES, VIEW_NODES};
 
 /// Whether a function is about as small as a call of it, and calls at most one other. Copying such a body
 /// cannot multiply.
@@ -44,6 +44,19 @@ pub fn is_tiny(params: &[Var], body: &Term) -> bool {
     }
 
     fits(body, &mut (2 + params.len() as isize + SLACK), &mut 1)
+}
+
+/// Whether a call of a function with this body and size has a chance of being a value, once the first round is over.
+pub fn may_give_constant(body: &Term, size: usize) -> bool {
+    let mut returns_code = size <= PROBED_NODES;
+    if !returns_code {
+        body.for_each_tail(&mut |tail| {
+            if let Term::Values(values) = tail {
+                returns_code |= matches!(values[..], [Value::Lambda(_) | Value::Prim(Prim::Record(_), _)]);
+            }
+        });
+    }
+    returns_code && !matches!(body, Term::Loop(..))
 }
 
 impl Code<'_> {

@@ -41,6 +41,8 @@ pub struct Code<'p> {
     pub returns_several: bool,
     /// See [`kinds::is_tiny`].
     pub is_tiny: bool,
+    /// See [`kinds::may_give_constant`].
+    pub may_give_constant: bool,
 }
 
 impl Code<'_> {
@@ -144,6 +146,7 @@ impl<'p> Scan<'p, '_> {
             passes_lambdas: false,
             ends_in_lambda,
             returns_several,
+            may_give_constant: false,
             is_tiny: kinds::is_tiny(params, body),
         });
         self.bind(params);
@@ -159,6 +162,7 @@ impl<'p> Scan<'p, '_> {
         let code = &mut self.unit.codes[index as usize];
         code.captures = captures;
         code.size = self.nodes - nodes;
+        code.may_give_constant = kinds::may_give_constant(body, code.size);
         code.bytes =
             self.meter.total - bytes + size::of_node(Operator::Lambda(Mark::default()), params.len());
         code.passes_continuations = self.continuations > continuations;

@@ -8,7 +8,7 @@ use super::terms::{Context, Want};
 use super::{Builder, Flow, Stop};
 use crate::ir::{Effect, Global, Op, Purity};
 use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
-use crate::optimize::limits::{CONSTANT_DEPTH, PROBE_HALVINGS, PROBE_STEPS};
+use crate::optimize::limits::{CONSTANT_DEPTH, PROBE_STEPS};
 use crate::optimize::rules::Native;
 
 #[derive(Default)]
@@ -16,8 +16,6 @@ pub struct Probes {
     /// What the innermost probe allows: `Cheap` if it is to become a value.
     goal: Option<Purity>,
     steps: isize,
-    /// How many have run out of steps. Each halves those of the later ones, which mostly meet the same long code.
-    exhausted: u32,
     constants: u32,
     /// The first class that the innermost probe has made.
     pub first_class: Id,
@@ -136,7 +134,7 @@ impl Builder<'_, '_> {
     pub fn aside(&mut self, goal: Purity, work: impl FnOnce(&mut Self) -> Flow) -> Option<Aside> {
         let (outer, start) = (self.probes.goal.replace(goal), self.start());
         if outer.is_none() {
-            self.probes.steps = PROBE_STEPS >> self.probes.exhausted.min(PROBE_HALVINGS);
+            self.probes.steps = PROBE_STEPS;
             self.probes.running_outside = self.probes.running.len();
         }
         let (position, slow_values) = (self.open_end(), self.probes.slow_values);
@@ -154,7 +152,6 @@ impl Builder<'_, '_> {
         self.position = start.position;
         self.graph.enter_scope(start.scope);
         if flow.is_err() {
-            self.probes.exhausted += u32::from(outer.is_none() && !self.probes.has_steps());
             self.discard_drafts_since(position);
         }
         flow.ok().map(|()| Aside {

@@ -8,22 +8,16 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Binding, Effect, Global, Mode, Op, Prim, Program, Purity, Term, Value, VarSupply};
+use crate::ir::{Binding, Effect, Global, Mode, Op, Program, Purity, Term, Value, VarSupply};
 use crate::optimize::analysis::Summary;
 use crate::optimize::analysis::call_graph::CallGraph;
-use crate::optimize::limits::PROBED_NODES;
+use crate::optimize::analysis::kinds;
 
 pub fn may_be_constant(binding: &Binding, size: usize) -> bool {
     let Some(function) = binding.function() else {
         return binding.term().is_some_and(is_straight);
     };
-    let mut returns_code = false;
-    function.body.for_each_tail(&mut |tail| {
-        if let Term::Values(values) = tail {
-            returns_code |= matches!(values[..], [Value::Lambda(_) | Value::Prim(Prim::Record(_), _)]);
-        }
-    });
-    (size <= PROBED_NODES || returns_code) && !matches!(function.body, Term::Loop(..))
+    kinds::may_give_constant(&function.body, size)
 }
 
 /// It has neither a loop nor a mutable operation outside its lambdas.

@@ -143,7 +143,8 @@ impl Builder<'_, '_> {
         let entered =
             if self.graph.notes(value).unfolding == Unfolding::Opaque { value } else { self.unfolded(root) };
         let Operator::Closure(code) = self.graph.node(entered).op else { return None };
-        if self.library.code(code).returns_several {
+        let source = self.library.code(code);
+        if source.returns_several || !source.may_give_constant && !self.library.round.is_first() {
             return None;
         }
         // A function may be met again only on its way down a constant dictionary.

@@ -167,7 +167,7 @@ impl Generator<'_> {
             1 | 2 => format!("(if (eq {i} 2) {this} {grown})"),
             3 => format!("(if (eq {i} 3) {} {grown})", self.choices.pick(&[&kept, start, other])),
             4 if depth > 0 => self.versions(built, &this, other, depth - 1),
-            5 if matches!(built, Built::String) => format!("(if (eq {this} \"\") \"first\" {grown})"),
+            5..8 if matches!(built, Built::String) => format!("(if (eq {this} \"\") \"first\" {grown})"),
             _ => grown,
         };
         let again = |this: &str, kept: &str| format!("(jump {k} (int.sub {i} 1) {this} {kept})");

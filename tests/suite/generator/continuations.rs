@@ -40,7 +40,7 @@ impl Generator<'_> {
         let part = |this: &mut Self| this.computation(grammar, half);
         let with =
             |name: String| Grammar { named: [&grammar.named[..], &[name]].concat(), ..grammar.clone() };
-        match (size, self.choices.below(if grammar.is_unruly { 18 } else { 13 })) {
+        match (size, self.choices.below(if grammar.is_unruly { 21 } else { 13 })) {
             (0, 0 | 3 | 6 | 7) if !grammar.named.is_empty() => self.choices.pick(&grammar.named),
             (0, 0..3) => format!("({module}.pure {})", self.expression(&Type::Int, 2)),
             (0, 3..6) => format!("({module}.fail {})", self.expression(&Type::Int, 1)),
@@ -78,6 +78,7 @@ impl Generator<'_> {
                 let inner = self.computation(&with(format!("({exit} 5)")), size - 1);
                 format!("({module}.capture (lambda ({exit}) {inner}))")
             }
+            (_, 18..) => format!("({module}.trace ({module}.map Ffi.log {}))", part(self)),
             (_, 16) => format!("({module}.peek {})", part(self)),
             _ => format!("(Ffi.hide {})", part(self)),
         }

@@ -34,7 +34,7 @@ impl Generator<'_> {
         } else {
             let (name, action) = (self.name(), self.free_action(&Language::Commands, size));
             let runs: Vec<_> =
-                (0..self.choices.pick(&[1, 1, 2])).map(|_| self.interpreter(&name, size / 2)).collect();
+                (0..self.choices.pick(&[1, 1, 2])).map(|_| self.interpreter(&name, "0", size / 2)).collect();
             format!("(let ({name} {action}) {})", super::data::combine(runs))
         };
         self.surely_observe(&result, &Type::Int, goal, size / 4)
@@ -181,7 +181,14 @@ impl Generator<'_> {
             "reader" => (self.choices.pick(&[label, "restlessReader"]), self.small()),
             _ => (label, self.small()),
         };
-        format!("(Fx.{handler} {argument} {})", self.handled(&[outer, &[label]].concat(), depth - 1, size))
+        let inner = self.handled(&[outer, &[label]].concat(), depth - 1, size);
+        if !self.loud || self.choices.percent(85) {
+            return format!("(Fx.{handler} {argument} {inner})");
+        }
+        // A handler starts its action when it is called, which here is well before its own result is run.
+        let start = "(call Moonegg.Free.bind (call Moonegg.Free.pure 1) (lambda (x) (call Moonegg.Free.pure (Ffi.log x))))";
+        let name = self.name();
+        format!("(let ({name} (Fx.{handler} {argument} (Fx.then {start} {inner}))) (_ (Ffi.log 2)) {name})")
     }
 
     /// The outermost interpreter of some effects, which finds its cases in a record.
@@ -202,8 +209,8 @@ impl Generator<'_> {
         )
     }
 
-    /// Runs `action` to an Int.
-    fn interpreter(&mut self, action: &str, size: usize) -> String {
+    /// Runs `action` to an Int. Its replies depend on the Int `outside`.
+    fn interpreter(&mut self, action: &str, outside: &str, size: usize) -> String {
         if self.choices.percent(15) {
             return format!("(Fx.sumOfPaths {action})");
         }
@@ -216,7 +223,7 @@ impl Generator<'_> {
                     state[0], state[1]
                 )
             });
-            let ask = this.clause(&goes_on(format!("({reply} {})", state[0])), size);
+            let ask = this.clause(&goes_on(format!("({reply} (Lib.add {} {outside}))", state[0])), size);
             let tell = this.with(&[Type::Int, Type::Int], |this, fields| {
                 format!("((Fx.Tell {}) {})", fields.join(" "), this.clause(&goes_on(fields[1].clone()), size))
             });
@@ -240,6 +247,11 @@ impl Generator<'_> {
                 let first =
                     if self.loud && self.choices.percent(50) { format!("(Ffi.log {first})") } else { first };
                 return self.bind(&first, &Type::Int, |this, _| this.clause(resumption, size / 2));
+            }
+            (1.., 8) => {
+                let action = self.free_action(&Language::Commands, 2);
+                let inner = self.interpreter(&action, &state[0], 0);
+                format!("({k} (Lib.digest {result} {inner}))")
             }
             (_, 6) => return self.small(),
             (_, 7) => format!(

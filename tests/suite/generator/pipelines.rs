@@ -40,9 +40,27 @@ impl Generator<'_> {
 
     /// A producer and a consumer that only inlining brings together, with other work between them.
     pub fn separated_pipeline(&mut self, goal: &Type, size: usize) -> String {
+        if self.choices.percent(15) {
+            let result = self.pipeline_with_cell(size / 4);
+            return self.surely_observe(&result, &Type::Int, goal, size / 4);
+        }
         let (size, [make, xs, total]) = (size / 4, [(); 3].map(|()| self.name()));
         let (built, between) = (self.produced(size, 2), self.expression(&Type::Int, size));
-        let consumer = match self.choices.below(4) {
+        let built = match self.loud && self.choices.percent(30) {
+            true => format!("(Data.Functor.arrayMap Ffi.log {built})"),
+            false => built,
+        };
+        let consumer = match self.choices.below(6) {
+            4 => format!("(if (Data.Array.any (Lib.greater {}) {xs}) 1 0)", self.counter()),
+            5 => {
+                let ([k, i, sum, count], stride) =
+                    ([(); 4].map(|()| self.name()), self.choices.pick(&[1, 2]));
+                format!(
+                    "(let ({count} (length {xs}))
+                       (loop ({k} ({i} 1) ({sum} 0))
+                         (if (int.le {i} {count}) (jump {k} (int.add {i} {stride}) (Lib.digest {sum} (read {xs} {i}))) {sum})))"
+                )
+            }
             0 => {
                 format!("(if (Data.Array.any {} {xs}) 1 0)", self.callback(&Type::Int, &Type::Boolean, size))
             }
@@ -58,6 +76,19 @@ impl Generator<'_> {
             "(let ({make} (lambda () {built})) ({xs} (call {make})) (_ {between}) ({total} {consumer}) {last})"
         );
         self.surely_observe(&whole, &Type::Int, goal, size)
+    }
+
+    /// The producer writes to a cell that the consumer reads.
+    fn pipeline_with_cell(&mut self, size: usize) -> String {
+        let (items, [cell, x, sum, y]) = (self.produced(size, 1), [(); 4].map(|()| self.name()));
+        let held = format!("(read {cell} \"value\")");
+        let noting =
+            format!("(lambda ({x}) (let (() (write {cell} \"value\" (Lib.digest {held} {x}))) {x}))");
+        let step = format!("(lambda ({sum}) (lambda ({y}) (Lib.digest (Lib.digest {sum} {y}) {held})))");
+        format!(
+            "(let ({cell} (new-table (\"value\" 1)))
+               (Data.Foldable.foldlArray {step} 1 (Data.Functor.arrayMap {noting} {items})))"
+        )
     }
 
     fn summary(&mut self, size: usize) -> (String, Type) {

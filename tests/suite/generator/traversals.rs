@@ -31,10 +31,30 @@ const TRANSFORMERS: [(&str, Wrap, Wrap); 4] = [
 ];
 
 impl Generator<'_> {
+    /// A function from an element to an `action`, which may log between any two of its arguments.
+    fn step_of_traversal(&mut self, action: Type, size: usize) -> String {
+        if self.loud && self.choices.percent(40) {
+            self.lambda(&Type::Int, |this, x| this.logging_layers(x, &action, size))
+        } else {
+            self.callback(&Type::Int, &action, size)
+        }
+    }
+
+    fn logging_layers(&mut self, logged: &str, ty: &Type, size: usize) -> String {
+        let layers = match ty {
+            Type::Function(from, to) => self.lambda(from, |this, _| this.logging_layers(logged, to, size)),
+            Type::Effect(result) => {
+                format!("(lambda () (let (_ (Ffi.log -1)) {}))", self.build(result, size))
+            }
+            _ => self.build(ty, size),
+        };
+        if self.choices.percent(40) { format!("(let (_ (Ffi.log {logged})) {layers})") } else { layers }
+    }
+
     pub fn stacked_traversal(&mut self, goal: &Type, size: usize) -> String {
         let (base, size) = (self.choices.pick(&BASES), size / 3);
         let layers: Vec<_> =
-            (0..self.choices.pick(&[0, 1, 1, 2])).map(|_| self.choices.pick(&TRANSFORMERS)).collect();
+            (0..self.choices.pick(&[0, 1, 1, 2, 2, 3])).map(|_| self.choices.pick(&TRANSFORMERS)).collect();
         let monad = layers.iter().rfold(base.0.to_owned(), |inner, layer| format!("({} {inner})", layer.0));
         let applicative = format!("(call (get \"Applicative0\" {monad}) nil)");
         let action = |result: Type| {
@@ -62,14 +82,14 @@ impl Generator<'_> {
         };
         let (call, ty) = match form {
             0..2 => {
-                let f = self.callback(&Type::Int, &action(Type::Int), size);
+                let f = self.step_of_traversal(action(Type::Int), size);
                 (
                     format!("(Data.Foldable.traverse_ {applicative} {foldable} {f} {items})"),
                     action(Type::Unit),
                 )
             }
             2..6 => {
-                let f = self.callback(&Type::Int, &action(Type::Int), size);
+                let f = self.step_of_traversal(action(Type::Int), size);
                 (
                     format!("(Data.Traversable.traverse {traversable} {applicative} {f} {items})"),
                     action(container(Type::Int)),

@@ -62,6 +62,8 @@ struct Schedule<'a, 'l, 'p> {
     jobs: IndexMap<Global, Job<'l, 'p>, FxBuildHasher>,
     instances: FxHashMap<Global, Instance>,
     prices: Prices,
+    /// The functions that may not move into their one caller.
+    kept_apart: FxHashSet<u32>,
     /// What is left of the limit on work.
     room: Bytes,
     work_limit: Bytes,
@@ -93,11 +95,12 @@ pub fn run(
         jobs: IndexMap::default(),
         instances: FxHashMap::default(),
         prices: Prices::new(library.terms.floor),
+        kept_apart: FxHashSet::default(),
     };
     schedule.explore(library.program.roots().collect());
     // A rule's right side may mention what nothing else did, so extraction can leave more to explore.
     loop {
-        while schedule.review() {}
+        while schedule.review() || schedule.take_back_moves() {}
         if !schedule.extract() {
             break;
         }
@@ -157,7 +160,7 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
             let built: Vec<_> = wave
                 .par_iter()
                 .with_max_len(1)
-                .map(|&name| context.build(name, instances.get(&name), prices, effort))
+                .map(|&name| context.build(name, instances.get(&name), prices, &self.kept_apart, effort))
                 .collect();
             for (job, requests, work) in built {
                 self.room -= work.max(job.claim.size);
@@ -231,6 +234,30 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
         has_revised
     }
 
+    /// A function that has moved into its one caller lives on if that caller has been copied, so the move was a copy too.
+    /// If the program has no room for such copies, their graphs are built again without. Returns whether any was.
+    fn take_back_moves(&mut self) -> bool {
+        let (live, RoundContext { library, accounts, .. }) = (self.live(), self.context);
+        let claims: Vec<&Claim> =
+            self.jobs.values().zip(&live).filter(|entry| *entry.1).map(|entry| &entry.0.claim).collect();
+        if accounts.excess(&claims) <= 0 {
+            return false;
+        }
+        let lives_on = |unit: &&u32| {
+            library.owner(**unit).and_then(|it| self.jobs.get_index_of(&it)).is_some_and(|at| live[at])
+        };
+        self.kept_apart.extend(claims.iter().flat_map(|claim| &claim.absorbed).filter(lives_on));
+        let mut again = Vec::new();
+        self.jobs.retain(|&name, job| {
+            let stands = !job.claim.absorbed.iter().any(|unit| self.kept_apart.contains(unit));
+            again.extend((!stands).then_some(name));
+            stands
+        });
+        let has_any = !again.is_empty();
+        self.explore(again);
+        has_any
+    }
+
     /// Emits the live graphs that are still open. Returns whether there were any.
     fn extract(&mut self) -> bool {
         let (live, context) = (self.live(), self.context);
@@ -275,11 +302,12 @@ impl<'l, 'p> RoundContext<'_, 'l, 'p> {
         name: Global,
         instance: Option<&Instance>,
         prices: &Prices,
+        kept_apart: &FxHashSet<u32>,
         effort: Effort,
     ) -> (Job<'l, 'p>, Requests, Bytes) {
         let (builder, root) = match instance {
             Some(instance) => Builder::of_instance(self.library, name, instance, effort),
-            None => Builder::of_binding(self.library, name, effort),
+            None => Builder::of_binding(self.library, name, kept_apart, effort),
         };
         let claim = Claim {
             instance: instance.map(|it| NewInstance::new(it, builder.sites.saved)),
@@ -331,6 +359,8 @@ impl Job<'_, '_> {
         self.claim.exempt = builder.sites.exempt;
         self.claim.mentions.clone_from(&survey.mentions);
         self.claim.sources = builder.owner.sources.iter().copied().collect();
+        let is_other = |&unit: &u32| builder.library.owner(unit) != Some(self.claim.name);
+        self.claim.absorbed = builder.owner.hosts.iter().copied().filter(is_other).collect();
         self.claim.offers = candidate.expanded().map(Offer::of).collect();
         survey
             .mentions

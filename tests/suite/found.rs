@@ -1,7 +1,7 @@
 //! Faults that generated programs and damaged input have found, each cut down to a small program.
 
 use moonegg::ir::Program;
-use moonegg::optimize::{RuleSet, Settings};
+use moonegg::optimize::{Growth, RuleSet, Settings};
 use moonegg::threads::with_deep_stack;
 
 use crate::agreement;
@@ -205,4 +205,39 @@ fn a_traversal_keeps_what_its_callback_does_before_the_innermost_monad_runs() {
             &LIBRARY.with_main("", &format!("(let (_ (call (call (call {traversal} 1) 2))) 0)")),
         );
     }
+}
+
+/// Checks the program with no room to grow.
+fn keeps_its_size(bindings: &str, main: &str) {
+    let settings = Settings { growth: Growth { percent: 0, floor: 0 }, ..Settings::default() };
+    let program = LIBRARY.with_main(bindings, main);
+    with_deep_stack(|| agreement::check(&program, None, &settings)).unwrap().expect("the program ends");
+}
+
+fn long_function(result: &str) -> String {
+    let logs: String = (0..40).map(|index| format!("(_ (Ffi.log (int.add n {index})))")).collect();
+    format!("(lambda (n) (let {logs} {result}))")
+}
+
+#[test]
+fn a_function_that_moves_into_a_caller_which_is_copied_is_paid_for() {
+    let functions = format!(
+        "(define Long {})
+         (define Then (lambda (f x) (let (y (Long x)) (z (f y)) (f z))))",
+        long_function("n")
+    );
+    // The cell hides the function from the first round.
+    let main = r#"(let (cell (new-table ("value" (lambda (x) (int.add x n)))))
+                       (_ (Ffi.log (call (Ffi.hide Then) Ffi.log 1)))
+                    (call Then (read cell "value") n))"#;
+    keeps_its_size(&functions, main);
+}
+
+#[test]
+fn a_worker_of_a_closure_that_has_escaped_is_paid_for() {
+    let main = format!(
+        "(let (k {}) (_ (Ffi.hide k 1)) (Ffi.hide (lambda (y) (k (Ffi.log y))) 2))",
+        long_function("never")
+    );
+    keeps_its_size("", &main);
 }

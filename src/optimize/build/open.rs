@@ -21,6 +21,9 @@ impl Builder<'_, '_> {
         self.graph.positions.here = self.graph.positions.of(value);
         let is_own = matches!(notes.occurrence, Occurrence::Once | Occurrence::Many);
         let is_opened = may_inline && (is_own || self.has_fuel() && self.weight(value) <= OPENED_WEIGHT);
+        if is_opened && matches!(node.op, Operator::Closure(_)) && self.weight(value) > OPENED_WEIGHT {
+            self.owner.opened.insert(value);
+        }
         let body = |builder: &mut Self, context: Context| match node.op {
             Operator::Closure(_) if is_opened => builder.enter(value, context),
             Operator::Apply if may_inline => builder.apply(value, context),

@@ -19,10 +19,14 @@ pub struct Owner {
     own: FxHashSet<u32>,
     /// Those of them whose only callees may move in too.
     pub hosts: FxHashSet<u32>,
+    /// The units that may not move in, since they would live on in their own place too.
+    pub kept_apart: FxHashSet<u32>,
     /// The nodes of the functions that have moved in.
     pub absorbed_nodes: usize,
     /// Every unit that it has taken code from.
     pub sources: FxHashSet<u32>,
+    /// The heavy closures that have become lambdas with their whole bodies.
+    pub opened: FxHashSet<Id>,
     /// The values that it is an instance for.
     pub specialised_on: FxHashSet<Id>,
 }
@@ -37,8 +41,10 @@ impl Owner {
             is_wrapper: false,
             own: FxHashSet::default(),
             hosts: FxHashSet::default(),
+            kept_apart: FxHashSet::default(),
             absorbed_nodes: 0,
             sources: FxHashSet::default(),
+            opened: FxHashSet::default(),
             specialised_on: FxHashSet::default(),
         }
     }

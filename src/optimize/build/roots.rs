@@ -1,6 +1,7 @@
 //! Starts a graph from a binding or from an instance.
 
 use egg::Id;
+use rustc_hash::FxHashSet;
 
 use super::commit::NO_UNIT;
 use super::fuel::Effort;
@@ -18,10 +19,16 @@ use crate::optimize::rules::Native;
 
 impl<'l, 'p> Builder<'l, 'p> {
     /// The graph of a binding, and the class of its term.
-    pub fn of_binding(library: &'l Library<'p>, global: Global, effort: Effort) -> (Self, Id) {
+    pub fn of_binding(
+        library: &'l Library<'p>,
+        global: Global,
+        kept_apart: &FxHashSet<u32>,
+        effort: Effort,
+    ) -> (Self, Id) {
         let (unit, _, summary) = library.find(global).expect("a root is in the program");
         let mut builder =
             Builder::new(library, Owner::new(global, global, Lineage::default(), summary.heat), effort);
+        builder.owner.kept_apart.clone_from(kept_apart);
         builder.absorb(unit);
         if summary.is_tiny && !library.round.is_last() {
             // Callers are copying it, its one call included.

@@ -69,6 +69,11 @@ impl Accounts {
         self.growth.budget(self.source()) - self.linked / RESERVE - self.held_back
     }
 
+    /// By how much these are too large for that, if they are the whole program.
+    pub fn excess(&self, claims: &[&Claim]) -> Bytes {
+        claims.iter().map(|claim| claim.size - claim.exempt).sum::<Bytes>() - self.for_choices()
+    }
+
     /// In direct style every combinator is worth more than the floor of λ, which then no longer keeps a large program
     /// small. So the program keeps the less of its growth, the higher that floor is.
     pub fn hold_back_growth(&mut self) {

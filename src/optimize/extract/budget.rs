@@ -28,6 +28,8 @@ pub struct Claim {
     pub mentions: Vec<Global>,
     /// The units that it has taken code from.
     pub sources: Vec<u32>,
+    /// Those that have moved in for nothing, because they were to die.
+    pub absorbed: Vec<u32>,
     pub instance: Option<NewInstance>,
     /// The choices that it can still take back.
     pub offers: Vec<Offer>,
@@ -41,6 +43,7 @@ impl Claim {
             exempt: 0,
             mentions: Vec::new(),
             sources: Vec::new(),
+            absorbed: Vec::new(),
             instance: None,
             offers: Vec::new(),
         }
@@ -195,8 +198,7 @@ impl Prices {
         if claims.iter().any(|claim| self.rule_out(claim)) {
             return;
         }
-        let excess =
-            claims.iter().map(|claim| claim.size - claim.exempt).sum::<Bytes>() - accounts.for_choices();
+        let excess = accounts.excess(claims);
         let offers =
             claims.iter().flat_map(|claim| code_offers(claim)).chain(copies.iter().map(|copy| copy.1));
         if let Some(price) = price_that_sheds(excess * margin(self.raises), offers) {

@@ -144,6 +144,7 @@ impl Builder<'_, '_> {
         };
         summary.sole_caller.is_some_and(|caller| self.owner.hosts.contains(&caller))
             && !self.owner.hosts.contains(&unit)
+            && !self.owner.kept_apart.contains(&unit)
             && !self.is_probing()
             && summary.size <= SOLE_USE_NODES
             && (self.owner.hosts.len() == 1 || self.owner.absorbed_nodes <= ABSORBED_NODES)

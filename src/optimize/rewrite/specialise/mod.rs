@@ -29,7 +29,7 @@ use crate::optimize::build::measure::Purpose;
 use crate::optimize::extract::cost;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{CodeId, Groups, Ids, Node, Operator, SiteId};
-use crate::optimize::graph::notes::Occurrence;
+use crate::optimize::graph::notes::{Occurrence, Opening};
 use crate::optimize::limits::{FURTHER_GROUPS, SPINE_GROUPS};
 use crate::optimize::names;
 use crate::optimize::rules::Native;
@@ -101,8 +101,10 @@ impl Builder<'_, '_> {
             1
         };
         let (_, groups) = self.graph.spine(callee, &arguments[..taken]);
+        // A method, or a closure that has escaped as a lambda, keeps its code where it is.
+        let stands_elsewhere = self.graph.notes(root).name.is_some()
+            || self.owner.opened.contains(&root) && self.graph.notes(root).opening == Opening::Done;
         // A call that spelt out these arguments would hold their code a second time.
-        let is_method = self.graph.notes(root).name.is_some();
         let has_shared_code = self.shares_functions(callee) && !self.is_own_application(callee);
 
         let most = if self.fuel.effort == Effort::Full { most } else { Detail::General };
@@ -162,7 +164,7 @@ impl Builder<'_, '_> {
                     stands_for: self.shorter_calls(root, &template.nodes, &fixed_groups, is_specialised),
                     source: template.nodes.iter().map(|node| self.source_size(node.op)).sum(),
                     is_copy: is_specialised
-                        || is_method
+                        || stands_elsewhere
                         || !is_closure && groups.len() != self.curried_depth(root),
                     nodes: template.nodes,
                     callee: position,
@@ -173,9 +175,11 @@ impl Builder<'_, '_> {
                 };
                 self.instances.insert(name, instance);
             }
-            let without = if is_specialised && !is_method { Detail::General } else { Detail::AsWritten };
-            // A local closure has no form but an instance.
-            let may_be_kept = is_specialised || is_method || !is_closure && !self.is_own_application(callee);
+            let without =
+                if is_specialised && !stands_elsewhere { Detail::General } else { Detail::AsWritten };
+            // Any other local closure has no form but an instance.
+            let may_be_kept =
+                is_specialised || stands_elsewhere || !is_closure && !self.is_own_application(callee);
             let copy = (self.instances[&name].is_copy && may_be_kept).then_some((name, without));
             let operands =
                 std::iter::once(self.graph.add(Operator::Global(name), &[])).chain(holes).collect();
@@ -184,7 +188,7 @@ impl Builder<'_, '_> {
                 groups: taken,
                 fixed,
                 copy,
-                is_for_code: is_specialised || is_method,
+                is_for_code: is_specialised || stands_elsewhere,
             });
         }
         None

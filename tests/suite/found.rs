@@ -241,3 +241,13 @@ fn a_worker_of_a_closure_that_has_escaped_is_paid_for() {
     );
     keeps_its_size("", &main);
 }
+
+#[test]
+fn a_fold_that_reads_a_cell_waits_for_the_map_that_writes_to_it() {
+    agrees(
+        "",
+        r#"(let (cell (new-table ("value" 1)))
+             (Data.Foldable.foldlArray (lambda (sum) (lambda (_) (Lib.digest sum (read cell "value")))) 1
+               (Data.Functor.arrayMap (lambda (x) (let (() (write cell "value" x)) x)) (Data.Array.range 1 n))))"#,
+    );
+}

@@ -4,7 +4,7 @@ use egg::Id;
 
 use super::terms::{Context, Want};
 use super::{Builder, Flow};
-use crate::ir::{Global, Literal, Op, Prim};
+use crate::ir::{Effect, Global, Literal, Op, Prim};
 use crate::optimize::analysis::range::Range;
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::graph::notes::Unfolding;
@@ -46,8 +46,7 @@ impl Builder<'_, '_> {
         if let Some(value) = known {
             return self.finish_with(value, context);
         }
-        let is_unseen = op == Op::Write && self.graph.notes(operands[0]).is_private;
-        self.allow_in_probe(if is_unseen { Op::Read } else { op })?;
+        self.allow_in_probe(self.visible_effect(op, operands))?;
         let (before, made) = (self.position, self.graph.next_class());
         let is_private = self.is_probing()
             || self.sites.current_code.is_some_and(|code| self.library.is_shipped_rule(code));
@@ -57,6 +56,19 @@ impl Builder<'_, '_> {
             self.held.step_over(before, self.position);
         }
         Ok(())
+    }
+
+    /// What other code could notice of the operation. A rule may move a total function past any other, which may write to
+    /// a cell or a slot, so reading one counts as an effect too.
+    fn visible_effect(&self, op: Op, operands: &[Id]) -> Effect {
+        match (op, operands) {
+            (Op::Read | Op::Write, &[table, ..]) if self.graph.notes(table).is_private => Effect::Ordered,
+            (Op::Read, &[_, key]) if matches!(self.graph.as_literal(key), Some(Literal::String(_))) => {
+                Effect::Any
+            }
+            (Op::Load(_), _) => Effect::Any,
+            _ => op.effect(),
+        }
     }
 
     /// `value`, such that nothing computed from it can leave the current branch.

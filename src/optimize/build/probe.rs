@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::draft::{Exits, Position};
 use super::terms::{Context, Want};
 use super::{Builder, Flow, Stop};
-use crate::ir::{Effect, Global, Op, Purity};
+use crate::ir::{Effect, Global, Purity};
 use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
 use crate::optimize::limits::{CONSTANT_DEPTH, PROBE_STEPS};
 use crate::optimize::rules::Native;
@@ -118,8 +118,8 @@ impl Builder<'_, '_> {
         self.require(Purity::Total)
     }
 
-    pub fn allow_in_probe(&self, op: Op) -> Flow {
-        self.require(match op.effect() {
+    pub fn allow_in_probe(&self, effect: Effect) -> Flow {
+        self.require(match effect {
             Effect::None => Purity::Cheap,
             Effect::Ordered => Purity::Total,
             Effect::Any => Purity::Unknown,

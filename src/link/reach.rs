@@ -1,11 +1,10 @@
 //! Finds and translates what the roots reach, in waves: each wave is what the one before first mentioned.
 
-use std::sync::Arc;
-
+use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::modules::{Item, Modules, Unit, name_of};
+use super::modules::{Item, Modules, name_of};
 use super::translate::{self, Translation};
 use super::{Bindings, Error, Placed};
 use crate::corefn::Name;
@@ -26,31 +25,22 @@ struct Mention {
 pub fn from_roots(roots: Vec<Name>, modules: &Modules) -> Result<Reached, Error> {
     let mut reached = Reached::default();
     let mut seen = FxHashSet::default();
-    let mut units: FxHashMap<Text, Arc<Unit>> = FxHashMap::default();
     let mut wave: Vec<Mention> = roots
         .into_iter()
         .filter(|&name| seen.insert(name))
         .map(|name| Mention { user: name, name })
         .collect();
     while !wave.is_empty() {
-        let mut needed = FxHashSet::default();
-        let modules_named = wave.iter().map(|mention| mention.name.module);
-        let new: Vec<Text> =
-            modules_named.filter(|name| !units.contains_key(name) && needed.insert(*name)).collect();
-        units.extend(in_parallel(&new, |&module| Ok((module, modules.load(module)?)))?);
-
-        let mut declared = Vec::new();
-        for Mention { user, name } in wave.drain(..) {
-            match units[&name.module].item(name.item).ok_or_else(|| modules.stale(user, name))? {
-                Item::Declared(position) => declared.push(Placed { name, position }),
-                Item::Foreign(position) => reached.imports.push(Placed { name, position }),
-            }
-        }
-
-        let translate =
-            |placed: &Placed| translate::declaration(*placed, &units[&placed.name.module], modules);
-        let translations = in_parallel(&declared, translate)?;
-        for (placed, Translation { bindings, mentions }) in declared.into_iter().zip(translations) {
+        let mut by_module: IndexMap<Text, Vec<Mention>, FxBuildHasher> = IndexMap::default();
+        wave.drain(..).for_each(|mention| by_module.entry(mention.name.module).or_default().push(mention));
+        let groups: Vec<Vec<Mention>> = by_module.into_values().collect();
+        for (placed, translation) in
+            in_parallel(&groups, |group| resolve(group, modules))?.into_iter().flatten()
+        {
+            let Some(Translation { bindings, mentions }) = translation else {
+                reached.imports.push(placed);
+                continue;
+            };
             let new = mentions.into_iter().filter(|&name| seen.insert(name));
             wave.extend(new.map(|name| Mention { user: placed.name, name }));
             reached.declarations.push((placed, bindings));
@@ -71,10 +61,29 @@ pub fn from_roots(roots: Vec<Name>, modules: &Modules) -> Result<Reached, Error>
     Ok(reached)
 }
 
+/// Finds some names of one module, and translates those that are not foreign.
+fn resolve(mentions: &[Mention], modules: &Modules) -> Result<Vec<(Placed, Option<Translation>)>, Error> {
+    let unit = modules.load(mentions[0].name.module)?;
+    let found = in_parallel(mentions, |&Mention { user, name }| {
+        Ok(match unit.item(name.item).ok_or_else(|| modules.stale(user, name))? {
+            Item::Foreign(position) => (Placed { name, position }, None),
+            Item::Declared(position) => {
+                let placed = Placed { name, position };
+                (placed, Some(translate::declaration(placed, &unit, modules)?))
+            }
+        })
+    })?;
+    if found.iter().any(|entry| entry.1.is_none()) {
+        // A wave seldom fills every thread, so this is the time to parse the file. Its errors are reported together, later.
+        _ = modules.ffi(&unit);
+    }
+    Ok(found)
+}
+
 /// Of several errors it gives the first in the order of `items`, whichever thread met it.
 pub fn in_parallel<'a, T: Sync, R: Send>(
     items: &'a [T],
     work: impl Fn(&'a T) -> Result<R, Error> + Sync + Send,
 ) -> Result<Vec<R>, Error> {
-    items.par_iter().map(work).collect::<Vec<_>>().into_iter().collect()
+    items.par_iter().with_max_len(1).map(work).collect::<Vec<_>>().into_iter().collect()
 }

@@ -100,6 +100,22 @@ fn what_reaches_lua_is_fresh_and_the_rest_is_shared() {
 }
 
 #[test]
+fn an_effect_that_runs_twice_hands_lua_the_same_closure() {
+    client_passes(
+        r#"(define Main.register (lambda (keys) (lambda (f) (lambda () (lua.assign keys f true)))))
+           (define Main.listen (lambda (keys) (lambda (n) (Main.register keys (lambda (x) (int.add x n))))))
+           (define Main.twice (lambda (keys n) (let (action (Main.listen keys n)) (() (call action)) (call action))))
+           (module ("register" Main.register) ("listen" Main.listen) ("twice" Main.twice))"#,
+        "local keys, others = {}, {}
+         m.twice(keys, 1)
+         assert(next(keys) and not next(keys, next(keys)))
+         local action = m.listen(others)(1)
+         action() action()
+         assert(next(others) and not next(others, next(others)))",
+    );
+}
+
+#[test]
 fn only_numbers_that_come_from_lua_are_made_floats() {
     let lua = client_passes(
         r#"(define Main.square (lambda (x) (mul (float x) x)))

@@ -8,7 +8,7 @@ use egg::Id;
 
 use super::Builder;
 use crate::ir::{Literal, Prim};
-use crate::optimize::graph::language::Operator;
+use crate::optimize::graph::language::{CodeId, Operator};
 use crate::optimize::graph::notes::Unfolding;
 
 /// Whether the primitive makes a table that Lua may write to.
@@ -31,6 +31,7 @@ impl Builder<'_, '_> {
 
     /// One evaluation of the total call `application`.
     pub fn evaluation_of(&mut self, application: Id) -> Id {
+        self.note_effect(application);
         // What reads a binding early can only be made where the source makes it, so that place has to be known too.
         let has_a_place = self.keeps_identity() || self.graph.facts(application).reads_early;
         if !has_a_place || self.is_probing() || self.is_of_dictionaries(application) {
@@ -64,6 +65,33 @@ impl Builder<'_, '_> {
         matches!(node.op, Operator::Prim(prim) if makes_table(prim))
             && !node.children.is_empty()
             && !self.is_dictionary(value)
+    }
+
+    /// Notes what a closure holds. A function that it was given counts only in an effect, every run of which has to hand
+    /// Lua the same one. Otherwise no monadic action that is built from a lambda would be a value.
+    pub fn note_captures(&mut self, closure: CodeId, captures: &[Id]) {
+        if !self.keeps_identity() || !self.is_probing() {
+            return;
+        }
+        let (unit, code) = (self.library.unit(closure.unit), self.library.code(closure));
+        for (&var, &value) in code.captures.iter().zip(captures) {
+            let usage = unit.var_by_id(var);
+            self.note_held(value, usage.is_let_out && (!usage.is_param || code.params.is_empty()));
+        }
+    }
+
+    /// The same for an effect that an inner probe has made, to which the outer one's values were not new.
+    fn note_effect(&mut self, application: Id) {
+        if !self.keeps_identity() || !self.is_probing() {
+            return;
+        }
+        let result = self.unfolded(application);
+        let node = self.graph.node(result).clone();
+        if let Operator::Closure(code) = node.op
+            && self.library.code(code).params.is_empty()
+        {
+            self.note_captures(code, &node.children);
+        }
     }
 
     /// Notes that a function holds `value`, which its code may let out. If this probe has made it, the probe's result

@@ -31,12 +31,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             Value::Lambda(lambda) => {
                 let (code, captures) = self.captures(lambda, frame);
                 self.keep_calls(&captures);
-                if self.keeps_identity() && self.is_probing() {
-                    for (&var, &value) in self.library.code(code).captures.iter().zip(&captures) {
-                        let usage = frame.unit.var_by_id(var);
-                        self.note_held(value, usage.is_let_out && !usage.is_param);
-                    }
-                }
+                self.note_captures(code, &captures);
                 self.closure(code, &captures)
             }
         }
@@ -85,7 +80,7 @@ impl<'l, 'p> Builder<'l, 'p> {
 
     pub fn closure(&mut self, code: CodeId, captures: &[Id]) -> Id {
         let op = Operator::Closure(code);
-        let id = if self.keeps_identity() && !self.is_probing() {
+        let id = if self.keeps_identity() {
             self.add_allocation(op, captures)
         } else {
             self.graph.add(op, captures)

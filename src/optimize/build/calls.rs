@@ -77,10 +77,10 @@ impl Builder<'_, '_> {
         let (given, rest) = context.arguments.split_at(worker.groups);
         let results = if rest.is_empty() { context.want.count() } else { Some(1) };
         let fallback = |detail| Fallback::Call { detail, results };
-        if let Some(detail) =
-            worker.without_copy().filter(|&it| self.was_refused(callee, given, fallback(it)))
+        if let Some(copy) =
+            worker.copy.filter(|it| self.was_refused(callee, given, fallback(it.without), it.tries))
         {
-            return self.call_with(detail, callee, context);
+            return self.call_with(copy.without, callee, context);
         }
         let site = self.take_worker(&worker, callee, given, fallback);
         let position = self.position;

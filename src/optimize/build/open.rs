@@ -6,6 +6,7 @@ use super::commit::NO_UNIT;
 use super::terms::{Context, Want};
 use super::{Builder, Flow};
 use crate::ir::Var;
+use crate::optimize::extract::budget::Tries;
 use crate::optimize::graph::language::{Choice, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::{Occurrence, Opening};
 use crate::optimize::limits::OPENED_WEIGHT;
@@ -45,7 +46,7 @@ impl Builder<'_, '_> {
         }
         let worker = self.worker(Detail::Specialised, callee, &arguments);
         let is_wanted = |it: &Worker| {
-            it.without_copy().is_none() || !self.was_refused(callee, &arguments, Fallback::Value)
+            it.copy.is_none_or(|copy| !self.was_refused(callee, &arguments, Fallback::Value, copy.tries))
         };
         let Some(worker) = worker.filter(is_wanted) else {
             return self.applied_as_written(callee, &arguments[0]);
@@ -65,7 +66,7 @@ impl Builder<'_, '_> {
         body: impl FnOnce(&mut Self, Context) -> Flow,
     ) -> Id {
         let is_refused = !self.is_own_application(value)
-            && (self.was_refused(callee, arguments, Fallback::Value)
+            && (self.was_refused(callee, arguments, Fallback::Value, Tries::Few)
                 || self.at_frequency_of(value, |builder| builder.is_hopeless(value, callee, arguments)));
         if is_refused {
             return self.kept_value(callee, arguments);

@@ -21,7 +21,7 @@ use crate::optimize::build::draft::{Exit, Start};
 use crate::optimize::build::measure::Purpose;
 use crate::optimize::build::terms::{Context, Want};
 use crate::optimize::build::{Builder, Flow};
-use crate::optimize::extract::budget::Offer;
+use crate::optimize::extract::budget::{Offer, Tries};
 use crate::optimize::extract::cost::Price;
 use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::graph::language::{Choice, CodeId, Groups, Ids, Operator, SiteId};
@@ -169,8 +169,10 @@ impl Builder<'_, '_> {
     }
 
     pub fn begin_site(&mut self, callee: Id, arguments: &[Ids], fallback: Fallback) -> Trial {
-        let (call, signature) =
-            (self.estimate_call(callee, arguments), self.signature(callee, arguments, fallback));
+        let (call, signature) = (
+            self.estimate_call(callee, arguments),
+            self.signature(self.owner.name, callee, arguments, fallback),
+        );
         let (site, parent) = (SiteId(self.sites.all.len() as u32), self.sites.innermost);
         if parent.is_none() {
             self.fuel.enter_site(call.size);
@@ -194,10 +196,10 @@ impl Builder<'_, '_> {
         Trial { site, size: self.sites.size, saved: self.sites.saved, call: call.size }
     }
 
-    /// A hash of this binding, and of what the call shows of its operands.
-    fn signature(&self, callee: Id, arguments: &[Ids], fallback: Fallback) -> u64 {
+    /// A hash of a binding, and of what a call in it shows of its operands.
+    fn signature(&self, owner: Global, callee: Id, arguments: &[Ids], fallback: Fallback) -> u64 {
         let mut hasher = FxHasher::default();
-        (self.owner.name, if let Fallback::Call { detail, .. } = fallback { Some(detail) } else { None })
+        (owner, if let Fallback::Call { detail, .. } = fallback { Some(detail) } else { None })
             .hash(&mut hasher);
         let (root, groups) = self.graph.spine(callee, arguments);
         for &operand in groups.iter().flatten().chain([&root]) {
@@ -210,10 +212,14 @@ impl Builder<'_, '_> {
         hasher.finish()
     }
 
-    /// Whether earlier rounds have found that this call is better kept.
-    pub fn was_refused(&self, callee: Id, arguments: &[Ids], fallback: Fallback) -> bool {
+    /// Whether earlier rounds have found that this call is better kept. A new instance goes by the code that it is
+    /// made from.
+    pub fn was_refused(&self, callee: Id, arguments: &[Ids], fallback: Fallback, tries: Tries) -> bool {
         !self.library.refusals.is_empty()
-            && self.library.refusals.is_final(self.signature(callee, arguments, fallback))
+            && self
+                .library
+                .refusals
+                .is_final(self.signature(self.owner.origin, callee, arguments, fallback), tries)
     }
 
     /// Returns whether the expanded form has grown, with `unwritten` more bytes in its results.
@@ -268,7 +274,7 @@ impl Builder<'_, '_> {
         }
         let fallback = Fallback::Call { detail: Detail::Specialised, results: context.want.count() };
         if demand == Demand::Optimizer
-            && (self.is_useless(callee) || self.was_refused(callee, context.arguments, fallback))
+            && (self.is_useless(callee) || self.was_refused(callee, context.arguments, fallback, Tries::Few))
         {
             return self.total_call_as_value(callee, context).unwrap_or_else(|| self.call(callee, context));
         }

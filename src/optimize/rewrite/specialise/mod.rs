@@ -26,6 +26,7 @@ use crate::optimize::analysis::{Summary, frequency};
 use crate::optimize::build::Builder;
 use crate::optimize::build::fuel::Effort;
 use crate::optimize::build::measure::Purpose;
+use crate::optimize::extract::budget::Tries;
 use crate::optimize::extract::cost;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{CodeId, Groups, Ids, Node, Operator, SiteId};
@@ -62,18 +63,16 @@ pub struct Worker {
     pub groups: usize,
     /// The values that move into it.
     fixed: Ids,
-    /// If it is a copy: its name, and the detail of the call that needs none.
-    copy: Option<(Global, Detail)>,
-    /// It is for a method, or for known functions or dictionaries, and not merely for more arguments.
-    is_for_code: bool,
+    pub copy: Option<Copied>,
 }
 
-impl Worker {
-    /// If it is a copy whose refusal stands in later rounds, the detail of the call that needs none. One that merely takes
-    /// more arguments may yet replace the original, as the other calls change.
-    pub fn without_copy(&self) -> Option<Detail> {
-        self.copy.filter(|_| self.is_for_code).map(|copy| copy.1)
-    }
+/// A worker whose code may stand elsewhere too.
+#[derive(Clone, Copy)]
+pub struct Copied {
+    name: Global,
+    /// The detail of the call that needs no copy.
+    pub without: Detail,
+    pub tries: Tries,
 }
 
 impl Builder<'_, '_> {
@@ -125,13 +124,7 @@ impl Builder<'_, '_> {
                 return None;
             }
             if !is_specialised && let Some((operands, used)) = self.known_worker(root, &groups, applied) {
-                return Some(Worker {
-                    operands,
-                    groups: used - applied,
-                    fixed: Ids::new(),
-                    copy: None,
-                    is_for_code: false,
-                });
+                return Some(Worker { operands, groups: used - applied, fixed: Ids::new(), copy: None });
             }
             let op = self.graph.node(root).op;
             let name = self.instance_name(root, &template.nodes, &fixed_groups);
@@ -180,16 +173,12 @@ impl Builder<'_, '_> {
             // Any other local closure has no form but an instance.
             let may_be_kept =
                 is_specialised || stands_elsewhere || !is_closure && !self.is_own_application(callee);
-            let copy = (self.instances[&name].is_copy && may_be_kept).then_some((name, without));
+            let tries = if is_specialised || stands_elsewhere { Tries::Few } else { Tries::Many };
+            let copy =
+                (self.instances[&name].is_copy && may_be_kept).then_some(Copied { name, without, tries });
             let operands =
                 std::iter::once(self.graph.add(Operator::Global(name), &[])).chain(holes).collect();
-            return Some(Worker {
-                operands,
-                groups: taken,
-                fixed,
-                copy,
-                is_for_code: is_specialised || stands_elsewhere,
-            });
+            return Some(Worker { operands, groups: taken, fixed, copy });
         }
         None
     }
@@ -204,7 +193,7 @@ impl Builder<'_, '_> {
     ) -> Option<SiteId> {
         let applications = self.graph.spine_root(callee).1 + worker.groups;
         self.save((applications - 1) as f32 * (cost::CALL + cost::CLOSURE));
-        let Some((copy, without)) = worker.copy else {
+        let Some(Copied { name, without, .. }) = worker.copy else {
             let is_local = |&&id: &&Id| {
                 matches!(self.graph.node(id).op, Operator::Closure(_))
                     && matches!(self.graph.notes(id).occurrence, Occurrence::Once | Occurrence::Shared)
@@ -218,7 +207,7 @@ impl Builder<'_, '_> {
         worker.fixed.iter().for_each(|&value| self.mark_inlined(value));
         let call = self.estimate_call(worker.operands[0], &[worker.operands[1..].into()]).size;
         self.end_site(&trial, call);
-        self.sites[trial.site].expansion = Expansion::Copy(copy);
+        self.sites[trial.site].expansion = Expansion::Copy(name);
         self.leave_to_extraction(&trial);
         // The caller is about to write the worker's call.
         self.sites.size -= call;

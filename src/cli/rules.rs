@@ -66,6 +66,7 @@ fn check(paths: &[PathBuf], allow_unexercised: bool, input: &InputFlags) -> Resu
     let (internal, chosen): (Vec<&Rule>, Vec<&Rule>) = chosen.iter().partition(is_internal);
     let verdicts: Vec<(&Rule, Verdict)> = chosen
         .par_iter()
+        .with_max_len(1)
         .copied()
         .filter_map(|rule| Some((rule, verdict(rule.pattern.as_ref()?, &options))))
         .collect();

@@ -14,7 +14,7 @@ mod tests;
 use std::rc::Rc;
 
 use miette::Diagnostic;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use thiserror::Error;
 
 use super::{Body, Entry, Global, Label, Lambda, Literal, Op, Program, Term, Text, Value, Var};
@@ -66,7 +66,9 @@ pub fn run(program: &Program, fuel: u64) -> Result<Outcome, Error> {
 
 /// Like [`run`], with a closed term in place of the entry.
 pub fn evaluate(program: &Program, term: &Term, fuel: u64) -> Result<Outcome, Error> {
-    let (globals, running, captures, trace) = Default::default();
+    let (captures, trace) = Default::default();
+    let globals = FxHashMap::with_capacity_and_hasher(program.bindings.len(), FxBuildHasher);
+    let running = FxHashSet::with_capacity_and_hasher(program.bindings.len(), FxBuildHasher);
     let mut machine = Machine { program, globals, running, captures, trace, fuel, depth: 0 };
     let result = match machine.initialise().and_then(|()| machine.nested(term, &mut Frame::default())) {
         Ok(results) => Ok(machine.snapshots(&results)?),
@@ -98,18 +100,29 @@ type Results<'p> = Result<Vec<Object<'p>>, Stop<'p>>;
 /// One call of a function. Ids are unique within a binding, so it needs no scopes.
 #[derive(Default)]
 struct Frame<'p> {
+    /// `None` outside any function.
+    closure: Option<Rc<Closure<'p>>>,
     vars: FxHashMap<u32, Object<'p>>,
     labels: FxHashMap<Label, (&'p [Var], &'p Term)>,
 }
 
 impl<'p> Frame<'p> {
+    /// Starts a call, in place of the one before.
+    fn enter(&mut self, closure: Rc<Closure<'p>>, arguments: Vec<Object<'p>>) {
+        self.vars.clear();
+        self.labels.clear();
+        self.bind(&closure.lambda.params, arguments);
+        self.closure = Some(closure);
+    }
+
     fn bind(&mut self, vars: &[Var], objects: impl IntoIterator<Item = Object<'p>>) {
         let padded = objects.into_iter().chain(std::iter::repeat(Object::NIL));
         self.vars.extend(vars.iter().map(|var| var.id).zip(padded));
     }
 
     fn get(&self, id: u32) -> Result<Object<'p>, Error> {
-        self.vars.get(&id).cloned().ok_or_else(|| Error::Undefined(format!("variable {id} is not bound")))
+        let found = self.vars.get(&id).or_else(|| self.closure.as_ref()?.captured(id));
+        found.cloned().ok_or_else(|| Error::Undefined(format!("variable {id} is not bound")))
     }
 }
 
@@ -185,16 +198,16 @@ impl<'p> Machine<'p> {
     }
 
     fn call(&mut self, mut callee: Object<'p>, mut arguments: Vec<Object<'p>>) -> Results<'p> {
+        let mut frame = Frame::default();
         loop {
             let closure = match callee {
                 Object::Closure(closure) => closure,
                 Object::Foreign(name) => return self.call_host(name, arguments),
                 other => return Err(other.misused("a call").into()),
             };
-            let mut frame = Frame::default();
-            frame.vars.extend(closure.captured.iter().cloned());
-            frame.bind(&closure.lambda.params, arguments);
-            match self.term(&closure.lambda.body, &mut frame)? {
+            let lambda = closure.lambda;
+            frame.enter(closure, arguments);
+            match self.term(&lambda.body, &mut frame)? {
                 Exit::Return(results) => return Ok(results),
                 Exit::Call(next, operands) => (callee, arguments) = (next, operands),
             }
@@ -287,6 +300,10 @@ impl<'p> Machine<'p> {
                 self.spend(result.weight())?;
                 Ok(result)
             }
+            // Most of a library is never called, so it is not worth scanning.
+            Value::Lambda(lambda) if frame.closure.is_none() && frame.vars.is_empty() => {
+                Ok(Object::Closure(Rc::new(Closure { lambda, captured: Vec::new() })))
+            }
             Value::Lambda(lambda) => {
                 let free = self.free_variables(lambda);
                 let captured =
@@ -314,7 +331,9 @@ impl<'p> Machine<'p> {
                 });
             }
         }
-        let free: Rc<[u32]> = used.difference(&bound).copied().collect();
+        let mut free: Vec<u32> = used.difference(&bound).copied().collect();
+        free.sort_unstable();
+        let free: Rc<[u32]> = free.into();
         self.captures.insert(lambda, free.clone());
         free
     }

@@ -30,7 +30,14 @@ pub enum Object<'p> {
 
 pub struct Closure<'p> {
     pub lambda: &'p Lambda,
+    /// Sorted by variable.
     pub captured: Vec<(u32, Object<'p>)>,
+}
+
+impl<'p> Closure<'p> {
+    pub fn captured(&self, var: u32) -> Option<&Object<'p>> {
+        Some(&self.captured[self.captured.binary_search_by_key(&var, |entry| entry.0).ok()?].1)
+    }
 }
 
 impl<'p> Object<'p> {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::bindings::Group;
 use super::marks::Mark;
 use crate::ir::Global;
@@ -22,7 +24,7 @@ pub struct Chunk {
 impl Chunk {
     /// The syntax tree, for people to read.
     pub fn dump_ast(&self) -> String {
-        let definitions = self.groups.iter().flat_map(|group| &group.definitions);
+        let definitions = self.groups.par_iter().flat_map_iter(|group| &group.definitions);
         definitions
             .map(|definition| format!("{:?} = {:#?}\n", definition.symbol, definition.source))
             .collect()

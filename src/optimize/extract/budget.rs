@@ -211,6 +211,20 @@ impl Prices {
             self.raises += 1;
             self.program = self.program.max(price);
             self.refuse(&copies);
+        } else if excess > 0 {
+            self.refuse_second_copies(excess, claims);
+        }
+    }
+
+    /// A copy may fit in what its original has to spare, and yet not in the program.
+    fn refuse_second_copies(&mut self, excess: Bytes, claims: &[&Claim]) {
+        let live: FxHashSet<Global> = claims.iter().map(|claim| claim.name).collect();
+        let is_second = |claim: &&&Claim| claim.instance.is_some_and(|it| live.contains(&it.origin));
+        let second: FxHashSet<Global> = claims.iter().filter(is_second).map(|claim| claim.name).collect();
+        let mut copies = copies(&Inheritance::default(), claims);
+        copies.retain(|copy| second.contains(&copy.0));
+        if let Some(price) = price_that_sheds(excess, copies.iter().map(|copy| copy.1)) {
+            self.refused.extend(copies.iter().filter(|copy| copy.1.worth < price).map(|copy| copy.0));
         }
     }
 

@@ -82,7 +82,8 @@ impl<'s> Driver<'s> {
     /// The budget is still measured from the library's own code.
     fn replace_library(&mut self) {
         if self.settings.rules.allows(Native::ReplaceLibrary) {
-            for name in passes::library::replace(&mut self.program) {
+            let room = self.accounts.budget_of_program() - self.accounts.source();
+            for name in passes::library::replace(&mut self.program, room) {
                 self.ledger.count(name, Native::ReplaceLibrary as usize, 1);
                 self.graph = None;
             }
@@ -91,7 +92,7 @@ impl<'s> Driver<'s> {
 
     pub fn finish(mut self) -> Optimized {
         self.accounts.link(continuations::depth::guard(&mut self.program));
-        let budget = self.settings.growth.budget(self.accounts.source());
+        let budget = self.accounts.budget_of_program();
         if self.settings.rules.allows(Native::IndexString) {
             for name in passes::characters::index_strings(&mut self.program, budget) {
                 self.ledger.count(name, Native::IndexString as usize, 1);
@@ -203,13 +204,12 @@ impl<'s> Driver<'s> {
 
     /// Returns whether a pass was put off.
     fn restructure(&mut self, round: Round) -> bool {
-        let budget = self.accounts.for_choices();
         let Restructured { touched, is_waiting, graph } = passes::restructure(
             &mut self.program,
             &self.settings.rules,
             &mut self.workers,
             &self.changed,
-            budget,
+            &self.accounts,
             round,
         );
         for (name, rule) in touched {

@@ -116,6 +116,8 @@ pub const SUNK_TOGETHER: usize = 8;
 pub const LINK_VARS: usize = 12;
 /// A larger loop is left alone, which keeps the step linear.
 pub const CHAIN_LOOP_NODES: usize = 2_000;
+/// About what the constructors of a chain, and the function that runs it, add.
+pub const CHAIN_BYTES: Bytes = 300;
 /// A larger loop is seldom a search, and leaving it out keeps the step linear.
 pub const SEARCH_NODES: isize = 300;
 /// How many statements may stand between an array's making, its filling and the loop that reads it.

@@ -282,7 +282,7 @@ impl<'s> Ledger<'s> {
         Stats {
             input_size: accounts.source(),
             output_size: total,
-            budget: self.settings.growth.budget(accounts.source()),
+            budget: accounts.budget_of_program(),
             graphs: self.graphs,
             rules: rules.map(|(rule, &fired)| (rule.name.clone(), fired)).collect(),
             missing_names,

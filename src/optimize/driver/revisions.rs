@@ -47,7 +47,7 @@ impl Driver<'_> {
         if !self.has_free_monad {
             return Ok(());
         }
-        let (rules, growth) = (&self.settings.rules, self.settings.growth);
+        let rules = &self.settings.rules;
         self.run_stages(OPENING)?;
 
         if rules.allows(Native::FuseInterpreter) {
@@ -68,7 +68,7 @@ impl Driver<'_> {
 
         self.accounts.held_back = 0;
         // Even a program that has spent all on its choices has half of its reserve for the steps.
-        let most = (growth.budget(self.accounts.source()) + self.accounts.for_choices()) / 2;
+        let most = (self.accounts.budget_of_program() + self.accounts.for_choices()) / 2;
         let room = most - CallGraph::new(&self.program, rules).size();
         let (rule, revised) = free::fuse(&mut self.program, &held, rules, room);
         self.revise(rule, revised);

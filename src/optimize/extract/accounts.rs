@@ -63,10 +63,14 @@ impl Accounts {
         self.linked + self.exempt
     }
 
+    pub fn budget_of_program(&self) -> Bytes {
+        self.growth.budget(self.source())
+    }
+
     /// The size to which choices may bring the program. The rest of its budget is kept for what is no choice: the
     /// wrappers of workers, and the errors of the estimates.
     pub fn for_choices(&self) -> Bytes {
-        self.growth.budget(self.source()) - self.linked / RESERVE - self.held_back
+        self.budget_of_program() - self.linked / RESERVE - self.held_back
     }
 
     /// By how much these are too large for that, if they are the whole program.

@@ -29,7 +29,9 @@ use super::Round;
 use super::analysis::call_graph::CallGraph;
 use super::analysis::contents::Contents;
 use super::analysis::effects::Effects;
+use super::extract::accounts::Accounts;
 use super::extract::size::Bytes;
+use super::limits::CHAIN_BYTES;
 use super::rewrite::specialise::workers::Workers;
 use super::rules::{Native, RuleIndex, RuleSet};
 use crate::ir::{Binding, Effect, Global, Program, cells};
@@ -42,14 +44,14 @@ pub struct Restructured {
     pub graph: CallGraph,
 }
 
-/// `changed` holds the bindings that the last round changed. The steps that leave wrappers wait until the program is
-/// within its `budget`.
+/// `changed` holds the bindings that the last round changed. The steps that leave wrappers wait until the program has
+/// room.
 pub fn restructure(
     program: &mut Program,
     rules: &RuleSet,
     workers: &mut Workers,
     changed: &FxHashSet<Global>,
-    budget: Bytes,
+    accounts: &Accounts,
     round: Round,
 ) -> Restructured {
     order::make_functions_eager(program);
@@ -59,12 +61,13 @@ pub fn restructure(
     steps.run(Native::TailJoin, |steps| loops::join_tail_callees(steps.program, &steps.graph));
     steps.run(Native::SplitConstant, |steps| constants::split(steps.program, &effects, round));
     steps.run(Native::TieKnot, |steps| knots::tie_all(steps.program, changed, round));
-    steps.within_bindings(changed, &effects);
+    let room = accounts.budget_of_program() - steps.graph.size();
+    steps.within_bindings(changed, &Local { rules, effects: &effects, round, room });
     steps.refresh_graph(0);
     if round.may_unbox() {
         steps.shrink(changed, workers);
     }
-    let has_room = steps.graph.nodes.iter().map(|node| node.bytes).sum::<Bytes>() <= budget;
+    let has_room = steps.graph.size() <= accounts.for_choices();
     let is_waiting = !round.may_unbox() || has_room && steps.across_bindings(changed, workers);
     Restructured { touched: steps.touched, is_waiting, graph: steps.graph }
 }
@@ -101,18 +104,16 @@ impl Steps<'_> {
         }
     }
 
-    fn within_bindings(&mut self, changed: &FxHashSet<Global>, effects: &Effects) {
-        let (rules, round) = (self.rules, self.round);
+    fn within_bindings(&mut self, changed: &FxHashSet<Global>, local: &Local) {
         let joined: FxHashSet<Global> = self.touched.iter().map(|entry| entry.0).collect();
         let is_due = |name: &Global| changed.contains(name) || joined.contains(name);
         let due: Vec<_> = self.program.bindings.iter_mut().filter(|entry| is_due(entry.0)).collect();
-        let outcomes: Vec<_> = (due.into_par_iter())
-            .map(|(&name, binding)| (name, within_binding(name, binding, rules, effects, round)))
-            .collect();
+        let outcomes: Vec<_> =
+            (due.into_par_iter()).map(|(&name, binding)| (name, local.run(name, binding))).collect();
         for (name, (fired, added)) in outcomes {
             self.touched.extend(fired.into_iter().map(|rule| (name, rule)));
             for (name, mut binding) in added {
-                let fired = within_binding(name, &mut binding, rules, effects, round);
+                let fired = local.run(name, &mut binding);
                 self.touched
                     .extend(fired.0.into_iter().chain([Native::ChainAsData]).map(|rule| (name, rule)));
                 self.program.bindings.insert(name, binding);
@@ -180,32 +181,41 @@ impl Steps<'_> {
     }
 }
 
-/// The rules that fired, and the functions that the binding has shed.
-fn within_binding(
-    name: Global,
-    binding: &mut Binding,
-    rules: &RuleSet,
-    effects: &Effects,
+/// The steps that stay within one binding.
+struct Local<'a> {
+    rules: &'a RuleSet,
+    effects: &'a Effects<'a>,
     round: Round,
-) -> (Vec<Native>, Vec<(Global, Binding)>) {
-    let (mut fired, mut added) = (Vec::new(), Vec::new());
-    let mut step =
-        |rule, step: &mut dyn FnMut() -> bool| fired.extend((rules.allows(rule) && step()).then_some(rule));
-    step(Native::TailLoop, &mut || {
-        binding.function_mut().is_some_and(|function| function.loop_self_calls(name))
-    });
-    if let Some(term) = binding.term_mut() {
-        step(Native::LocalCell, &mut || cells::freeze(term) | cells::promote(term));
-        step(Native::FuseLoops, &mut || fusion::fuse_loops(term, effects, round.trust));
-        step(Native::DelayChoice, &mut || arity::delay_choices(term));
-        step(Native::ChainAsData, &mut || {
-            added = chains::run_as_data(name, term, effects, round);
-            !added.is_empty()
+    /// What is left of the program's budget.
+    room: Bytes,
+}
+
+impl Local<'_> {
+    /// The rules that fired, and the functions that the binding has shed.
+    fn run(&self, name: Global, binding: &mut Binding) -> (Vec<Native>, Vec<(Global, Binding)>) {
+        let Local { rules, effects, round, room } = *self;
+        let (mut fired, mut added) = (Vec::new(), Vec::new());
+        let mut step = |rule, step: &mut dyn FnMut() -> bool| {
+            fired.extend((rules.allows(rule) && step()).then_some(rule))
+        };
+        step(Native::TailLoop, &mut || {
+            binding.function_mut().is_some_and(|function| function.loop_self_calls(name))
         });
-        step(Native::SinkBranch, &mut || sinking::sink(term, Sunk::Branches, effects));
-        step(Native::SinkMaker, &mut || sinking::sink(term, Sunk::Calls, effects));
-        step(Native::SinkTotal, &mut || sinking::sink(term, Sunk::Totals, effects));
-        step(Native::SettledLoop, &mut || early_exit::exit_settled_loops(term, effects));
+        if let Some(term) = binding.term_mut() {
+            step(Native::LocalCell, &mut || cells::freeze(term) | cells::promote(term));
+            step(Native::FuseLoops, &mut || fusion::fuse_loops(term, effects, round.trust));
+            step(Native::DelayChoice, &mut || arity::delay_choices(term));
+            step(Native::ChainAsData, &mut || {
+                if room >= CHAIN_BYTES {
+                    added = chains::run_as_data(name, term, effects, round);
+                }
+                !added.is_empty()
+            });
+            step(Native::SinkBranch, &mut || sinking::sink(term, Sunk::Branches, effects));
+            step(Native::SinkMaker, &mut || sinking::sink(term, Sunk::Calls, effects));
+            step(Native::SinkTotal, &mut || sinking::sink(term, Sunk::Totals, effects));
+            step(Native::SettledLoop, &mut || early_exit::exit_settled_loops(term, effects));
+        }
+        (fired, added)
     }
-    (fired, added)
 }

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use indexmap::IndexSet;
 
 use crate::ir::{Binding, Body, DataType, Global, Program, Text, print, read};
+use crate::optimize::extract::size::{self, Bytes};
 
 struct Replacements {
     /// A program that has none of these does not read the code.
@@ -58,8 +59,8 @@ static LIBRARIES: [Replacements; 6] = [
     ),
 ];
 
-/// Returns the bindings that have new code.
-pub fn replace(program: &mut Program) -> Vec<Global> {
+/// Returns the bindings that have new code. Together they add no more than `room` to the program.
+pub fn replace(program: &mut Program, mut room: Bytes) -> Vec<Global> {
     let mut replaced = Vec::new();
     for library in &LIBRARIES {
         let mut due: Vec<Global> = library.functions.iter().map(Global::new).collect();
@@ -74,6 +75,13 @@ pub fn replace(program: &mut Program) -> Vec<Global> {
             if !needed.iter().all(is_there) {
                 continue;
             }
+            let added = needed.iter().filter(|&&it| it == name || !program.bindings.contains_key(&it));
+            let growth = added.map(|it| size::of_binding(*it, &library.code.bindings[it])).sum::<Bytes>()
+                - size::of_binding(name, &program.bindings[&name]);
+            if growth > room {
+                continue;
+            }
+            room -= growth;
             let place = program.bindings.get_index_of(&name).expect("only linked functions are due");
             for helper in needed {
                 if !program.bindings.contains_key(&helper) {

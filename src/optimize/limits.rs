@@ -27,6 +27,8 @@ pub const STEPS_PER_BYTE: usize = 8;
 
 /// This fraction of the linked size is not spent on choices.
 pub const RESERVE: Bytes = 12;
+/// About what a worker adds, with its wrapper, its name and its loop.
+pub const WRAPPER_BYTES: Bytes = 150;
 /// A longer binding is a table or a chain. It runs as a whole, so it does not spread the time any thinner.
 pub const LARGE_FUNCTION: Bytes = 8_000;
 /// Sizes are estimates, so while there is room, this much growth counts as none.

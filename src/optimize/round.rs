@@ -318,7 +318,8 @@ impl<'l, 'p> RoundContext<'_, 'l, 'p> {
         let work = job.work();
         let has_copies = job.claim.offers.iter().any(|offer| matches!(offer, Offer::Copy { .. }));
         // A revision spends the program's room outside any account, so after one no account guarantees a part of it.
-        let is_covered = self.library.round.revision == 0 && self.accounts.covers(&job.claim);
+        let is_covered = self.library.round.revision == 0
+            && job.claim.size as f64 <= self.accounts.of(name) as f64 * self.library.terms.sure_factor;
         if job.claim.offers.is_empty() || !has_copies && is_covered {
             self.finish(&mut job);
         }

@@ -57,7 +57,7 @@ impl<'p> Library<'p> {
     }
 
     pub fn allows(&self, rule: Native) -> bool {
-        self.settings.rules.allows(rule)
+        self.settings.rules.allows(rule) && (rule != Native::Uncurry || self.terms.affords_wrappers)
     }
 
     /// `None` for an instance, which becomes a binding only after this round.

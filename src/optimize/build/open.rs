@@ -27,6 +27,13 @@ impl Builder<'_, '_> {
         }
         let body = |builder: &mut Self, context: Context| match node.op {
             Operator::Closure(_) if is_opened => builder.enter(value, context),
+            Operator::Closure(code)
+                if may_inline
+                    && notes.occurrence == Occurrence::Inlined
+                    && builder.library.code(code).is_curried() =>
+            {
+                builder.wrap_worker(value, context, Self::call)
+            }
             Operator::Apply if may_inline => builder.apply(value, context),
             _ => builder.call(value, context),
         };
@@ -101,10 +108,29 @@ impl Builder<'_, '_> {
             && self.arity(application).is_some()
     }
 
-    /// A curried binding is a wrapper of its worker, so in that wrapper a call as it is written would never end.
+    /// Drafts the body of a curried function as lambdas around the worker that its saturated calls use, so that its code
+    /// stands once. `otherwise` drafts it if it takes no further argument.
+    pub fn wrap_worker(
+        &mut self,
+        function: Id,
+        context: Context,
+        otherwise: fn(&mut Self, Id, Context) -> Flow,
+    ) -> Flow {
+        let partial = self.partial_application(function, &context.arguments[0]);
+        let Some(partial) = partial.filter(|&partial| self.arity(partial).is_some()) else {
+            return otherwise(self, function, context);
+        };
+        self.owner.wrapped.insert(partial);
+        self.finish_with(partial, Context::plain(context.want))
+    }
+
+    /// In a wrapper, a call of the function as it is written would never end.
     pub fn is_own_application(&self, application: Id) -> bool {
-        self.owner.is_wrapper
-            && self.graph.as_global(self.graph.spine_root(application).0) == Some(self.owner.name)
+        let callee = |&id: &Id| {
+            Some(self.graph.node(id)).filter(|node| node.op == Operator::Apply).map(|node| node.children[0])
+        };
+        !self.owner.wrapped.is_empty()
+            && std::iter::successors(Some(application), callee).any(|id| self.owner.wrapped.contains(&id))
     }
 
     /// A lambda with the parameters of `function`, whose body `work` drafts as a call of it.

@@ -13,8 +13,8 @@ pub struct Owner {
     pub lineage: Lineage,
     /// How often it is taken to run.
     pub heat: f32,
-    /// It is a curried function that leaves its body to a worker.
-    pub is_wrapper: bool,
+    /// The partial applications that curried functions return in place of their own bodies.
+    pub wrapped: FxHashSet<Id>,
     /// The units that it consists of. Their code moves in, and any other is copied.
     own: FxHashSet<u32>,
     /// Those of them whose only callees may move in too.
@@ -38,7 +38,7 @@ impl Owner {
             origin,
             lineage,
             heat,
-            is_wrapper: false,
+            wrapped: FxHashSet::default(),
             own: FxHashSet::default(),
             hosts: FxHashSet::default(),
             kept_apart: FxHashSet::default(),

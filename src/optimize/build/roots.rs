@@ -88,19 +88,8 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
         let (params, unit) = self.parameters(function)?;
         Some(self.lambda(&params, unit, self.owner.heat, |builder, params| {
-            match builder
-                .partial_application(function, params)
-                .filter(|&partial| builder.arity(partial).is_some())
-            {
-                Some(partial) => {
-                    builder.owner.is_wrapper = true;
-                    builder.finish_with(partial, Context::plain(Want::Return))
-                }
-                None => builder.unfold(
-                    function,
-                    Context { arguments: std::slice::from_ref(params), want: Want::Return },
-                ),
-            }
+            let context = Context { arguments: std::slice::from_ref(params), want: Want::Return };
+            builder.wrap_worker(function, context, Self::unfold)
         }))
     }
 

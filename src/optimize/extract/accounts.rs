@@ -11,7 +11,7 @@ use super::size;
 use super::size::Bytes;
 use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
-use crate::optimize::limits::{LARGE_FUNCTION, RESERVE};
+use crate::optimize::limits::{LARGE_FUNCTION, RESERVE, WRAPPER_BYTES};
 use crate::optimize::settings::Growth;
 
 pub struct Accounts {
@@ -89,9 +89,16 @@ impl Accounts {
         self.of_binding.get(&binding).copied().unwrap_or(0)
     }
 
-    /// Whether the binding fits its own part of the program's budget, whatever becomes of the others.
-    pub fn covers(&self, claim: &Claim) -> bool {
-        claim.size <= Growth { floor: 0, ..self.growth }.budget(self.of(claim.name))
+    /// How many times its account each binding may take, whatever becomes of the others. Copies have accounts too, so
+    /// the sum may be more than the source.
+    pub fn sure_factor(&self) -> f64 {
+        let budget = Growth { floor: 0, ..self.growth }.budget(self.source());
+        budget as f64 / self.of_binding.values().sum::<Bytes>().max(self.source()).max(1) as f64
+    }
+
+    /// Whether the growth and the reserve could pay for a worker and its wrapper.
+    pub fn affords_wrappers(&self) -> bool {
+        self.budget_of_program() - self.source() + self.linked / RESERVE >= WRAPPER_BYTES
     }
 
     /// A new instance has at least the code that it is made from. If that is a copy, the program pays for it.

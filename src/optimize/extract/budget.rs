@@ -149,11 +149,20 @@ pub struct Terms {
     pub floor: Price,
     /// The program is clearly smaller than its choices may make it.
     pub has_room: bool,
+    /// See [`Accounts::affords_wrappers`].
+    pub affords_wrappers: bool,
+    /// See [`Accounts::sure_factor`].
+    pub sure_factor: f64,
 }
 
 impl Terms {
     pub fn new(accounts: &Accounts, size: Bytes) -> Terms {
-        Terms { floor: accounts.floor(), has_room: size + size / CLEAR_ROOM <= accounts.for_choices() }
+        Terms {
+            floor: accounts.floor(),
+            has_room: size + size / CLEAR_ROOM <= accounts.for_choices(),
+            affords_wrappers: accounts.affords_wrappers(),
+            sure_factor: accounts.sure_factor(),
+        }
     }
 
     /// Sizes are estimates, so while there is room, this much growth counts as none.

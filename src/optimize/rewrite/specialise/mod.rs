@@ -94,6 +94,12 @@ impl Builder<'_, '_> {
         if !is_closure && self.graph.as_global(root).is_none() || applied > 0 && !may_uncurry {
             return None;
         }
+        if is_closure
+            && !self.library.terms.affords_wrappers
+            && self.graph.notes(root).occurrence == Occurrence::Many
+        {
+            return None;
+        }
         let taken = if may_uncurry && self.may_return_function(callee) {
             arguments.len().min(SPINE_GROUPS)
         } else {

@@ -71,6 +71,16 @@ const PROBES: &[(&str, &str)] = &[
         "(let (start (lambda (y) (int.add x y))) (array ROUTE start))",
         "local both = f(1) assert(both[1] == both[2])",
     ),
+    (
+        r#"(let (start (record ("n" x))) (array ROUTE (record ("n" x))))"#,
+        "local both = f(1) assert(both[1] ~= both[2])",
+    ),
+    (
+        "(let (start (call Lib.constant x)) (array ROUTE (call Lib.constant x)))",
+        "local both = f(1) assert(both[1] ~= both[2])",
+    ),
+    (r#"(let (start (record ("n" x))) (lambda () ROUTE))"#, "local get = f(1) assert(get() == get())"),
+    (r#"(lambda () (let (start (record ("n" x))) ROUTE))"#, "local make = f(1) assert(make() ~= make())"),
 ];
 
 #[derive(Debug)]

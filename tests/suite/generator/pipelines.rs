@@ -85,8 +85,10 @@ impl Generator<'_> {
         let noting =
             format!("(lambda ({x}) (let (() (write {cell} \"value\" (Lib.digest {held} {x}))) {x}))");
         let step = format!("(lambda ({sum}) (lambda ({y}) (Lib.digest (Lib.digest {sum} {y}) {held})))");
+        let made =
+            self.choices.pick(&[r#"(new-table ("value" 1))"#, r#"(Ffi.hide (new-table ("value" 1)))"#]);
         format!(
-            "(let ({cell} (new-table (\"value\" 1)))
+            "(let ({cell} {made})
                (Data.Foldable.foldlArray {step} 1 (Data.Functor.arrayMap {noting} {items})))"
         )
     }

@@ -108,8 +108,9 @@ pub fn run(
 
     let (live, has_run_out) = (schedule.live(), schedule.room < work_limit / 2);
     let Schedule { jobs, instances, .. } = schedule;
-    let jobs: Vec<Job> =
-        jobs.into_values().zip(live).filter_map(|(job, is_live)| is_live.then_some(job)).collect();
+    // Most of the graphs that are still open are of refused copies, and freeing them takes a while.
+    let jobs: Vec<(Job, bool)> = jobs.into_values().zip(live).collect();
+    let jobs: Vec<Job> = jobs.into_par_iter().filter_map(|(job, is_live)| is_live.then_some(job)).collect();
     accounts.settle(library.program, graph, &jobs.iter().map(|job| &job.claim).collect::<Vec<_>>());
     let mut outcomes = Outcomes { has_run_out, ..Outcomes::default() };
     for Job { claim: Claim { name, size, mentions, .. }, progress } in jobs {

@@ -10,8 +10,9 @@ use super::build::library::Library;
 use super::extract::Extracted;
 use super::extract::accounts::Accounts;
 use super::extract::budget::{Refusals, Terms};
+use super::extract::size::Bytes;
 use super::graph::facts::Trust;
-use super::limits::{MINOR_CHANGE, SOLE_USE_NODES};
+use super::limits::{MINOR_CHANGE, MINOR_SHRINKING, SOLE_USE_NODES, TRADING_ROUND};
 use super::names;
 use super::passes::{self, Restructured, continuations, order};
 use super::rewrite::specialise::workers::Workers;
@@ -174,8 +175,7 @@ impl<'s> Driver<'s> {
         let outcomes = self.run_graphs(&graph, round, is_all_due);
         let (before, after) = (graph.size(), outcomes.size);
         self.take_in(outcomes, &graph, round);
-        // With every choice refused, the program is growing by its wrappers alone, so further rounds would do harm.
-        if after > before.max(self.accounts.for_choices()) && !round.is_first() {
+        if self.is_stalled(round, before, after) {
             self.changed.clear();
             self.unfinished.clear();
         }
@@ -183,6 +183,18 @@ impl<'s> Driver<'s> {
         self.rounds += 1;
         self.lint()?;
         Ok(true)
+    }
+
+    /// Whether further rounds are pointless, after one that has taken the program from one size to another.
+    fn is_stalled(&self, round: Round, before: Bytes, after: Bytes) -> bool {
+        // With every choice refused, it is growing by its wrappers alone.
+        let is_overfull = after > before.max(self.accounts.for_choices());
+        // Without room, and without making any, it only trades one site for another.
+        let is_trading = round.stage == Stage::Structure
+            && round.number >= TRADING_ROUND
+            && !Terms::new(&self.accounts, after).has_room
+            && before - after < before / MINOR_SHRINKING;
+        is_overfull && !round.is_first() || is_trading
     }
 
     /// Gives the user's rules about binders their turn at the code that has changed.

@@ -11,7 +11,11 @@ pub const STRUCTURE_ROUNDS: u32 = 9;
 /// The second round takes in what the first has inlined.
 pub const RANGE_ROUNDS: u32 = 2;
 /// A change of less than this fraction of a binding's size does not earn it another round.
-pub const MINOR_CHANGE: Bytes = 200;
+pub const MINOR_CHANGE: Bytes = 25;
+/// By this round the passes have had their turns, so a program that has no room goes on only while it shrinks.
+pub const TRADING_ROUND: u32 = 4;
+/// Less than this fraction of its size does not count as shrinking.
+pub const MINOR_SHRINKING: Bytes = 100;
 /// The limit on work is checked between waves, so this bounds how far past it a round can go.
 pub const WAVE_INSTANCES: usize = 24;
 /// A round may work as if on this many times the linked program.

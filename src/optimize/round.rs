@@ -3,20 +3,22 @@
 //! The graphs that have choices stay open until all are built. Only then is it known which general versions die,
 //! and so how much room there is.
 
+mod job;
+
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use self::job::{Job, Progress, Requests, RoundContext};
 use super::analysis::call_graph::CallGraph;
-use super::build::Builder;
 use super::build::fuel::Effort;
 use super::build::library::Library;
+use super::extract::Extracted;
 use super::extract::accounts::Accounts;
-use super::extract::budget::{Claim, NewInstance, Offer, Prices};
-use super::extract::size::{self, Bytes};
-use super::extract::{Candidate, Extracted};
+use super::extract::budget::{Claim, Prices};
+use super::extract::size::Bytes;
 use super::graph::saturate::Saturator;
-use super::limits::{ENODES_PER_BYTE, STEPS_PER_BYTE, WAVE_INSTANCES, WORK_FACTOR, WORK_FLOOR};
+use super::limits::{WAVE_INSTANCES, WORK_FACTOR, WORK_FLOOR};
 use super::rewrite::specialise::Instance;
 use super::rewrite::specialise::workers::Application;
 use crate::ir::Global;
@@ -41,22 +43,6 @@ pub struct Outcomes {
     pub workers: Vec<(Application, Global)>,
 }
 
-struct Job<'l, 'p> {
-    claim: Claim,
-    progress: Progress<'l, 'p>,
-}
-
-enum Progress<'l, 'p> {
-    NotDue,
-    /// A copy that was refused unseen, because the work had run out.
-    Skipped,
-    Choosing(Box<Candidate<'l, 'p>>),
-    Done(Box<Extracted>),
-}
-
-/// The instances that a graph calls, with their definitions.
-type Requests = Vec<(Global, Instance)>;
-
 struct Schedule<'a, 'l, 'p> {
     context: RoundContext<'a, 'l, 'p>,
     jobs: IndexMap<Global, Job<'l, 'p>, FxBuildHasher>,
@@ -67,16 +53,6 @@ struct Schedule<'a, 'l, 'p> {
     /// What is left of the limit on work.
     room: Bytes,
     work_limit: Bytes,
-}
-
-/// What every job reads.
-#[derive(Clone, Copy)]
-struct RoundContext<'a, 'l, 'p> {
-    library: &'l Library<'p>,
-    graph: &'a CallGraph,
-    accounts: &'a Accounts,
-    saturator: &'a Saturator,
-    due: &'a [bool],
 }
 
 /// Optimizes the reached bindings that are `due`, by their index.
@@ -282,92 +258,5 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
         let wanted = wanted.collect();
         self.explore(wanted);
         has_any
-    }
-}
-
-impl<'l, 'p> RoundContext<'_, 'l, 'p> {
-    /// The claim of a binding that gets no graph in this round.
-    fn claim_as_it_is(self, name: Global) -> Option<Claim> {
-        let (index, binding, summary) = self.library.find(name)?;
-        let mentions = self.graph.nodes[index as usize].mentions.iter();
-        (binding.term().is_none() || !self.due[index as usize]).then(|| Claim {
-            size: summary.bytes,
-            mentions: mentions.filter_map(|mention| self.library.owner(mention.target)).collect(),
-            ..Claim::new(name)
-        })
-    }
-
-    /// Also returns the work that it took.
-    fn build(
-        self,
-        name: Global,
-        instance: Option<&Instance>,
-        prices: &Prices,
-        kept_apart: &FxHashSet<u32>,
-        effort: Effort,
-    ) -> (Job<'l, 'p>, Requests, Bytes) {
-        let (builder, root) = match instance {
-            Some(instance) => Builder::of_instance(self.library, name, instance, effort),
-            None => Builder::of_binding(self.library, name, kept_apart, effort),
-        };
-        let claim = Claim {
-            instance: instance.map(|it| NewInstance::new(it, builder.sites.saved)),
-            ..Claim::new(name)
-        };
-        let mut job = Job { claim, progress: Progress::Choosing(Box::new(Candidate::new(builder, root))) };
-        let requests = job.revise(prices);
-        let work = job.work();
-        let has_copies = job.claim.offers.iter().any(|offer| matches!(offer, Offer::Copy { .. }));
-        // A revision spends the program's room outside any account, so after one no account guarantees a part of it.
-        let is_covered = self.library.round.revision == 0
-            && job.claim.size as f64 <= self.accounts.of(name) as f64 * self.library.terms.sure_factor;
-        if job.claim.offers.is_empty() || !has_copies && is_covered {
-            self.finish(&mut job);
-        }
-        (job, requests, work)
-    }
-
-    fn finish(self, job: &mut Job) {
-        let Progress::Choosing(candidate) = std::mem::replace(&mut job.progress, Progress::NotDue) else {
-            return;
-        };
-        let claim = &mut job.claim;
-        let extracted = candidate.extract(self.saturator, self.library.settings.explains(claim.name));
-        claim.size = size::of_term(&extracted.term) + size::of_header(claim.name);
-        claim.offers.clear();
-        claim.mentions.clear();
-        extracted.term.for_each_global(&mut |global| claim.mentions.push(global));
-        job.progress = Progress::Done(Box::new(extracted));
-    }
-}
-
-impl Job<'_, '_> {
-    fn work(&self) -> Bytes {
-        let Progress::Choosing(candidate) = &self.progress else { return 0 };
-        let Builder { graph, fuel, .. } = &candidate.builder;
-        (graph.egraph.total_size() / ENODES_PER_BYTE + fuel.steps / STEPS_PER_BYTE) as Bytes
-    }
-
-    /// Chooses at these prices.
-    fn revise(&mut self, prices: &Prices) -> Requests {
-        let Progress::Choosing(candidate) = &mut self.progress else { return Requests::new() };
-        candidate.choose(prices.of(self.claim.name), &prices.refused);
-        let Candidate { builder, survey, .. } = &mut **candidate;
-        if let Some(instance) = &mut self.claim.instance {
-            instance.is_unsound |= builder.remakes_an_argument(&survey.live);
-        }
-        let Candidate { builder, survey, .. } = &**candidate;
-        self.claim.size = survey.size + size::of_header(self.claim.name);
-        self.claim.exempt = builder.sites.exempt;
-        self.claim.mentions.clone_from(&survey.mentions);
-        self.claim.sources = builder.owner.sources.iter().copied().collect();
-        let is_other = |&unit: &u32| builder.library.owner(unit) != Some(self.claim.name);
-        self.claim.absorbed = builder.owner.hosts.iter().copied().filter(is_other).collect();
-        self.claim.offers = candidate.expanded().map(Offer::of).collect();
-        survey
-            .mentions
-            .iter()
-            .filter_map(|name| Some((*name, builder.instances.get(name)?.clone())))
-            .collect()
     }
 }

@@ -6,7 +6,7 @@ use super::commit::NO_UNIT;
 use super::terms::{Context, Want};
 use super::{Builder, Flow};
 use crate::ir::Var;
-use crate::optimize::extract::budget::Tries;
+use crate::optimize::extract::refusals::Tries;
 use crate::optimize::graph::language::{Choice, Ids, Operator, SiteId};
 use crate::optimize::graph::notes::{Occurrence, Opening};
 use crate::optimize::limits::OPENED_WEIGHT;

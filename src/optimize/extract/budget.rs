@@ -113,35 +113,6 @@ pub struct Prices {
     raises: u32,
 }
 
-/// The sites that earlier rounds have refused, by their signatures. Trying them in every round would cost more than
-/// all the rest.
-#[derive(Default)]
-pub struct Refusals(FxHashMap<u64, u32>);
-
-/// How often a site is tried before its refusal stands.
-#[derive(Clone, Copy)]
-pub enum Tries {
-    /// Later rounds may find more room.
-    Few = 2,
-    /// A copy that merely takes more arguments may yet replace the original, as the other calls change.
-    Many = 6,
-}
-
-impl Refusals {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn is_final(&self, signature: u64, allowed: Tries) -> bool {
-        self.0.get(&signature).is_some_and(|&tries| tries >= allowed as u32)
-    }
-
-    /// A site that is not worth even the floor of λ is `is_hopeless`.
-    pub fn note(&mut self, signature: u64, is_hopeless: bool) {
-        *self.0.entry(signature).or_default() += if is_hopeless { Tries::Few as u32 } else { 1 };
-    }
-}
-
 /// What a round starts from, before it has any graph.
 #[derive(Clone, Copy)]
 pub struct Terms {

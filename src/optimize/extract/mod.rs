@@ -15,6 +15,7 @@ pub mod liveness;
 pub mod nesting;
 pub mod placement;
 pub mod points;
+pub mod refusals;
 pub mod size;
 pub mod view;
 

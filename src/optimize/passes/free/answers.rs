@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
+use super::forms::{call, own};
 use super::frames::{self, Frame};
 use super::machine::{End, Followed, Machine, Stop, values};
 use super::symbols::{Entry, Env, Stack, Symbol};
-use super::{call, own};
 use crate::ir::{Arm, Ctor, Label, Lambda, Op, Prim, Term, Value, Var, VarSupply};
 
 pub enum Answer {

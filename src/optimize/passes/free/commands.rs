@@ -6,7 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{copying, own};
+use super::copying;
+use super::forms::own;
 use crate::ir::{Global, Lambda, Literal, Op, Prim, Program, Term, Text, Value, Var, VarSupply};
 use crate::optimize::limits::{COMMAND_DEPTH, SPLIT_FIELDS};
 use crate::optimize::names;

@@ -3,7 +3,8 @@
 //! As code, an action works only with the frames of the file that made it. That other code may be a second compiled
 //! module, so such a program keeps the library's representation.
 
-use super::{NEVER, copying, install, scalars};
+use super::forms::{NEVER, install};
+use super::{copying, scalars};
 use crate::ir::{Binding, Entry, Program, Value, VarSupply};
 use crate::lua;
 

@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::copying;
+use super::forms::{Revised, own, users};
 use super::interpreters::as_view;
-use super::{Revised, copying, own, users};
 use crate::ir::{Global, Program, Term, Value, VarSupply};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::extract::size::Bytes;

@@ -2,8 +2,9 @@
 
 use indexmap::IndexSet;
 
+use super::copying;
+use super::forms::{call, function, own, parse};
 use super::interpreters::{Handler, Interpreter, as_view};
-use super::{call, copying, function, own, parse};
 use crate::ir::{
     Binding, Ctor, CtorDecl, DataType, Global, Labels, Lambda, Literal, Op, Prim, Program, Term, Text, Value,
     Var, VarSupply,

@@ -7,9 +7,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::forms::{NEVER, Revised, call, own, users};
 use super::frames::{self, Frame};
 use super::interpreters::{as_view, within_joins};
-use super::{NEVER, Revised, call, own, users};
 use crate::ir::{Effect, Global, Program, Term, Value, Var, VarSupply};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::analysis::effects::Effects;

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::copying::free_vars;
-use super::own;
+use super::forms::own;
 use crate::ir::{Global, Label, Lambda, Prim, Program, Term, Value, Var};
 use crate::optimize::limits::INTERPRETERS;
 

@@ -1,6 +1,6 @@
 //! Recognises the code of `Control.Monad.Free`, version 7, and replaces what knows its representation.
 
-use super::{Revised, install, own, users};
+use super::forms::{Revised, install, own, users};
 use crate::ir::{Global, Op, Prim, Program, Term, Value};
 use crate::optimize::passes::library::{digest, reached};
 

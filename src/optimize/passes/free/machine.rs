@@ -5,9 +5,10 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::commands::Definitions;
+use super::copying;
+use super::forms::own;
 use super::interpreters::{Interpreter, Target};
 use super::symbols::{Entry, Env, Stack, Symbol};
-use super::{copying, own};
 use crate::ir::{
     Effect, Global, Labels, Lambda, Literal, Op, Prim, Program, Term, Value, Var, VarSupply, fold,
 };

@@ -22,6 +22,7 @@ mod commands;
 mod copying;
 pub mod escape;
 pub mod exposure;
+mod forms;
 mod frames;
 mod handlers;
 mod interpreters;
@@ -31,12 +32,11 @@ mod scalars;
 mod steps;
 mod symbols;
 
-use rustc_hash::FxHashSet;
-
 use self::commands::Commands;
+use self::forms::{Revised, install, own, parse, users};
 use self::interpreters::Interpreter;
 use self::steps::Plan;
-use crate::ir::{Accessor, Binding, Body, Directive, Global, Lambda, Mode, Program, Term, Value, read};
+use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::analysis::effects::Effects;
 use crate::optimize::extract::size::{self, Bytes};
@@ -44,60 +44,8 @@ use crate::optimize::limits::{COMMAND_SHAPES, INTERPRETER_BYTES, INTERPRETERS, S
 use crate::optimize::rewrite::specialise::workers::Workers;
 use crate::optimize::rules::{Native, RuleSet};
 
-/// The bindings that a revision has changed or added.
-pub type Revised = Vec<Global>;
-
 const MONAD: &str = include_str!("monad.ir");
 const RUNTIME: &str = include_str!("runtime.ir");
-
-const NEVER: Directive = Directive { accessor: Accessor::Whole, mode: Mode::Never };
-
-/// A binding of the `.ir` files beside this one.
-fn own(name: &str) -> Global {
-    Global::new(format!("Moonegg.Free.{name}"))
-}
-
-fn parse(source: &str) -> Program {
-    read::program(source).expect("the shipped IR is well formed")
-}
-
-/// Adds the bindings of an `.ir` file. Each takes the place of any that has its name.
-fn install(program: &mut Program, source: &str) -> Revised {
-    let bindings = parse(source).bindings;
-    let names = bindings.keys().copied().collect();
-    for (name, binding) in bindings {
-        match program.bindings.get_mut(&name) {
-            Some(old) if old.term().is_some() && binding.term().is_some() => old.body = binding.body,
-            Some(old) => *old = binding,
-            None => drop(program.bindings.shift_insert(0, name, binding)),
-        }
-    }
-    names
-}
-
-fn function(lambda: Lambda) -> Binding {
-    Binding::new(Body::Term(Term::value(Value::Lambda(lambda.into()))))
-}
-
-/// A function that the e-graph leaves alone, because it seldom runs or has been made in order to be shared.
-fn kept_function(lambda: Lambda) -> Binding {
-    Binding { directives: vec![NEVER], ..function(lambda) }
-}
-
-fn call(callee: Global, arguments: impl IntoIterator<Item = Value>) -> Term {
-    Term::Call(Value::Global(callee), arguments.into_iter().collect())
-}
-
-/// The bindings that mention one of `names`.
-fn users(program: &Program, names: &[Global]) -> Revised {
-    let names: FxHashSet<Global> = names.iter().copied().collect();
-    let mentions_one = |binding: &Binding| {
-        let mut found = false;
-        binding.for_each_global(&mut |global| found |= names.contains(&global));
-        found
-    };
-    program.bindings.iter().filter(|entry| mentions_one(entry.1)).map(|entry| *entry.0).collect()
-}
 
 /// The size of what the third revision adds to any program.
 pub fn runtime_size() -> Bytes {

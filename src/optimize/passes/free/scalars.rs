@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{call, function};
+use super::forms::{call, function};
 use crate::ir::{Binding, Entry, Global, Lambda, Literal, Prim, Program, Term, Value, Var};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

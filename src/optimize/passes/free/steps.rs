@@ -12,10 +12,11 @@ use rustc_hash::FxHashMap;
 
 use super::answers::{Answer, Given, Goal, Inquiry};
 use super::commands::{Command, Commands};
+use super::copying;
+use super::forms::{call, function, kept_function, own};
 use super::frames::{self, Frame, named};
 use super::interpreters::Interpreter;
 use super::machine::Machine;
-use super::{call, copying, function, kept_function, own};
 use crate::ir::{Binding, Global, Label, Lambda, Literal, Op, Program, Term, Text, Value, Var, VarSupply};
 use crate::optimize::analysis::effects::Effects;
 use crate::optimize::extract::size::{self, Bytes};

@@ -11,7 +11,7 @@ pub const STRUCTURE_ROUNDS: u32 = 9;
 /// The second round takes in what the first has inlined.
 pub const RANGE_ROUNDS: u32 = 2;
 /// A change of less than this fraction of a binding's size does not earn it another round.
-pub const MINOR_CHANGE: Bytes = 25;
+pub const MINOR_CHANGE: Bytes = 200;
 /// By this round the passes have had their turns, so a program that has no room goes on only while it shrinks.
 pub const TRADING_ROUND: u32 = 4;
 /// Less than this fraction of its size does not count as shrinking.

@@ -27,11 +27,7 @@ impl Builder<'_, '_> {
         }
         let body = |builder: &mut Self, context: Context| match node.op {
             Operator::Closure(_) if is_opened => builder.enter(value, context),
-            Operator::Closure(code)
-                if may_inline
-                    && notes.occurrence == Occurrence::Inlined
-                    && builder.library.code(code).is_curried() =>
-            {
+            Operator::Closure(_) if may_inline && builder.owner.uncurried.contains(&value) => {
                 builder.wrap_worker(value, context, Self::call)
             }
             Operator::Apply if may_inline => builder.apply(value, context),

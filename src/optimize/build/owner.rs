@@ -27,6 +27,8 @@ pub struct Owner {
     pub sources: FxHashSet<u32>,
     /// The heavy closures that have become lambdas with their whole bodies.
     pub opened: FxHashSet<Id>,
+    /// The curried closures whose bodies have moved into workers.
+    pub uncurried: FxHashSet<Id>,
     /// The values that it is an instance for.
     pub specialised_on: FxHashSet<Id>,
 }
@@ -45,6 +47,7 @@ impl Owner {
             absorbed_nodes: 0,
             sources: FxHashSet::default(),
             opened: FxHashSet::default(),
+            uncurried: FxHashSet::default(),
             specialised_on: FxHashSet::default(),
         }
     }

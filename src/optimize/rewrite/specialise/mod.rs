@@ -197,7 +197,8 @@ impl Builder<'_, '_> {
         arguments: &[Ids],
         fallback: impl FnOnce(Detail) -> Fallback,
     ) -> Option<SiteId> {
-        let applications = self.graph.spine_root(callee).1 + worker.groups;
+        let (root, applied) = self.graph.spine_root(callee);
+        let applications = applied + worker.groups;
         self.save((applications - 1) as f32 * (cost::CALL + cost::CLOSURE));
         let Some(Copied { name, without, .. }) = worker.copy else {
             let is_local = |&&id: &&Id| {
@@ -207,6 +208,7 @@ impl Builder<'_, '_> {
             let moved: Ids = worker.fixed.iter().filter(is_local).copied().collect();
             self.sites.size += self.estimate(&moved, Purpose::Compare(self.graph.next_class())).size;
             worker.fixed.iter().for_each(|&value| self.mark_inlined(value));
+            self.owner.uncurried.extend((applications > 1).then_some(root));
             return None;
         };
         let trial = self.begin_site(callee, arguments, fallback(without));

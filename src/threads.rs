@@ -24,25 +24,9 @@ static POOL: LazyLock<Pool> = LazyLock::new(|| {
     // As much again is left for the heap.
     let fitting = sizes.take_while(|&size| size > LEAST_STACK_BYTES).find(|&size| has_room(2 * count, size));
     let stack_bytes = fitting.unwrap_or(LEAST_STACK_BYTES);
-    let threads = ThreadPoolBuilder::new()
-        .num_threads(count)
-        .stack_size(stack_bytes)
-        .start_handler(move |_| prefer_huge_pages(stack_bytes))
-        .build();
+    let threads = ThreadPoolBuilder::new().num_threads(count).stack_size(stack_bytes).build();
     Pool { threads: threads.expect("the system refused to start a thread"), stack_bytes }
 });
-
-/// Asks for huge pages in the depths of this thread's stack, where a long chain would fault on every few frames.
-fn prefer_huge_pages(stack_bytes: usize) {
-    #[cfg(target_os = "linux")]
-    if stack_bytes == FULL_STACK_BYTES {
-        const HUGE_PAGE: usize = 2 << 20;
-        let end = (&raw const stack_bytes).addr() / HUGE_PAGE * HUGE_PAGE;
-        let length = stack_bytes / 2;
-        // SAFETY: the range lies in this thread's stack, and the advice changes no byte of it.
-        unsafe { libc::madvise(std::ptr::without_provenance_mut(end - length), length, libc::MADV_HUGEPAGE) };
-    }
-}
 
 /// Whether the address space, which `ulimit -v` may cap, can take `count` more regions of this size.
 fn has_room(count: usize, bytes: usize) -> bool {

@@ -92,7 +92,7 @@ impl Accounts {
     /// How many times its account each binding may take, whatever becomes of the others. Copies have accounts too, so
     /// the sum may be more than the source.
     pub fn sure_factor(&self) -> f64 {
-        let budget = Growth { floor: 0, ..self.growth }.budget(self.source());
+        let budget = Growth { floor: 0, ..self.growth }.budget(self.source()) - self.linked / RESERVE;
         budget as f64 / self.of_binding.values().sum::<Bytes>().max(self.source()).max(1) as f64
     }
 

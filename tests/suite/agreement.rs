@@ -163,22 +163,6 @@ pub fn check(
     client: Option<&Program>,
     settings: &Settings,
 ) -> Result<Option<Stats>, String> {
-    if std::env::var_os("HUNT").is_some() {
-        let o = optimize(program.clone(), settings).map_err(|error| format!("{error:?}"))?;
-        return if o.stats.output_size > o.stats.budget {
-            Err(format!("the size of {} is over the budget of {}", o.stats.output_size, o.stats.budget))
-        } else {
-            Ok(Some(o.stats))
-        };
-    } //TRACE
-    if std::env::var_os("HUNT").is_some() {
-        let o = optimize(program.clone(), settings).map_err(|error| format!("{error:?}"))?;
-        return if o.stats.output_size > o.stats.budget {
-            Err(format!("the size of {} is over the budget of {}", o.stats.output_size, o.stats.budget))
-        } else {
-            Ok(Some(o.stats))
-        };
-    } //TRACE
     lint::program(program).map_err(|error| format!("the input: {error}"))?;
     let Some(oracle) = Oracle::new(program, client)? else { return Ok(None) };
     let options = lua::Options::default();

@@ -102,18 +102,6 @@ fn settings(choices: &mut Choices) -> Settings {
             rules.disable(&rule.name).unwrap();
         }
     }
-    if std::env::var_os("HUNT").is_some() {
-        return Settings {
-            growth: Growth { percent: choices.pick(&[0, 0, 25]), floor: choices.pick(&[0, 0, 40]) },
-            ..Settings::default()
-        };
-    } //TRACE
-    if std::env::var_os("HUNT").is_some() {
-        return Settings {
-            growth: Growth { percent: choices.pick(&[0, 0, 25]), floor: choices.pick(&[0, 0, 40]) },
-            ..Settings::default()
-        };
-    } //TRACE
     Settings { rules, growth, lint: choices.percent(25), ..Settings::default() }
 }
 

@@ -251,3 +251,10 @@ fn a_fold_that_reads_a_cell_waits_for_the_map_that_writes_to_it() {
                (Data.Functor.arrayMap (lambda (x) (let (() (write cell "value" x)) x)) (Data.Array.range 1 n))))"#,
     );
 }
+
+#[test]
+fn a_sum_with_a_shift_is_wrapped_at_both_ends() {
+    for (shifted, added) in [("94906267", -1), ("-94906267", 1)] {
+        agrees("", &format!("(let (x (Ffi.hide {shifted})) (int.wrap (int.add {added} (bit.shl x 5))))"));
+    }
+}

@@ -11,7 +11,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::agreement::{self, Oracle, same};
-use crate::generator::Cases;
+use crate::generator::formulas::formulas;
+use crate::generator::{Cases, LIBRARY};
 use tally::Tally;
 
 /// The allocator of the compiler's own binary.
@@ -59,6 +60,19 @@ fn every_vm_agrees_on_each_target() {
             oracle.check_lua(&format!("{vm} with the target {target:?}"), &optimized, &options, Some(vm))?;
         }
         Ok(())
+    });
+}
+
+#[test]
+fn formulas_of_ints_agree_on_each_target() {
+    let vms = agreement::installed_vms();
+    for_all(500, formulas(), move |(function, main)| {
+        let program = LIBRARY.with_main(&function, &main);
+        let oracle = Oracle::new(&program, None)?.expect("it has no loop");
+        let optimized = optimize(program, &Default::default()).map_err(|error| error.to_string())?.program;
+        vms.iter().try_for_each(|&(vm, target)| {
+            oracle.check_lua(vm, &optimized, &lua::Options { target, ..Default::default() }, Some(vm))
+        })
     });
 }
 

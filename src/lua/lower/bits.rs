@@ -3,7 +3,7 @@
 
 use super::Lowerer;
 use super::code::Code;
-use super::numbers::{RANGE, SIGN, floor, int, masked, modular, modulo, plus, pure};
+use super::numbers::{RANGE, SIGN, floor, int, masked, modular, modulo, plus, pure, shifts_in};
 use super::values::FORMULA;
 use crate::ir::{Literal, Prim, Value};
 use crate::lua::ast::{Binary, Expr};
@@ -119,13 +119,6 @@ impl Lowerer<'_> {
             Value::Prim(Prim::BitShl, _) => self.low_bits(value, around, out),
             _ => self.value(value, around, out),
         }
-    }
-}
-
-fn shifts_in(sum: &Value) -> usize {
-    match sum {
-        Value::Prim(Prim::IntAdd | Prim::IntSub, terms) => terms.iter().map(shifts_in).sum(),
-        _ => usize::from(matches!(sum, Value::Prim(Prim::BitShl, _))),
     }
 }
 

@@ -42,7 +42,9 @@ impl Lowerer<'_> {
             Prim::Neg => return self.apply(Operator::Negate, operands, around, out),
             _ if prim.is_wrap() => {
                 let value = self.summand(&operands[0], around.plus(FORMULA), out);
-                return self.wrap(value, prim, out);
+                // A shift in it is right only in its low bits, so it may leave the range at either end.
+                let sides = if shifts_in(&operands[0]) > 0 { Prim::IntWrap } else { prim };
+                return self.wrap(value, sides, out);
             }
             // `%d` prints Lua 5.1's -0 as 0.
             Prim::IntShow => {
@@ -156,6 +158,13 @@ fn offset(value: Expr, amount: i64) -> Expr {
 
 pub fn int(expr: &Expr) -> Option<i64> {
     if let Expr::Literal(Literal::Int(n)) = expr { Some(*n) } else { None }
+}
+
+pub fn shifts_in(sum: &Value) -> usize {
+    match sum {
+        Value::Prim(Prim::IntAdd | Prim::IntSub, terms) => terms.iter().map(shifts_in).sum(),
+        _ => usize::from(matches!(sum, Value::Prim(Prim::BitShl, _))),
+    }
 }
 
 fn has_product(expr: &Expr) -> bool {

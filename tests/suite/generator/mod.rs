@@ -13,6 +13,7 @@ mod control;
 mod data;
 mod existentials;
 mod folds;
+pub mod formulas;
 mod free;
 mod idioms;
 mod library;

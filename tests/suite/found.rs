@@ -258,3 +258,16 @@ fn a_sum_with_a_shift_is_wrapped_at_both_ends() {
         agrees("", &format!("(let (x (Ffi.hide {shifted})) (int.wrap (int.add {added} (bit.shl x 5))))"));
     }
 }
+
+#[test]
+fn a_closed_method_of_a_local_dictionary_is_no_constant() {
+    let dictionary =
+        r#"(define Dictionary (lambda (unused) (record ("append" (lambda (_) (lambda (_) 1))))))"#;
+    let main = r#"(let (append (get "append" (Dictionary (lambda () n))))
+                    (Lib.foldl append 0 (new Data.List.Types.Cons n (new Data.List.Types.Nil))))"#;
+    agrees(dictionary, main);
+    let (rules, needed) =
+        (RuleSet::default(), ["total-call", "field-of-known", "specialise-constant", "uncurry"]);
+    let others = rules.rules().iter().map(|rule| rule.name.as_str()).filter(|name| !needed.contains(name));
+    agrees_without(&others.collect::<Vec<_>>(), &LIBRARY.with_main(dictionary, main));
+}

@@ -126,6 +126,8 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
         let node = self.graph.node(function).clone();
         let named = self.graph.add_unique(node.op, &node.children);
+        // A closed method of a local dictionary still needs that dictionary's variables wherever it stands for its name.
+        self.graph.egraph[named].data.level = self.graph.facts(name).level.max(self.graph.facts(named).level);
         self.graph.notes_mut(named).unfolding = self.graph.notes(function).unfolding;
         self.graph.notes_mut(named).name = Some(name);
         self.graph.notes_mut(name).named = Some(named);

@@ -207,6 +207,14 @@ fn a_traversal_keeps_what_its_callback_does_before_the_innermost_monad_runs() {
     }
 }
 
+#[test]
+fn the_foldm_of_arrays_takes_its_first_step_when_it_gets_its_state() {
+    let monad = "(Control.Monad.State.Trans.monadStateT (Control.Monad.Reader.Trans.monadReaderT Effect.monadEffect))";
+    let step = "(lambda (acc) (lambda (x) (lambda (state) (let (_ (Ffi.log x))
+                  (lambda (env) (lambda () (new Data.Tuple.Tuple acc state)))))))";
+    agrees("", &format!("(let (_ (call (Data.Array.foldM {monad} {step} 0 (Data.Array.range 1 n)) 1)) 0)"));
+}
+
 /// Checks the program with no room to grow.
 fn keeps_its_size(bindings: &str, main: &str) {
     let settings = Settings { growth: Growth { percent: 0, floor: 0 }, ..Settings::default() };

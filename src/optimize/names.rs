@@ -2,7 +2,7 @@
 //! then get short names, which depend only on the other bindings made from the same source.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,19 +10,20 @@ use crate::ir::{Binding, Global, Program, Term, Text, Value};
 
 const HASH_MARK: &str = "$#";
 
-/// A name made from `origin` and a `hint` of what sets the binding apart. Equal identities give equal names.
+/// A name made from `origin` and a `hint` of what sets the binding apart. Equal hints and identities give equal names.
 pub fn provisional(origin: Global, hint: Option<Text>, identity: impl Hash) -> Global {
-    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(identity);
     let stem = stem(&origin.to_string()).to_owned();
     // A hint may be a record's label, which can be any text.
     let is_word =
         |hint: &Text| hint.as_bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || b"_'".contains(byte));
-    let hint = hint
-        .filter(is_word)
-        .filter(|_| stem.matches('$').count() < 2)
-        .map(|hint| format!("${hint}"))
-        .unwrap_or_default();
-    Global::new(format!("{stem}{hint}{HASH_MARK}{hash:016x}"))
+    let shown = hint.filter(is_word).filter(|_| stem.matches('$').count() < 2);
+    let mut hasher = DefaultHasher::new();
+    identity.hash(&mut hasher);
+    if let (Some(hidden), None) = (hint, shown) {
+        hidden.hash(&mut hasher);
+    }
+    let shown = shown.map(|hint| format!("${hint}")).unwrap_or_default();
+    Global::new(format!("{stem}{shown}{HASH_MARK}{:016x}", hasher.finish()))
 }
 
 fn stem(name: &str) -> &str {
@@ -95,4 +96,16 @@ pub fn shorten(program: &mut Program) -> FxHashMap<Global, Global> {
         .collect();
     program.bindings.values_mut().filter_map(Binding::term_mut).for_each(|term| rename(term, &renamed));
     renamed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hints_that_are_not_shown_still_tell_names_apart() {
+        let [thunk, next] =
+            ["thunk", "next"].map(|hint| provisional(Global::new("M.f$a$b"), Some(Text::new(hint)), 0));
+        assert_ne!(thunk, next);
+    }
 }

@@ -39,7 +39,8 @@ pub fn run_as_data(name: Global, term: &mut Term, effects: &Effects, round: Roun
     let (mut supply, mut runners) = (VarSupply::after(term), Vec::new());
     term.walk_mut(&mut |term| {
         if let Some(chain) = Chain::find(term) {
-            let runner = names::provisional(name, Some(Text::new("run")), (name, round, runners.len()));
+            let runner =
+                names::provisional(name, Some(Text::new("run")), (MODULE, name, round, runners.len()));
             let function = chain.convert(term, runner, effects, &mut supply);
             runners.push((runner, Binding::new(Body::Term(Term::value(function)))));
         }

@@ -279,3 +279,16 @@ fn a_closed_method_of_a_local_dictionary_is_no_constant() {
     let others = rules.rules().iter().map(|rule| rule.name.as_str()).filter(|name| !needed.contains(name));
     agrees_without(&others.collect::<Vec<_>>(), &LIBRARY.with_main(dictionary, main));
 }
+
+#[test]
+fn actions_that_hold_cells_keep_them_from_one_run_to_the_next() {
+    agrees(
+        "",
+        r#"(let (counter (lambda (x) (let (cell (new-table ("value" x)))
+                  (lambda () (let (() (write cell "value" (Lib.add (read cell "value") 1))) (Ffi.log (read cell "value")))))))
+                (action (Data.Foldable.traverse_ Effect.applicativeEffect Data.Foldable.foldableArray counter (array 1 n)))
+                (_ (call action))
+                (_ (call action))
+             0)"#,
+    );
+}

@@ -47,6 +47,7 @@ impl Builder<'_, '_> {
             return self.finish_with(value, context);
         }
         self.allow_in_probe(self.visible_effect(op, operands))?;
+        self.probes.cells += u32::from(matches!(op, Op::NewTable(_)));
         let (before, made) = (self.position, self.graph.next_class());
         let is_private = self.is_probing()
             || self.sites.current_code.is_some_and(|code| self.library.is_shipped_rule(code));

@@ -24,6 +24,8 @@ pub struct Probes {
     pub running_outside: usize,
     /// Counts the values made that must not be made again, because they take more than constant time or have identity.
     pub slow_values: u32,
+    /// Counts the cells made.
+    pub cells: u32,
 
     pub failed: FxHashSet<Node>,
     /// The outlines of those calls, since the same call on other variables would fail too.
@@ -202,11 +204,16 @@ impl Builder<'_, '_> {
     /// Whether calling `function` with `arity` unknown arguments, one at a time, is at least this pure.
     pub fn has_purity(&mut self, function: Id, arity: usize, purity: Purity) -> bool {
         let arguments: Vec<Ids> = (0..arity).map(|_| Ids::from_elem(self.graph.fresh_var(None), 1)).collect();
-        let slow_values = self.probes.slow_values;
+        let (slow_values, cells) = (self.probes.slow_values, self.probes.cells);
         let aside = self.aside(purity, |builder| {
             builder.finish_with(function, Context { arguments: &arguments, want: Want::ONE })
         });
         self.probes.slow_values = slow_values;
-        aside.map(|aside| self.discard_drafts_since(aside.position)).is_some()
+        let Some(aside) = aside else { return false };
+        self.discard_drafts_since(aside.position);
+        // An action keeps such a cell from one run to the next, and a rule may build the action anew for each.
+        let may_hold_cell = self.probes.cells != cells
+            && aside.exits.iter().any(|exit| self.graph.facts(exit.values[0]).has_code);
+        !may_hold_cell
     }
 }

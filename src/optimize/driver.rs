@@ -193,7 +193,7 @@ impl<'s> Driver<'s> {
         // Without room, and without making any, it only trades one site for another.
         let is_trading = round.stage == Stage::Structure
             && round.number >= TRADING_ROUND
-            && !Terms::new(&self.accounts, after).has_room
+            && !self.accounts.has_room(after)
             && before - after < before / MINOR_SHRINKING;
         is_overfull && !round.is_first() || is_trading
     }

@@ -1,7 +1,7 @@
 //! The growth budget, checked against the Lua that the same program has before it is optimized.
 
 use crate::optimizer::bytes_per_call;
-use crate::support::{Project, check_all, names_in, read, repository};
+use crate::support::{Project, check_all, names_in, read, repository, within_budget};
 
 const NO_GROWTH: [&str; 4] = ["--growth", "0", "--growth-floor", "0"];
 
@@ -53,7 +53,7 @@ fn a_call_that_would_explode_costs_its_binding_no_other_gain() {
     });
 }
 
-/// Each file is a generated program that once did not, shrunk, with its flags in the first line.
+/// Each file is a shrunk generated program that strains its budget, with its flags in the first line.
 #[test]
 fn programs_that_were_found_keep_their_budgets() {
     let (project, folder) = (Project::examples(), repository("tests/budget"));
@@ -64,8 +64,7 @@ fn programs_that_were_found_keep_their_budgets() {
         arguments.extend([file.to_str().unwrap(), "--stats", "stats.json"]);
         project.moonegg(&arguments).succeeds();
         let stats: serde_json::Value = serde_json::from_str(&read(project.path("stats.json"))).unwrap();
-        let [size, budget] = ["output_size", "budget"].map(|figure| stats[figure].as_i64().unwrap());
-        assert!(size <= budget, "{name}: {size} is over the budget of {budget}");
+        within_budget(&name, &stats).unwrap();
     }
 }
 

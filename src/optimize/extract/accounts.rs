@@ -11,7 +11,7 @@ use super::size;
 use super::size::Bytes;
 use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
-use crate::optimize::limits::{LARGE_FUNCTION, RESERVE, WRAPPER_BYTES};
+use crate::optimize::limits::{CLEAR_ROOM, LARGE_FUNCTION, RESERVE, WRAPPER_BYTES};
 use crate::optimize::settings::Growth;
 
 pub struct Accounts {
@@ -67,13 +67,22 @@ impl Accounts {
         self.growth.budget(self.source())
     }
 
-    /// The size to which choices may bring the program. The rest of its budget is kept for what is no choice: the
-    /// wrappers of workers, and the errors of the estimates.
-    pub fn for_choices(&self) -> Bytes {
-        self.budget_of_program() - self.linked / RESERVE - self.held_back
+    /// The part of the budget that is kept for what is no choice: the wrappers of workers, and the errors of the estimates.
+    fn reserve(&self) -> Bytes {
+        self.linked / RESERVE
     }
 
-    /// By how much these are too large for that, if they are the whole program.
+    /// The size to which choices may bring the program.
+    pub fn for_choices(&self) -> Bytes {
+        self.budget_of_program() - self.reserve() - self.held_back
+    }
+
+    /// Whether a program of this size is clearly smaller than that.
+    pub fn has_room(&self, size: Bytes) -> bool {
+        size + size / CLEAR_ROOM <= self.for_choices()
+    }
+
+    /// By how much these are too large for [`Self::for_choices`], if they are the whole program.
     pub fn excess(&self, claims: &[&Claim]) -> Bytes {
         claims.iter().map(|claim| claim.size - claim.exempt).sum::<Bytes>() - self.for_choices()
     }
@@ -92,13 +101,13 @@ impl Accounts {
     /// How many times its account each binding may take, whatever becomes of the others. Copies have accounts too, so
     /// the sum may be more than the source.
     pub fn sure_factor(&self) -> f64 {
-        let budget = Growth { floor: 0, ..self.growth }.budget(self.source()) - self.linked / RESERVE;
+        let budget = Growth { floor: 0, ..self.growth }.budget(self.source()) - self.reserve();
         budget as f64 / self.of_binding.values().sum::<Bytes>().max(self.source()).max(1) as f64
     }
 
     /// Whether the growth and the reserve could pay for a worker and its wrapper.
     pub fn affords_wrappers(&self) -> bool {
-        self.budget_of_program() - self.source() + self.linked / RESERVE >= WRAPPER_BYTES
+        self.budget_of_program() - self.source() + self.reserve() >= WRAPPER_BYTES
     }
 
     /// A new instance has at least the code that it is made from. If that is a copy, the program pays for it.

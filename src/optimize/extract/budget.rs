@@ -12,7 +12,7 @@ use super::size;
 use super::size::Bytes;
 use crate::ir::Global;
 use crate::optimize::analysis::frequency;
-use crate::optimize::limits::{CLEAR_ROOM, EXACT_REVIEWS, TOLERANCE};
+use crate::optimize::limits::{EXACT_REVIEWS, TOLERANCE};
 use crate::optimize::rewrite::sites::{Expansion, Site};
 use crate::optimize::rewrite::specialise::Instance;
 
@@ -118,7 +118,7 @@ pub struct Prices {
 pub struct Terms {
     /// The least λ.
     pub floor: Price,
-    /// The program is clearly smaller than its choices may make it.
+    /// See [`Accounts::has_room`].
     pub has_room: bool,
     /// See [`Accounts::affords_wrappers`].
     pub affords_wrappers: bool,
@@ -130,7 +130,7 @@ impl Terms {
     pub fn new(accounts: &Accounts, size: Bytes) -> Terms {
         Terms {
             floor: accounts.floor(),
-            has_room: size + size / CLEAR_ROOM <= accounts.for_choices(),
+            has_room: accounts.has_room(size),
             affords_wrappers: accounts.affords_wrappers(),
             sure_factor: accounts.sure_factor(),
         }

@@ -54,13 +54,7 @@ impl Build {
     }
 
     pub fn keeps_its_budgets(&self) -> Result<(), String> {
-        let stats = self.stats();
-        let [size, budget] = ["output_size", "budget"].map(|figure| stats[figure].as_i64());
-        if size <= budget {
-            Ok(())
-        } else {
-            Err(format!("{}: {size:?} is over the budget of {budget:?}", self.name))
-        }
+        within_budget(&self.name, &self.stats())
     }
 
     pub fn prints(&self, vm: Vm, expected: &str) -> Result<(), String> {
@@ -92,4 +86,9 @@ impl Build {
         fs::write(&driver, source).expect("a writable folder");
         Vm::Lua51.run(&driver).expect("Lua 5.1 is embedded").succeeds()
     }
+}
+
+pub fn within_budget(name: &str, stats: &Value) -> Result<(), String> {
+    let [size, budget] = ["output_size", "budget"].map(|figure| stats[figure].as_i64().expect(figure));
+    if size <= budget { Ok(()) } else { Err(format!("{name}: {size} is over the budget of {budget}")) }
 }

@@ -6,7 +6,7 @@ mod outcome;
 mod project;
 mod vm;
 
-pub use build::Build;
+pub use build::{Build, within_budget};
 pub use machine::{BINARY, is_installed, names_in, read, repository, skipped};
 pub use outcome::{Ran, assert_holds, check_all};
 pub use project::Project;

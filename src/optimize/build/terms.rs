@@ -57,6 +57,10 @@ impl<'a> Context<'a> {
     }
 }
 
+/// The term that goes on at the current position, in the same frame and context. It is returned rather than
+/// instantiated, so that straight-line code takes no stack.
+pub type Next<'p> = Flow<Option<&'p Term>>;
+
 /// Where the jumps to a label of the source go.
 pub enum JumpTarget {
     Join(Exits),
@@ -137,6 +141,23 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     pub fn term(&mut self, term: &'p Term, frame: &Frame<'l, 'p>, context: Context) -> Flow {
+        self.terms_from(Some(term), frame, context)
+    }
+
+    /// Instantiates `next`, and each term that goes on from it.
+    pub fn terms_from(
+        &mut self,
+        mut next: Option<&'p Term>,
+        frame: &Frame<'l, 'p>,
+        context: Context,
+    ) -> Flow {
+        while let Some(term) = next {
+            next = self.step(term, frame, context)?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, term: &'p Term, frame: &Frame<'l, 'p>, context: Context) -> Next<'p> {
         self.take_step()?;
         if !self.is_probing() {
             (self.sites.is_own_term, self.sites.current_code) = (frame.is_own, Some(frame.code));
@@ -148,11 +169,11 @@ impl<'l, 'p> Builder<'l, 'p> {
                 // A closure that is applied at once keeps nothing for later.
                 [Value::Lambda(lambda)] if !context.arguments.is_empty() => {
                     let (code, captures) = self.captures(lambda, frame);
-                    self.apply_lambda(code, captures, context)
+                    self.apply_lambda(code, captures, context)?;
                 }
                 _ => {
                     let values = self.values(values, frame);
-                    self.finish(values, context)
+                    self.finish(values, context)?;
                 }
             },
             Term::Call(callee, arguments) => {
@@ -161,45 +182,22 @@ impl<'l, 'p> Builder<'l, 'p> {
                 groups.push(self.values(arguments, frame));
                 context.arguments.iter().for_each(|group| groups.push(Ids::from_slice(group)));
                 self.return_to(pos, frame);
-                self.apply(callee, Context { arguments: &groups, ..context })
+                self.apply(callee, Context { arguments: &groups, ..context })?;
             }
             Term::Op(op, operands) => {
                 let operands = self.values(operands, frame);
                 self.return_to(pos, frame);
-                self.operation(*op, &operands, context)
+                self.operation(*op, &operands, context)?;
             }
-            Term::LetValues(vars, first, rest) => self.let_values(vars, first, rest, frame, context),
+            Term::LetValues(vars, first, rest) => return self.let_values(vars, first, rest, frame, context),
             Term::If(..) | Term::Case(..) => {
                 let here = Exits::from_elem(self.exit_here(Ids::new()), 1);
-                self.branch(self.start(), here, &[], term, frame, context)
+                return self.branch(self.start(), here, &[], term, frame, context);
             }
             Term::Join(.., scope) => {
-                self.join(self.start(), term, frame, context, |builder| builder.term(scope, frame, context))
+                return self.join(self.start(), term, frame, context, |_| Ok(Some(scope)));
             }
-            Term::Loop(label, params, initial, body) => {
-                self.loop_in_probe()?;
-                let initial = self.values(initial, frame);
-                if let Some(exit) = self.exit_at_once(term, &initial, frame) {
-                    self.assign(params, &initial, frame);
-                    return self.term(exit, frame, context);
-                }
-                let (mark, fresh, inside) = (self.graph.mark(), self.graph.fresh_label(), self.open_end());
-                let mut values: Ids =
-                    params.iter().map(|&param| self.inferred_var(param, frame.code.unit)).collect();
-                for (&var, counter) in
-                    values.iter().zip(ranges::of_counters(term, self.library.plan.unknown_int))
-                {
-                    let range = &mut self.graph.egraph[var].data.range;
-                    *range = range.or(counter);
-                }
-                self.assign(params, &values, frame);
-                values.extend(initial);
-                self.write(Operator::Loop(fresh, mark), &[inside], &values);
-                self.position = inside;
-                self.graph.scopes.push_loop();
-                self.targets.insert((frame.base, *label), JumpTarget::Loop(fresh));
-                self.term(body, frame, context)
-            }
+            Term::Loop(..) => return self.open_loop(term, frame),
             Term::Jump(label, arguments) => {
                 let arguments = self.values(arguments, frame);
                 let exit = self.exit_here(arguments);
@@ -210,16 +208,39 @@ impl<'l, 'p> Builder<'l, 'p> {
                     }
                     None => unreachable!("a jump stands in its label's scope"),
                 }
-                Ok(())
             }
             Term::Fail(value, _) => {
                 self.raise_in_probe()?;
                 let value = self.value(value, frame);
                 self.return_to(pos, frame);
                 self.write(Operator::Fail, &[], &[value]);
-                Ok(())
             }
         }
+        Ok(None)
+    }
+
+    /// Writes the head of a `Loop`.
+    fn open_loop(&mut self, term: &'p Term, frame: &Frame<'l, 'p>) -> Next<'p> {
+        let Term::Loop(label, params, initial, body) = term else { unreachable!("only a loop has a head") };
+        self.loop_in_probe()?;
+        let initial = self.values(initial, frame);
+        if let Some(exit) = self.exit_at_once(term, &initial, frame) {
+            self.assign(params, &initial, frame);
+            return Ok(Some(exit));
+        }
+        let (mark, fresh, inside) = (self.graph.mark(), self.graph.fresh_label(), self.open_end());
+        let mut values: Ids = params.iter().map(|&param| self.inferred_var(param, frame.code.unit)).collect();
+        for (&var, counter) in values.iter().zip(ranges::of_counters(term, self.library.plan.unknown_int)) {
+            let range = &mut self.graph.egraph[var].data.range;
+            *range = range.or(counter);
+        }
+        self.assign(params, &values, frame);
+        values.extend(initial);
+        self.write(Operator::Loop(fresh, mark), &[inside], &values);
+        self.position = inside;
+        self.graph.scopes.push_loop();
+        self.targets.insert((frame.base, *label), JumpTarget::Loop(fresh));
+        Ok(Some(body))
     }
 
     /// The branch by which a loop leaves in its first iteration, if its `initial` values decide that.
@@ -246,20 +267,20 @@ impl<'l, 'p> Builder<'l, 'p> {
         (!repeats && self.fire(Native::KnownIf)).then_some(taken)
     }
 
-    /// Instantiates a `Join` at `start`, whose scope `work` instantiates.
+    /// Instantiates a `Join` at `start`, whose scope `work` begins.
     pub fn join(
         &mut self,
         start: Start,
         join: &'p Term,
         frame: &Frame<'l, 'p>,
         context: Context,
-        work: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow {
+        work: impl FnOnce(&mut Self) -> Next<'p>,
+    ) -> Next<'p> {
         let Term::Join(label, params, target, _) = join else { unreachable!("only a join has a target") };
         let key = (frame.base, *label);
         self.targets.insert(key, JumpTarget::Join(Exits::new()));
-        let flow = work(self);
-        let Some(JumpTarget::Join(jumps)) = self.targets.remove(&key) else { return flow };
+        let flow = work(self).and_then(|next| self.terms_from(next, frame, context));
+        let Some(JumpTarget::Join(jumps)) = self.targets.remove(&key) else { return flow.map(|()| None) };
         flow?;
         self.go_on(Meeting::of_jumps(start, jumps), params, target, frame, context)
     }

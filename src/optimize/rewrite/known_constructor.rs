@@ -10,9 +10,9 @@ use egg::Id;
 use super::let_values::Meeting;
 use crate::ir::{Arm, Ctor, Literal, Mode, Prim, Term, Value, Var};
 use crate::optimize::analysis::frequency;
+use crate::optimize::build::Builder;
 use crate::optimize::build::draft::{Exit, Exits, Start};
-use crate::optimize::build::terms::{Context, Frame};
-use crate::optimize::build::{Builder, Flow};
+use crate::optimize::build::terms::{Context, Frame, Next};
 use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Ids, Node, Operator};
 use crate::optimize::limits::REPEATED_TEST_NODES;
@@ -61,7 +61,16 @@ impl<'l, 'p> Builder<'l, 'p> {
         term: &'p Term,
         frame: &Frame<'l, 'p>,
         context: Context,
-    ) -> Flow {
+    ) -> Next<'p> {
+        // An arm is put off until another is reached, so that the last one takes no stack.
+        let mut next = None;
+        let mut arm = |builder: &mut Self, exits: Exits, vars: &[Var], body| {
+            if !exits.is_empty() {
+                builder.terms_from(next, frame, context)?;
+                next = builder.go_on(Meeting::of_jumps(start, exits), vars, body, frame, context)?;
+            }
+            Ok(())
+        };
         match term {
             Term::If(condition, yes, no) => {
                 let mut reached = [Exits::new(), Exits::new()];
@@ -71,8 +80,8 @@ impl<'l, 'p> Builder<'l, 'p> {
                         reached[usize::from(!holds)].push(builder.exit_here(exit.values.clone()));
                     });
                 }
-                for (exits, arm) in reached.into_iter().zip([yes, no]) {
-                    self.go_on(Meeting::of_jumps(start, exits), vars, arm, frame, context)?;
+                for (exits, body) in reached.into_iter().zip([&**yes, &**no]) {
+                    arm(self, exits, vars, body)?;
                 }
             }
             Term::Case(scrutinee, arms, default) => {
@@ -100,18 +109,12 @@ impl<'l, 'p> Builder<'l, 'p> {
                     .map(|arm| (&arm.fields[..], &arm.body))
                     .chain(default.iter().map(|body| (&[][..], &**body)));
                 for (exits, (fields, body)) in routes.reached.into_iter().zip(bodies) {
-                    self.go_on(
-                        Meeting::of_jumps(start, exits),
-                        &[vars, fields].concat(),
-                        body,
-                        frame,
-                        context,
-                    )?;
+                    arm(self, exits, &[vars, fields].concat(), body)?;
                 }
             }
             _ => unreachable!("only a branch has a test"),
         }
-        Ok(())
+        Ok(next)
     }
 
     fn test_on(&mut self, exit: &Exit, vars: &[Var], test: &'p Value, frame: &Frame<'l, 'p>) -> Id {

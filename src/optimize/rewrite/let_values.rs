@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 
 use super::eta;
 use crate::ir::{Op, Prim, Term, Text, Value, Var};
+use crate::optimize::build::Builder;
 use crate::optimize::build::draft::{Exit, Exits, Start};
-use crate::optimize::build::terms::{Context, Frame, Want};
-use crate::optimize::build::{Builder, Flow};
+use crate::optimize::build::terms::{Context, Frame, Next, Want};
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::limits::{CONSUMED_PATHS, SPLIT_DEPTH, SPLIT_FIELDS};
 use crate::optimize::rules::Native;
@@ -43,7 +43,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         mut rest: &'p Term,
         frame: &Frame<'l, 'p>,
         context: Context,
-    ) -> Flow {
+    ) -> Next<'p> {
         // A result that is only called, at once, becomes arguments for each path of `first`.
         let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
         while let Some(arguments) = rest.calls_at_once(vars)
@@ -53,7 +53,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             groups.push(self.values(arguments, frame));
             let Term::LetValues(results, _, after) = rest else {
                 context.arguments.iter().for_each(|group| groups.push(Ids::from_slice(group)));
-                return self.term(first, frame, Context { arguments: &groups, ..context });
+                return self.term(first, frame, Context { arguments: &groups, ..context }).map(|()| None);
             };
             (vars, rest) = (results, after);
         }
@@ -76,17 +76,14 @@ impl<'l, 'p> Builder<'l, 'p> {
             && exits.len() <= CONSUMED_PATHS
             && exits.iter().any(is_known)
         {
-            return exits.into_iter().try_for_each(|exit| {
-                self.resume(&exit);
-                self.assign(vars, &exit.values, frame);
-                self.term(rest, frame, context)
-            });
+            return self.repeat(&exits, vars, rest, frame, context);
         }
         if matches!(vars, [var] if eta::is_rebuilt(rest, *var)) && self.fire(Native::EtaResult) {
-            return exits.into_iter().try_for_each(|exit| {
+            for exit in exits {
                 self.resume(&exit);
-                self.finish(exit.values, context)
-            });
+                self.finish(exit.values, context)?;
+            }
+            return Ok(None);
         }
         self.go_on(Meeting::of_results(start, exits), vars, rest, frame, context)
     }
@@ -99,10 +96,10 @@ impl<'l, 'p> Builder<'l, 'p> {
         rest: &'p Term,
         frame: &Frame<'l, 'p>,
         context: Context,
-    ) -> Flow {
+    ) -> Next<'p> {
         let Meeting { start, ref exits, .. } = meeting;
         let exit = match exits.as_slice() {
-            [] => return Ok(()),
+            [] => return Ok(None),
             [exit]
                 if self.graph.scopes.in_same_loop(start.scope, exit.scope)
                     && (!meeting.are_all
@@ -111,38 +108,22 @@ impl<'l, 'p> Builder<'l, 'p> {
             {
                 exit.clone()
             }
-            _ if self.is_worth_repeating(rest) => {
-                for exit in exits {
-                    self.resume(exit);
-                    self.assign(vars, &exit.values, frame);
-                    self.term(rest, frame, context)?;
-                }
-                return Ok(());
-            }
+            _ if self.is_worth_repeating(rest) => return self.repeat(exits, vars, rest, frame, context),
             _ => match rest {
                 Term::LetValues(results, head, after)
                     if frame.unit.all_end_in(vars, head)
                         && self.is_decided_on_some_path(exits, vars, head, frame) =>
                 {
                     let inner = Start { waiting: self.exits.len(), ..start };
-                    self.branch(
-                        start,
-                        meeting.exits,
-                        vars,
-                        head,
-                        frame,
-                        Context::plain(Want::Values(results)),
-                    )?;
+                    let wanted = Context::plain(Want::Values(results));
+                    let next = self.branch(start, meeting.exits, vars, head, frame, wanted)?;
+                    self.terms_from(next, frame, wanted)?;
                     let exits = self.exits_since(inner);
                     return self.go_on(Meeting { exits, ..meeting }, results, after, frame, context);
                 }
                 Term::LetValues(results, head, after) if self.folds_on_some_path(exits, vars, head) => {
                     let inner = Start { waiting: self.exits.len(), ..start };
-                    for exit in exits {
-                        self.resume(exit);
-                        self.assign(vars, &exit.values, frame);
-                        self.term(head, frame, Context::plain(Want::Values(results)))?;
-                    }
+                    self.repeat(exits, vars, head, frame, Context::plain(Want::Values(results)))?;
                     let mut measured = self.exits_since(inner);
                     for (exit, earlier) in measured.iter_mut().zip(exits) {
                         exit.values.insert_from_slice(0, &earlier.values);
@@ -165,7 +146,24 @@ impl<'l, 'p> Builder<'l, 'p> {
         };
         self.resume(&exit);
         self.assign(vars, &exit.values, frame);
-        self.term(rest, frame, context)
+        Ok(Some(rest))
+    }
+
+    /// Instantiates `term` at the end of each path.
+    fn repeat(
+        &mut self,
+        exits: &[Exit],
+        vars: &[Var],
+        term: &'p Term,
+        frame: &Frame<'l, 'p>,
+        context: Context,
+    ) -> Next<'p> {
+        for exit in exits {
+            self.resume(exit);
+            self.assign(vars, &exit.values, frame);
+            self.term(term, frame, context)?;
+        }
+        Ok(None)
     }
 
     /// A term that only passes values on, or reads from them, is no larger than the jump to it.

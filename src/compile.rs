@@ -184,8 +184,9 @@ pub fn compile_entries(
     threads::with_deep_stack(|| {
         let options = &options.with_names_resolved();
         let mut build = Build { options, on_stage, timings: Vec::new() };
-        let linked =
-            build.stage(Stage::Link, || link::link_with_warnings(&options.link_request_for(entries)));
+        let link = || link::link_with_warnings(&options.link_request_for(entries));
+        let read_rules = || options.optimizer.iter().for_each(|settings| settings.rules.preload());
+        let linked = build.stage(Stage::Link, || rayon::join(link, read_rules).0);
         let (program, warnings) = linked.map_err(|error| Error::Link(Box::new(error)))?;
         let mut compiled = build.finish(program)?;
         compiled.warnings = warnings;

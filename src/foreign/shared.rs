@@ -31,16 +31,19 @@ impl SharedExport {
 
     /// Loads its file, which is parsed once per process.
     pub fn load(self, lifting: Lifting) -> Result<&'static Module, Error> {
-        type Loaded = FxHashMap<(&'static str, Lifting), &'static Module>;
-        static LOADED: LazyLock<Mutex<Loaded>> = LazyLock::new(Default::default);
-        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (self.module, lifting);
-        if let Some(module) = loaded.get(&key) {
+        /// Has a lock of its own, so that different files load at once.
+        type Slot = &'static Mutex<Option<&'static Module>>;
+        static SLOTS: LazyLock<Mutex<FxHashMap<(&str, Lifting), Slot>>> = LazyLock::new(Default::default);
+        let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = *slots.entry((self.module, lifting)).or_insert_with(|| Box::leak(Box::default()));
+        drop(slots);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(module) = *slot {
             return Ok(module);
         }
         let file = self.module.trim_start_matches(SHARED_PREFIX).to_ascii_lowercase();
         let text = runtime::shared(&file).ok_or(Error::MissingShared(file))?;
         let module = split::split(self.module, Origin::Shared, Source::built_in(self.module, text), lifting)?;
-        Ok(*loaded.entry(key).or_insert(Box::leak(Box::new(module))))
+        Ok(slot.insert(Box::leak(Box::new(module))))
     }
 }

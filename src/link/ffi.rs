@@ -78,6 +78,15 @@ pub fn link(
     Ok(Linked { bindings: selection.into_bindings()?, exposure, hooks, ints, project_modules, warnings })
 }
 
+/// Loads the module's file, and the shared ones that these imports need.
+pub fn preload(unit: &Unit, imports: &[Name], modules: &Modules) -> Result<(), Error> {
+    let mut selection = Selection::new(modules.lifting, &modules.request.foreign_paths);
+    let file = selection.open(modules.ffi(unit)?, None)?;
+    imports
+        .iter()
+        .try_for_each(|name| selection.export(file, &name.item.to_string(), name.global(), Vec::new()))
+}
+
 /// Whatever has no Lua is reported together.
 fn supply_all<'a>(
     groups: &'a [(Arc<Unit>, &[Placed])],

@@ -21,7 +21,8 @@ pub struct Unit {
     items: FxHashMap<Text, Item>,
     constructors: FxHashMap<Text, Ctor>,
     header: Header,
-    ffi: OnceLock<foreign::Module>,
+    /// `None` if it cannot be loaded.
+    ffi: OnceLock<Option<foreign::Module>>,
 }
 
 /// A position among a module's declarations or among its foreign imports.
@@ -128,10 +129,13 @@ impl<'a> Modules<'a> {
     }
 
     pub fn ffi<'u>(&self, unit: &'u Unit) -> Result<&'u foreign::Module, foreign::Error> {
-        if let Some(ffi) = unit.ffi.get() {
-            return Ok(ffi);
-        }
-        let ffi = foreign::load(&foreign::Site {
+        // Each caller needs an error of its own, so a file that fails is loaded again.
+        let ffi = unit.ffi.get_or_init(|| self.load_ffi(unit).ok());
+        ffi.as_ref().map_or_else(|| self.load_ffi(unit).map(|ffi| &*Box::leak(Box::new(ffi))), Ok)
+    }
+
+    fn load_ffi(&self, unit: &Unit) -> Result<foreign::Module, foreign::Error> {
+        foreign::load(&foreign::Site {
             module: &unit.module.name.to_string(),
             foreign: &unit.module.foreign,
             imports: &unit.module.imports,
@@ -141,8 +145,7 @@ impl<'a> Modules<'a> {
                 foreign_paths: &self.request.foreign_paths,
             },
             lifting: self.lifting,
-        })?;
-        Ok(unit.ffi.get_or_init(|| ffi))
+        })
     }
 
     pub fn directives(&self, unit: &Unit, name: Name, subject: Subject) -> Vec<Directive> {

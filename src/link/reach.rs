@@ -1,12 +1,13 @@
 //! Finds and translates what the roots reach, in waves: each wave is what the one before first mentioned.
 
 use indexmap::IndexMap;
+use rayon::Scope;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::modules::{Item, Modules, name_of};
 use super::translate::{self, Translation};
-use super::{Bindings, Error, Placed};
+use super::{Bindings, Error, Placed, ffi};
 use crate::corefn::Name;
 use crate::ir::{Global, Text};
 
@@ -23,6 +24,10 @@ struct Mention {
 }
 
 pub fn from_roots(roots: Vec<Name>, modules: &Modules) -> Result<Reached, Error> {
+    rayon::scope(|scope| in_waves(roots, modules, scope))
+}
+
+fn in_waves<'s>(roots: Vec<Name>, modules: &'s Modules, scope: &Scope<'s>) -> Result<Reached, Error> {
     let mut reached = Reached::default();
     let mut seen = FxHashSet::default();
     let mut wave: Vec<Mention> = roots
@@ -35,7 +40,7 @@ pub fn from_roots(roots: Vec<Name>, modules: &Modules) -> Result<Reached, Error>
         wave.drain(..).for_each(|mention| by_module.entry(mention.name.module).or_default().push(mention));
         let groups: Vec<Vec<Mention>> = by_module.into_values().collect();
         for (placed, translation) in
-            in_parallel(&groups, |group| resolve(group, modules))?.into_iter().flatten()
+            in_parallel(&groups, |group| resolve(group, modules, scope))?.into_iter().flatten()
         {
             let Some(Translation { bindings, mentions }) = translation else {
                 reached.imports.push(placed);
@@ -62,7 +67,11 @@ pub fn from_roots(roots: Vec<Name>, modules: &Modules) -> Result<Reached, Error>
 }
 
 /// Finds some names of one module, and translates those that are not foreign.
-fn resolve(mentions: &[Mention], modules: &Modules) -> Result<Vec<(Placed, Option<Translation>)>, Error> {
+fn resolve<'s>(
+    mentions: &[Mention],
+    modules: &'s Modules,
+    scope: &Scope<'s>,
+) -> Result<Vec<(Placed, Option<Translation>)>, Error> {
     let unit = modules.load(mentions[0].name.module)?;
     let found = in_parallel(mentions, |&Mention { user, name }| {
         Ok(match unit.item(name.item).ok_or_else(|| modules.stale(user, name))? {
@@ -73,9 +82,11 @@ fn resolve(mentions: &[Mention], modules: &Modules) -> Result<Vec<(Placed, Optio
             }
         })
     })?;
-    if found.iter().any(|entry| entry.1.is_none()) {
-        // A wave seldom fills every thread, so this is the time to parse the file. Its errors are reported together, later.
-        _ = modules.ffi(&unit);
+    let imports: Vec<Name> =
+        found.iter().filter(|entry| entry.1.is_none()).map(|entry| entry.0.name).collect();
+    if !imports.is_empty() {
+        // A wave seldom fills every thread, so this is the time to parse the files. Their errors are reported together, later.
+        scope.spawn(move |_| drop(ffi::preload(&unit, &imports, modules)));
     }
     Ok(found)
 }

@@ -13,6 +13,7 @@ pub(super) mod written;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::ops::Deref;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use egg::{ENodeOrVar, PatternAst};
@@ -211,6 +212,12 @@ impl RuleSet {
 
     pub fn rules(&self) -> &[Rule] {
         &self.rules
+    }
+
+    /// Reads the rules that name no binding, since every program needs those.
+    pub(crate) fn preload(&self) {
+        let general = self.patterns().filter(|entry| entry.1.globals().next().is_none());
+        general.for_each(|entry| _ = Deref::deref(entry.1));
     }
 
     /// For each rule, the bindings that its left side needs, and those that its right side then brings in.

@@ -43,6 +43,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Write a Lua file to fill in for each module whose foreign imports have none
     Stubs(stubs::Args),

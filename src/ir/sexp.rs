@@ -106,7 +106,8 @@ impl Sexp {
 
 /// Whether `character` can be part of an atom.
 pub fn is_atom_char(character: char) -> bool {
-    !character.is_whitespace() && !character.is_control() && !"()\";\u{feff}".contains(character)
+    !matches!(character, '(' | ')' | '"' | ';' | '\u{feff}')
+        && (character.is_ascii_graphic() || !character.is_whitespace() && !character.is_control())
 }
 
 /// Reads every form of `source`.

@@ -136,7 +136,8 @@ impl<'s> Driver<'s> {
             return Ok(None);
         };
         fired.into_iter().for_each(|(name, rule)| driver.ledger.count(name, rule as usize, 1));
-        (driver.refusals, driver.fingerprints) = Default::default();
+        driver.refusals.forget_sites();
+        driver.fingerprints.clear();
         driver.accounts.hold_back_growth();
         order::order(&mut driver.program);
         driver.lint()?;
@@ -311,6 +312,7 @@ impl<'s> Driver<'s> {
             self.keep_for_rules(&mut outcomes.reached);
         }
         self.program.bindings.retain(|name, _| outcomes.reached.contains(name));
+        self.refusals.trials = outcomes.trials;
         self.workers.extend(outcomes.workers);
         self.workers.retain(|name| outcomes.reached.contains(&name));
     }

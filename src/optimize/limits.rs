@@ -148,6 +148,10 @@ pub const STACK_FRAMES: f64 = 200.0;
 pub const FIXED_NODES: usize = 2_000;
 /// The most time that knowing a function is taken to save in each call, before the copy is built.
 pub const HOPED_SAVING: f32 = 400.0;
+/// A further copy may be worth this many times the best one so far, with the credit for what it lets die.
+pub const HOPED_COPY_FACTOR: f32 = 4.0;
+/// Copies that cannot pay for their own bytes are built until they have this many times the size of their original.
+pub const TRIED_COPIES: Bytes = 1;
 /// A stack of monads takes about this many arguments.
 pub const FURTHER_GROUPS: usize = 3;
 /// How often a function may be specialised again, inside its own copies, on arguments that are no smaller.

@@ -17,6 +17,7 @@ use super::extract::Extracted;
 use super::extract::accounts::Accounts;
 use super::extract::budget::{Claim, Prices};
 use super::extract::size::Bytes;
+use super::extract::trials::{Outlook, Trials};
 use super::graph::saturate::Saturator;
 use super::limits::{WAVE_INSTANCES, WORK_FACTOR, WORK_FLOOR};
 use super::rewrite::specialise::Instance;
@@ -41,6 +42,7 @@ pub struct Outcomes {
     pub has_run_out: bool,
     /// What the new instances stand for.
     pub workers: Vec<(Application, Global)>,
+    pub trials: Trials,
 }
 
 struct Schedule<'a, 'l, 'p> {
@@ -48,6 +50,7 @@ struct Schedule<'a, 'l, 'p> {
     jobs: IndexMap<Global, Job<'l, 'p>, FxBuildHasher>,
     instances: FxHashMap<Global, Instance>,
     prices: Prices,
+    trials: Trials,
     /// The functions that may not move into their one caller.
     kept_apart: FxHashSet<u32>,
     /// What is left of the limit on work.
@@ -71,6 +74,7 @@ pub fn run(
         jobs: IndexMap::default(),
         instances: FxHashMap::default(),
         prices: Prices::new(library.terms.floor),
+        trials: library.refusals.trials.clone(),
         kept_apart: FxHashSet::default(),
     };
     schedule.explore(library.program.roots().collect());
@@ -83,12 +87,12 @@ pub fn run(
     }
 
     let (live, has_run_out) = (schedule.live(), schedule.room < work_limit / 2);
-    let Schedule { jobs, instances, .. } = schedule;
+    let Schedule { jobs, instances, trials, .. } = schedule;
     // Most of the graphs that are still open are of refused copies, and freeing them takes a while.
     let jobs: Vec<(Job, bool)> = jobs.into_values().zip(live).collect();
     let jobs: Vec<Job> = jobs.into_par_iter().filter_map(|(job, is_live)| is_live.then_some(job)).collect();
     accounts.settle(library.program, graph, &jobs.iter().map(|job| &job.claim).collect::<Vec<_>>());
-    let mut outcomes = Outcomes { has_run_out, ..Outcomes::default() };
+    let mut outcomes = Outcomes { has_run_out, trials, ..Outcomes::default() };
     for Job { claim: Claim { name, size, mentions, .. }, progress } in jobs {
         outcomes.reached.insert(name);
         outcomes.size += size;
@@ -111,28 +115,8 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
     /// and the next wave is found in a fixed order.
     fn explore(&mut self, mut wanted: Vec<Global>) {
         while !wanted.is_empty() {
-            let (mut wave, mut instances) = (IndexSet::<Global, FxBuildHasher>::default(), 0);
-            while instances < WAVE_INSTANCES
-                && let Some(name) = wanted.pop()
-            {
-                if self.jobs.contains_key(&name) || wave.contains(&name) {
-                    continue;
-                }
-                if let Some(claim) = self.context.claim_as_it_is(name) {
-                    wanted.extend(&claim.mentions);
-                    self.jobs.insert(name, Job { claim, progress: Progress::NotDue });
-                } else if self.instances.get(&name).is_some_and(|it| it.fixed > 0)
-                    && self.effort() != Effort::Full
-                    && self.prices.refused.insert(name)
-                {
-                    self.jobs.insert(name, Job { claim: Claim::new(name), progress: Progress::Skipped });
-                } else {
-                    wave.insert(name);
-                    instances += usize::from(self.instances.contains_key(&name));
-                }
-            }
+            let wave = self.next_wave(&mut wanted);
             let effort = self.effort();
-            let wave: Vec<Global> = wave.into_iter().collect();
             let (context, instances, prices) = (self.context, &self.instances, &self.prices);
             let built: Vec<_> = wave
                 .par_iter()
@@ -142,9 +126,59 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
             for (job, requests, work) in built {
                 self.room -= work.max(job.claim.size);
                 wanted.extend(&job.claim.mentions);
+                self.note_trial(&job.claim);
                 self.request(requests);
                 self.jobs.insert(job.claim.name, job);
             }
+        }
+    }
+
+    /// Takes from `wanted` the next graphs to build, and settles the jobs that need none.
+    fn next_wave(&mut self, wanted: &mut Vec<Global>) -> Vec<Global> {
+        let (mut wave, mut instances) = (IndexSet::<Global, FxBuildHasher>::default(), 0);
+        let (mut on_trial, mut put_off) = (FxHashSet::default(), Vec::new());
+        while instances < WAVE_INSTANCES
+            && let Some(name) = wanted.pop()
+        {
+            if self.jobs.contains_key(&name) || wave.contains(&name) {
+                continue;
+            }
+            if let Some(claim) = self.context.claim_as_it_is(name) {
+                wanted.extend(&claim.mentions);
+                self.jobs.insert(name, Job { claim, progress: Progress::NotDue });
+                continue;
+            }
+            let specialised = self.instances.get(&name).filter(|it| it.fixed > 0).map(|it| it.origin);
+            match specialised.map(|origin| (origin, self.outlook(origin))) {
+                Some((_, Outlook::Hopeless)) if self.prices.refused.insert(name) => {
+                    self.jobs.insert(name, Job { claim: Claim::new(name), progress: Progress::Skipped });
+                }
+                Some((origin, Outlook::Doubtful)) if !on_trial.insert(origin) => put_off.push(name),
+                _ => {
+                    wave.insert(name);
+                    instances += usize::from(self.instances.contains_key(&name));
+                }
+            }
+        }
+        wanted.extend(put_off.into_iter().rev());
+        wave.into_iter().collect()
+    }
+
+    /// For a further specialised copy of `origin`.
+    fn outlook(&self, origin: Global) -> Outlook {
+        match self.effort() {
+            Effort::Full => self.context.library.outlook(&self.trials, origin),
+            Effort::WithoutCopies | Effort::Minimal => Outlook::Hopeless,
+        }
+    }
+
+    fn note_trial(&mut self, claim: &Claim) {
+        let is_copy = self.instances.get(&claim.name).is_some_and(|it| it.is_copy);
+        if let Some(made) = claim.instance.filter(|_| is_copy)
+            && let Some(original) = self.context.library.summary(made.origin)
+        {
+            // The rest has moved in from its call.
+            self.trials.note(made.origin, claim.size.min(original.bytes), made.saved);
         }
     }
 

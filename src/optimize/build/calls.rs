@@ -78,7 +78,7 @@ impl Builder<'_, '_> {
         let results = if rest.is_empty() { context.want.count() } else { Some(1) };
         let fallback = |detail| Fallback::Call { detail, results };
         if let Some(copy) =
-            worker.copy.filter(|it| self.was_refused(callee, given, fallback(it.without), it.tries))
+            worker.copy.filter(|&it| self.is_copy_refused(it, callee, given, fallback(it.without)))
         {
             return self.call_with(copy.without, callee, context);
         }

@@ -10,6 +10,7 @@ use crate::optimize::extract::budget::Terms;
 use crate::optimize::extract::cost;
 use crate::optimize::extract::cost::Price;
 use crate::optimize::extract::refusals::Refusals;
+use crate::optimize::extract::trials::{Outlook, Trials};
 use crate::optimize::graph::language::CodeId;
 use crate::optimize::rewrite::specialise::workers::Workers;
 use crate::optimize::rules::{Native, RuleIndex};
@@ -85,6 +86,11 @@ impl<'p> Library<'p> {
             _ if !self.allows(Native::InlineShared) => Reason::RuleOff,
             _ => return None,
         })
+    }
+
+    /// For a further copy of `origin`, after these trials.
+    pub fn outlook(&self, trials: &Trials, origin: Global) -> Outlook {
+        self.summary(origin).map_or(Outlook::Promising, |it| trials.outlook(origin, it, self.terms.floor))
     }
 
     /// The binding that a unit is the code of; `None` for a rule's.

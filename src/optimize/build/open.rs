@@ -49,7 +49,7 @@ impl Builder<'_, '_> {
         }
         let worker = self.worker(Detail::Specialised, callee, &arguments);
         let is_wanted = |it: &Worker| {
-            it.copy.is_none_or(|copy| !self.was_refused(callee, &arguments, Fallback::Value, copy.tries))
+            it.copy.is_none_or(|copy| !self.is_copy_refused(copy, callee, &arguments, Fallback::Value))
         };
         let Some(worker) = worker.filter(is_wanted) else {
             return self.applied_as_written(callee, &arguments[0]);

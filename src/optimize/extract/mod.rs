@@ -17,6 +17,7 @@ pub mod placement;
 pub mod points;
 pub mod refusals;
 pub mod size;
+pub mod trials;
 pub mod view;
 
 use egg::Id;

@@ -2,9 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-/// By the signatures of the sites.
+use super::trials::Trials;
+
 #[derive(Default)]
-pub struct Refusals(FxHashMap<u64, u32>);
+pub struct Refusals {
+    /// By the signatures of the sites.
+    tries: FxHashMap<u64, u32>,
+    pub trials: Trials,
+}
 
 /// How often a site is tried before its refusal stands.
 #[derive(Clone, Copy)]
@@ -17,15 +22,19 @@ pub enum Tries {
 
 impl Refusals {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.tries.is_empty()
     }
 
     pub fn is_final(&self, signature: u64, allowed: Tries) -> bool {
-        self.0.get(&signature).is_some_and(|&tries| tries >= allowed as u32)
+        self.tries.get(&signature).is_some_and(|&tries| tries >= allowed as u32)
+    }
+
+    pub fn forget_sites(&mut self) {
+        self.tries.clear();
     }
 
     /// A site that is not worth even the floor of λ is `is_hopeless`.
     pub fn note(&mut self, signature: u64, is_hopeless: bool) {
-        *self.0.entry(signature).or_default() += if is_hopeless { Tries::Few as u32 } else { 1 };
+        *self.tries.entry(signature).or_default() += if is_hopeless { Tries::Few as u32 } else { 1 };
     }
 }

@@ -22,7 +22,7 @@ pub struct Job<'l, 'p> {
 
 pub enum Progress<'l, 'p> {
     NotDue,
-    /// A copy that was refused unseen, because the work had run out.
+    /// A copy that was refused unseen, because it was hopeless or the work had run out.
     Skipped,
     Choosing(Box<Candidate<'l, 'p>>),
     Done(Box<Extracted>),

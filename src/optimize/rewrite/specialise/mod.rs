@@ -29,6 +29,7 @@ use crate::optimize::build::measure::Purpose;
 use crate::optimize::extract::cost;
 use crate::optimize::extract::refusals::Tries;
 use crate::optimize::extract::size::Bytes;
+use crate::optimize::extract::trials::Outlook;
 use crate::optimize::graph::language::{CodeId, Groups, Ids, Node, Operator, SiteId};
 use crate::optimize::graph::notes::{Occurrence, Opening};
 use crate::optimize::limits::{FURTHER_GROUPS, SPINE_GROUPS};
@@ -72,7 +73,7 @@ pub struct Copied {
     name: Global,
     /// The detail of the call that needs no copy.
     pub without: Detail,
-    pub tries: Tries,
+    tries: Tries,
 }
 
 impl Builder<'_, '_> {
@@ -187,6 +188,13 @@ impl Builder<'_, '_> {
             return Some(Worker { operands, groups: taken, fixed, copy });
         }
         None
+    }
+
+    /// Whether earlier rounds have found that this call does better without the copy.
+    pub fn is_copy_refused(&self, copy: Copied, callee: Id, arguments: &[Ids], fallback: Fallback) -> bool {
+        let origin = self.instances[&copy.name].origin;
+        self.library.outlook(&self.library.refusals.trials, origin) == Outlook::Hopeless
+            || self.was_refused(callee, arguments, fallback, copy.tries)
     }
 
     /// Moves into the worker what it fixes. Returns the call's site, if the worker is a copy.

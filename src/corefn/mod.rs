@@ -14,6 +14,7 @@ pub(crate) mod fixture;
 mod json;
 mod leaf;
 mod nesting;
+mod outline;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ use std::sync::OnceLock;
 
 use serde::Deserialize;
 
+use self::outline::Outline;
 use crate::input;
 use crate::ir::Text;
 
@@ -79,19 +81,21 @@ impl Module {
     /// Decodes `text`, which errors attribute to `file`.
     pub fn parse(file: &Path, text: String) -> Result<Module, Error> {
         let whole = text.len() - text.trim_start_matches('\u{feff}').len()..text.len();
+        let outline = Outline::of(&text);
         let check_version = |version: String| match version.starts_with(SUPPORTED_VERSION) {
             true => Ok(()),
             false => Err(Error::UnsupportedVersion { file: file.into(), version }),
         };
-        // Another version's format may differ anywhere, and then the version is the better explanation.
-        let module: json::Module = decode(file, &text, whole.clone()).map_err(|error| {
-            let stamp = decode::<json::Stamp>(file, &text, whole).ok();
-            stamp.and_then(|stamp| check_version(stamp.built_with).err()).unwrap_or(error)
+        let outlined = whole.start..outline.text.len();
+        let module: json::Module = decode(file, &outline.text, outlined).map_err(|in_outline| {
+            // Another version's format may differ anywhere, and then the version is the better explanation.
+            let stamp = decode::<json::Stamp>(file, &text, whole.clone()).ok();
+            let in_file = || decode::<json::Module>(file, &text, whole).err().unwrap_or(in_outline);
+            stamp.and_then(|stamp| check_version(stamp.built_with).err()).unwrap_or_else(in_file)
         })?;
         check_version(module.built_with)?;
         let declarations = module.decls.into_iter().flat_map(json::Group::into_members).map(|(name, raw)| {
-            let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
-            Declaration { name, range: start..start + raw.get().len(), expression: OnceLock::new() }
+            Declaration { name, range: outline.original(raw.get()), expression: OnceLock::new() }
         });
         Ok(Module {
             name: module.module_name.0,

@@ -3,8 +3,9 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use once_cell::sync::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Error, Request};
@@ -21,8 +22,7 @@ pub struct Unit {
     items: FxHashMap<Text, Item>,
     constructors: FxHashMap<Text, Ctor>,
     header: Header,
-    /// `None` if it cannot be loaded.
-    ffi: OnceLock<Option<foreign::Module>>,
+    ffi: OnceCell<foreign::Module>,
 }
 
 /// A position among a module's declarations or among its foreign imports.
@@ -40,7 +40,7 @@ impl Unit {
             items: declared.chain(foreign).collect(),
             constructors: constructors(&module)?,
             header: Header::default(),
-            ffi: OnceLock::new(),
+            ffi: OnceCell::new(),
             module,
         };
         unit.header = Header::read(&unit.module, |name| unit.subject(name))?;
@@ -129,9 +129,7 @@ impl<'a> Modules<'a> {
     }
 
     pub fn ffi<'u>(&self, unit: &'u Unit) -> Result<&'u foreign::Module, foreign::Error> {
-        // Each caller needs an error of its own, so a file that fails is loaded again.
-        let ffi = unit.ffi.get_or_init(|| self.load_ffi(unit).ok());
-        ffi.as_ref().map_or_else(|| self.load_ffi(unit).map(|ffi| &*Box::leak(Box::new(ffi))), Ok)
+        unit.ffi.get_or_try_init(|| self.load_ffi(unit))
     }
 
     fn load_ffi(&self, unit: &Unit) -> Result<foreign::Module, foreign::Error> {

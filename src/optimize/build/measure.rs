@@ -74,17 +74,14 @@ impl Builder<'_, '_> {
             let is_shared = notes.is_reused
                 || is_spent
                 || matches!(notes.occurrence, Occurrence::Many | Occurrence::Inlined);
+            let is_counted = notes.is_counted;
+            if !is_met && !is_counted && matches!(purpose, Purpose::Write(_)) {
+                notes.is_counted = true;
+                self.sites.counted.push(id);
+            }
             let is_there = is_met
-                || match purpose {
-                    Purpose::Compare(since) => {
-                        notes.is_counted && (is_shared || matches!(op, Operator::Prim(_)))
-                            || is_shared && id < since
-                    }
-                    Purpose::Write(_) => {
-                        std::mem::replace(&mut notes.is_counted, true)
-                            && (is_shared || matches!(op, Operator::Prim(_)))
-                    }
-                };
+                || is_counted && (is_shared || matches!(op, Operator::Prim(_)))
+                || is_shared && matches!(purpose, Purpose::Compare(since) if id < since);
             estimate.size += match op {
                 Operator::Global(global) | Operator::Forced(global) => {
                     if matches!(purpose, Purpose::Compare(_)) && !is_met {

@@ -104,6 +104,8 @@ pub struct Sites {
     /// The growth that the user has asked for.
     pub exempt: Bytes,
     pub moved: Vec<Moved>,
+    /// The values that `size` includes, in order.
+    pub counted: Vec<Id>,
     /// How many estimates have been made.
     pub estimates: u32,
     /// The functions whose calls in this code were not worth expanding. Under a call that is kept, the same code is
@@ -155,6 +157,7 @@ pub struct Trial {
     size: Bytes,
     saved: f32,
     call: Bytes,
+    counted: usize,
 }
 
 impl Builder<'_, '_> {
@@ -194,7 +197,13 @@ impl Builder<'_, '_> {
             moved: self.sites.moved.len()..0,
         });
         (self.sites.innermost, self.sites.is_own_term) = (Some(site), false);
-        Trial { site, size: self.sites.size, saved: self.sites.saved, call: call.size }
+        Trial {
+            site,
+            size: self.sites.size,
+            saved: self.sites.saved,
+            call: call.size,
+            counted: self.sites.counted.len(),
+        }
     }
 
     /// A hash of a binding, and of what a call in it shows of its operands.
@@ -246,6 +255,9 @@ impl Builder<'_, '_> {
     /// From now on, what surrounds the site counts its call, and not its expanded form.
     pub fn leave_to_extraction(&mut self, trial: &Trial) {
         (self.sites.size, self.sites.saved) = (trial.size + trial.call, trial.saved);
+        for value in self.sites.counted.drain(trial.counted..) {
+            self.graph.notes_mut(value).is_counted = false;
+        }
     }
 
     /// Whether the first try at this call was not worth its growth.

@@ -5,7 +5,7 @@
 //! {"decls": [{"expression": {}, "identifier": "x"}]}
 //! ```
 //!
-//! serde_json passes over a value token by token. Counting braces, a block at a time, is ten times as fast.
+//! serde_json passes over a value token by token. Counting braces, a block at a time, is much faster.
 
 use std::ops::Range;
 
@@ -121,6 +121,7 @@ fn mask_of(byte: u8, block: &Block) -> u64 {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
     use serde_json::value::RawValue;
     use serde_json::{Value, json};
 
@@ -135,6 +136,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
         #[test]
         fn each_expression_is_found_whole(expressions in prop::collection::vec(objects(), 0..4), is_pretty: bool) {
             let declare = |it| json!({ "about": "expression", "expression": it, "name": "\"expression\":{" });

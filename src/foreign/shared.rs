@@ -2,6 +2,7 @@
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::error::Error;
@@ -31,19 +32,16 @@ impl SharedExport {
 
     /// Loads its file, which is parsed once per process.
     pub fn load(self, lifting: Lifting) -> Result<&'static Module, Error> {
-        /// Has a lock of its own, so that different files load at once.
-        type Slot = &'static Mutex<Option<&'static Module>>;
+        /// Filled outside the lock on all slots, so that different files load at once.
+        type Slot = &'static OnceCell<Module>;
         static SLOTS: LazyLock<Mutex<FxHashMap<(&str, Lifting), Slot>>> = LazyLock::new(Default::default);
         let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = *slots.entry((self.module, lifting)).or_insert_with(|| Box::leak(Box::default()));
         drop(slots);
-        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(module) = *slot {
-            return Ok(module);
-        }
-        let file = self.module.trim_start_matches(SHARED_PREFIX).to_ascii_lowercase();
-        let text = runtime::shared(&file).ok_or(Error::MissingShared(file))?;
-        let module = split::split(self.module, Origin::Shared, Source::built_in(self.module, text), lifting)?;
-        Ok(slot.insert(Box::leak(Box::new(module))))
+        slot.get_or_try_init(|| {
+            let file = self.module.trim_start_matches(SHARED_PREFIX).to_ascii_lowercase();
+            let text = runtime::shared(&file).ok_or(Error::MissingShared(file))?;
+            split::split(self.module, Origin::Shared, Source::built_in(self.module, text), lifting)
+        })
     }
 }

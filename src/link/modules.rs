@@ -83,8 +83,8 @@ fn constructors(module: &corefn::Module) -> Result<FxHashMap<Text, Ctor>, Error>
     Ok(types.flat_map(DataType::constructors).map(|ctor| (ctor.name(), ctor)).collect())
 }
 
-/// Has a lock of its own, so that different modules load at once and each loads only once.
-type Slot = Arc<Mutex<Option<Arc<Unit>>>>;
+/// Filled outside the lock on all slots, so that different modules load at once.
+type Slot = Arc<OnceCell<Arc<Unit>>>;
 
 pub struct Modules<'a> {
     pub request: &'a Request,
@@ -101,27 +101,28 @@ impl<'a> Modules<'a> {
     }
 
     pub fn load(&self, module: Text) -> Result<Arc<Unit>, Error> {
+        self.load_if_built(module)?.ok_or_else(|| self.missing(module))
+    }
+
+    /// `None` if the module has no file, as those that purs itself defines have not.
+    pub fn load_if_built(&self, module: Text) -> Result<Option<Arc<Unit>>, Error> {
         let slot = self.slot(module);
-        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(unit) = &*slot {
-            return Ok(unit.clone());
+        if slot.get().is_none() && input::exists(&self.file(module)).is_ok_and(|exists| !exists) {
+            return Ok(None);
         }
-        let file = self.file(&module.to_string());
-        if let Ok(false) = input::exists(&file) {
-            return Err(self.missing(module));
-        }
-        Ok(slot.insert(Arc::new(Unit::new(corefn::Module::read(&file, &self.request.root)?)?)).clone())
+        let read = || Unit::new(corefn::Module::read(&self.file(module), &self.request.root)?).map(Arc::new);
+        slot.get_or_try_init(read).cloned().map(Some)
     }
 
     /// The module, if something has needed it.
     pub fn loaded(&self, module: Text) -> Option<Arc<Unit>> {
-        self.slot(module).lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.slot(module).get().cloned()
     }
 
     /// The top-level name that `global` spells, if the project has it, along with any FFI that it is.
     pub fn find(&self, global: Global) -> Option<Name> {
-        let name = name_of(global).filter(|name| self.file(&name.module.to_string()).exists())?;
-        let unit = self.load(name.module).ok()?;
+        let name = name_of(global)?;
+        let unit = self.load_if_built(name.module).ok()??;
         if let Item::Foreign(_) = unit.item(name.item)? {
             self.ffi(&unit).ok()?.export(&name.item.to_string()).ok()?;
         }
@@ -182,8 +183,8 @@ impl<'a> Modules<'a> {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner).entry(module).or_default().clone()
     }
 
-    fn file(&self, module: &str) -> PathBuf {
-        self.request.ps_output.join(module).join("corefn.json")
+    fn file(&self, module: impl ToString) -> PathBuf {
+        self.request.ps_output.join(module.to_string()).join("corefn.json")
     }
 
     /// Explains why a module has no file.

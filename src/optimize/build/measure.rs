@@ -75,7 +75,7 @@ impl Builder<'_, '_> {
                 || is_spent
                 || matches!(notes.occurrence, Occurrence::Many | Occurrence::Inlined);
             let is_counted = notes.is_counted;
-            if !is_met && !is_counted && matches!(purpose, Purpose::Write(_)) {
+            if !is_counted && matches!(purpose, Purpose::Write(_)) {
                 notes.is_counted = true;
                 self.sites.counted.push(id);
             }

@@ -34,7 +34,8 @@ pub fn meaning_of_nil(sources: impl Iterator<Item = Text>, modules: &Modules) ->
         if with_null.iter().any(|&module| seen.contains(&module) || modules.loaded(module).is_some()) {
             return Nil::Null;
         }
-        let units: Vec<_> = level.par_iter().filter_map(|&module| modules.load_if_built(module).ok()?).collect();
+        let units: Vec<_> =
+            level.par_iter().filter_map(|&module| modules.load_if_built(module).ok()?).collect();
         let imports = units.iter().flat_map(|unit| &unit.module.imports).copied();
         level = imports.filter(|&module| seen.insert(module)).collect();
     }

@@ -1,11 +1,13 @@
-//! Takes a program through its rounds, and keeps track of which bindings are due for another.
+//! Takes a program through its rounds.
 
+mod agenda;
 mod revisions;
 
 use rustc_hash::FxHashSet;
 
-use super::analysis::Plan;
-use super::analysis::call_graph::{CallGraph, Mention, MentionKind};
+use self::agenda::Agenda;
+use super::analysis::call_graph::CallGraph;
+use super::analysis::{Plan, fingerprint};
 use super::build::library::Library;
 use super::extract::Extracted;
 use super::extract::accounts::Accounts;
@@ -13,7 +15,7 @@ use super::extract::budget::Terms;
 use super::extract::refusals::Refusals;
 use super::extract::size::Bytes;
 use super::graph::facts::Trust;
-use super::limits::{MINOR_CHANGE, MINOR_SHRINKING, SOLE_USE_NODES, TRADING_ROUND};
+use super::limits::{MINOR_SHRINKING, TRADING_ROUND};
 use super::names;
 use super::passes::{self, Restructured, continuations, order};
 use super::rewrite::specialise::workers::Workers;
@@ -35,15 +37,7 @@ pub struct Driver<'s> {
     refusals: Refusals,
     /// Of the program as it stands, unless a round has changed that.
     graph: Option<CallGraph>,
-    /// The terms that each binding's graphs have given. One that comes again is no change, as when a graph has undone
-    /// a pass.
-    fingerprints: FxHashSet<(Global, u64)>,
-    /// The bindings whose terms differ from what the last round read.
-    changed: FxHashSet<Global>,
-    /// Those of them that another round may improve by itself.
-    unfinished: FxHashSet<Global>,
-    /// The functions that their one caller has had its chance to take in, each with that caller.
-    offered: FxHashSet<(Global, Global)>,
+    agenda: Agenda,
     /// The passes have found nothing to do, and nothing has changed since.
     is_settled: bool,
     /// The free monad has been made opaque, and further revisions have to define it.
@@ -66,10 +60,7 @@ impl<'s> Driver<'s> {
             program,
             settings,
             workers: Workers::default(),
-            fingerprints: FxHashSet::default(),
-            changed: FxHashSet::default(),
-            unfinished: FxHashSet::default(),
-            offered: FxHashSet::default(),
+            agenda: Agenda::default(),
             is_settled: false,
             has_free_monad: false,
             revisions: 0,
@@ -132,12 +123,15 @@ impl<'s> Driver<'s> {
         let outcomes = driver.run_graphs(&graph, round, true);
         driver.take_in(outcomes, &graph, round);
         let workers = std::mem::take(&mut driver.workers);
+        continuations::call_workers(&mut driver.program, &workers);
+        let prepared = fingerprints_of(&driver.program);
         let Some(fired) = continuations::run(&mut driver.program, &settings.rules, &workers) else {
             return Ok(None);
         };
         fired.into_iter().for_each(|(name, rule)| driver.ledger.count(name, rule as usize, 1));
         driver.refusals.forget_sites();
-        driver.fingerprints.clear();
+        driver.agenda.end_preparation();
+        fingerprints_of(&driver.program).difference(&prepared).for_each(|entry| driver.agenda.touch(entry.0));
         driver.accounts.hold_back_growth();
         order::order(&mut driver.program);
         driver.lint()?;
@@ -168,20 +162,18 @@ impl<'s> Driver<'s> {
         let round = Round { revision: self.revisions, number: self.rounds, stage, trust: self.trust };
         self.rewrite_written_code(round);
         let is_waiting = round.is_first() || !self.is_settled && self.restructure(round);
-        self.is_settled = self.changed.is_empty() && !is_waiting;
-        let is_all_due = opens_stage && stage != Stage::Structure;
-        if !is_all_due && self.changed.is_empty() {
+        self.is_settled = self.agenda.changed().is_empty() && !is_waiting;
+        if (!opens_stage || stage == Stage::Structure) && self.agenda.changed().is_empty() {
             return Ok(false);
         }
         let graph = self.graph.take().unwrap_or_else(|| CallGraph::new(&self.program, &self.settings.rules));
-        let outcomes = self.run_graphs(&graph, round, is_all_due);
+        let outcomes = self.run_graphs(&graph, round, opens_stage);
         let (before, after) = (graph.size(), outcomes.size);
         self.take_in(outcomes, &graph, round);
         if self.is_stalled(round, before, after) {
-            self.changed.clear();
-            self.unfinished.clear();
+            self.agenda.forget_changes();
         }
-        self.is_settled = self.changed.is_empty() && !is_waiting;
+        self.is_settled = self.agenda.changed().is_empty() && !is_waiting;
         self.rounds += 1;
         self.lint()?;
         Ok(true)
@@ -203,14 +195,13 @@ impl<'s> Driver<'s> {
     fn rewrite_written_code(&mut self, round: Round) {
         let rewriter = Rewriter::new(self.settings, &self.program, round);
         self.ledger.observe(&self.program, Some(&rewriter));
-        for (name, rewritten) in rewriter.run(&self.changed, &self.accounts) {
+        for (name, rewritten) in rewriter.run(self.agenda.changed(), &self.accounts) {
             if rewritten.is_demanded {
                 self.accounts.raise(name, self.accounts.of(name) + rewritten.growth);
             }
             rewritten.chain.into_iter().for_each(|rule| self.ledger.count(name, rule, 1));
             *self.program.bindings[&name].term_mut().expect("only a term is rewritten") = rewritten.term;
-            self.changed.insert(name);
-            self.unfinished.insert(name);
+            self.agenda.touch(name);
             self.graph = None;
         }
         self.ledger.observe(&self.program, None);
@@ -222,14 +213,13 @@ impl<'s> Driver<'s> {
             &mut self.program,
             &self.settings.rules,
             &mut self.workers,
-            &self.changed,
+            self.agenda.changed(),
             &self.accounts,
             round,
         );
         for (name, rule) in touched {
             self.ledger.count(name, rule as usize, 1);
-            self.changed.insert(name);
-            self.unfinished.insert(name);
+            self.agenda.touch(name);
             if let Some(index) = self.program.bindings.get_index_of(&name)
                 && (rule == Native::TailJoin || self.accounts.of(name) == 0)
             {
@@ -240,43 +230,13 @@ impl<'s> Driver<'s> {
         is_waiting
     }
 
-    fn run_graphs(&mut self, graph: &CallGraph, round: Round, is_all_due: bool) -> Outcomes {
+    fn run_graphs(&mut self, graph: &CallGraph, round: Round, opens_stage: bool) -> Outcomes {
         let program = &self.program;
         let plan = Plan::new(program, graph, &self.settings.rules, &self.workers, round);
         let terms = Terms::new(&self.accounts, graph.size());
         let library =
             Library::new(program, &plan, self.settings, &self.workers, round, terms, &self.refusals);
-        let has_changed: Vec<bool> =
-            program.bindings.keys().map(|name| self.changed.contains(name)).collect();
-        let mut is_moving = vec![false; has_changed.len()];
-        for (name, summary) in program.bindings.keys().zip(&plan.summaries) {
-            let takes_in =
-                |&caller: &u32| summary.size <= SOLE_USE_NODES && !plan.summaries[caller as usize].is_tiny;
-            if let Some(caller) = summary.sole_caller.filter(takes_in) {
-                let pair = (*name, library.owner(caller).expect("a caller is a binding"));
-                is_moving[caller as usize] |= self.offered.insert(pair) || self.changed.contains(name);
-            }
-        }
-        let is_due = |(index, name): (usize, &Global)| {
-            let has_news = |mention: &Mention| {
-                let (target, summary) = (mention.target as usize, &plan.summaries[mention.target as usize]);
-                let may_be_inlined = || {
-                    let runs = plan.summaries[index].heat * mention.frequency;
-                    mention.kind != MentionKind::Value
-                        && library
-                            .owner(mention.target)
-                            .is_some_and(|it| library.obstacle(it, runs).is_none())
-                };
-                has_changed[target] && summary.concerns_callers() || is_all_due && may_be_inlined()
-            };
-            round.is_first() && round.revision == 0
-                || round.is_last()
-                || self.unfinished.contains(name)
-                || is_moving[index]
-                || is_all_due && graph.nodes[index].has_int_tests
-                || graph.nodes[index].mentions.iter().any(has_news)
-        };
-        let due: Vec<bool> = program.bindings.keys().enumerate().map(is_due).collect();
+        let due = self.agenda.due(&library, graph, opens_stage);
         let work_limit = round::work_limit(&self.accounts) >> self.exhausted_rounds;
         let outcomes = round::run(&library, graph, &due, &mut self.accounts, work_limit);
         self.exhausted_rounds += u32::from(outcomes.has_run_out);
@@ -285,30 +245,24 @@ impl<'s> Driver<'s> {
 
     /// Puts a round's results into the program, and notes what they have changed.
     fn take_in(&mut self, mut outcomes: Outcomes, graph: &CallGraph, round: Round) {
-        self.changed.clear();
-        self.unfinished.clear();
-        for Outcome { name, extracted, size, has_new_instances } in outcomes.optimized {
-            let Extracted { term, fingerprint, report, fired, has_news, refused } = extracted;
+        self.agenda.forget_changes();
+        for outcome in outcomes.optimized {
+            let entry = self.program.bindings.entry(outcome.name);
+            self.agenda.note(&outcome, graph.nodes.get(entry.index()).map_or(0, |node| node.bytes), round);
+            let Outcome { name, extracted: Extracted { term, report, fired, refused, .. }, .. } = outcome;
             refused
                 .into_iter()
                 .for_each(|(signature, is_hopeless)| self.refusals.note(signature, is_hopeless));
-            let entry = self.program.bindings.entry(name);
-            let before = graph.nodes.get(entry.index()).map_or(0, |node| node.bytes);
-            if self.fingerprints.insert((name, fingerprint)) {
-                self.changed.insert(name);
-                if round.is_first()
-                    || has_new_instances
-                    || has_news
-                    || (before - size).abs() > before / MINOR_CHANGE
-                {
-                    self.unfinished.insert(name);
-                }
-            }
             let binding = entry.or_insert_with(|| Binding::new(Body::Term(Term::Values(Vec::new()))));
             *binding.term_mut().expect("only a term gets a graph") = term;
             self.ledger.record(name, report, &fired);
         }
         if round.is_first() {
+            // Source code has yet to meet the passes and the later rules, whether or not this round has changed it.
+            let is_source = |name: &Global| round.revision == 0 || self.agenda.changed().contains(name);
+            let terms = outcomes.reached.iter().filter(|name| self.program.bindings[*name].term().is_some());
+            let sources: Vec<Global> = terms.copied().filter(is_source).collect();
+            sources.into_iter().for_each(|name| self.agenda.touch(name));
             self.keep_for_rules(&mut outcomes.reached);
         }
         self.program.bindings.retain(|name, _| outcomes.reached.contains(name));
@@ -326,4 +280,8 @@ impl<'s> Driver<'s> {
             }
         }
     }
+}
+
+fn fingerprints_of(program: &Program) -> FxHashSet<(Global, u64)> {
+    program.bindings.iter().filter_map(|(&name, it)| Some((name, fingerprint::of(it.term()?)))).collect()
 }

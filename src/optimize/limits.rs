@@ -46,7 +46,7 @@ pub const HELD_GROWTH: Bytes = 150;
 /// A partial application that has grown by more than this inside another's site is judged by that, without a trial.
 pub const HOPELESS_GROWTH: Bytes = 200;
 /// By itself it may save this many times as much as it did there.
-pub const HOPED_FACTOR: f32 = 2.0;
+pub const HOPED_FACTOR: f32 = 1.3;
 /// An estimate looks no further than this many nodes.
 pub const ESTIMATED_NODES: usize = 4_096;
 
@@ -149,7 +149,7 @@ pub const FIXED_NODES: usize = 2_000;
 /// The most time that knowing a function is taken to save in each call, before the copy is built.
 pub const HOPED_SAVING: f32 = 400.0;
 /// A further copy may be worth this many times the best one so far, with the credit for what it lets die.
-pub const HOPED_COPY_FACTOR: f32 = 4.0;
+pub const HOPED_COPY_FACTOR: f32 = 2.0;
 /// Copies that cannot pay for their own bytes are built until they have this many times the size of their original.
 pub const TRIED_COPIES: Bytes = 1;
 /// A stack of monads takes about this many arguments.

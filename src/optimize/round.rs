@@ -45,14 +45,18 @@ pub struct Outcomes {
     pub trials: Trials,
 }
 
+type Jobs<'l, 'p> = IndexMap<Global, Job<'l, 'p>, FxBuildHasher>;
+
 struct Schedule<'a, 'l, 'p> {
     context: RoundContext<'a, 'l, 'p>,
-    jobs: IndexMap<Global, Job<'l, 'p>, FxBuildHasher>,
+    jobs: Jobs<'l, 'p>,
     instances: FxHashMap<Global, Instance>,
     prices: Prices,
     trials: Trials,
     /// The functions that may not move into their one caller.
     kept_apart: FxHashSet<u32>,
+    /// The graphs whose local functions may not become instances.
+    closures_in_place: FxHashSet<Global>,
     /// What is left of the limit on work.
     room: Bytes,
     work_limit: Bytes,
@@ -76,11 +80,12 @@ pub fn run(
         prices: Prices::new(library.terms.floor),
         trials: library.refusals.trials.clone(),
         kept_apart: FxHashSet::default(),
+        closures_in_place: FxHashSet::default(),
     };
     schedule.explore(library.program.roots().collect());
     // A rule's right side may mention what nothing else did, so extraction can leave more to explore.
     loop {
-        while schedule.review() || schedule.take_back_moves() {}
+        while schedule.review() || schedule.take_back_moves() || schedule.take_back_lifts() {}
         if !schedule.extract() {
             break;
         }
@@ -110,18 +115,30 @@ pub fn work_limit(accounts: &Accounts) -> Bytes {
     WORK_FLOOR + WORK_FACTOR * accounts.linked()
 }
 
+fn claims_of<'j>(jobs: &'j Jobs, live: &[bool]) -> Vec<&'j Claim> {
+    jobs.values().zip(live).filter(|entry| *entry.1).map(|entry| &entry.0.claim).collect()
+}
+
 impl<'l, 'p> Schedule<'_, 'l, 'p> {
     /// Builds the graphs of `wanted`, and of all that their choices mention. The graphs of a wave are independent,
     /// and the next wave is found in a fixed order.
     fn explore(&mut self, mut wanted: Vec<Global>) {
         while !wanted.is_empty() {
             let wave = self.next_wave(&mut wanted);
-            let effort = self.effort();
+            let effort = |name| {
+                self.effort().max(if self.closures_in_place.contains(&name) {
+                    Effort::ClosuresInPlace
+                } else {
+                    Effort::Full
+                })
+            };
             let (context, instances, prices) = (self.context, &self.instances, &self.prices);
             let built: Vec<_> = wave
                 .par_iter()
                 .with_max_len(1)
-                .map(|&name| context.build(name, instances.get(&name), prices, &self.kept_apart, effort))
+                .map(|&name| {
+                    context.build(name, instances.get(&name), prices, &self.kept_apart, effort(name))
+                })
                 .collect();
             for (job, requests, work) in built {
                 self.room -= work.max(job.claim.size);
@@ -168,7 +185,7 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
     fn outlook(&self, origin: Global) -> Outlook {
         match self.effort() {
             Effort::Full => self.context.library.outlook(&self.trials, origin),
-            Effort::WithoutCopies | Effort::Minimal => Outlook::Hopeless,
+            Effort::WithoutCopies | Effort::ClosuresInPlace | Effort::Minimal => Outlook::Hopeless,
         }
     }
 
@@ -219,8 +236,7 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
             return false;
         }
         let live = self.live();
-        let claims: Vec<&Claim> =
-            self.jobs.values().zip(&live).filter(|entry| *entry.1).map(|entry| &entry.0.claim).collect();
+        let claims = claims_of(&self.jobs, &live);
         let RoundContext { library, graph, accounts, .. } = self.context;
         self.prices.review(accounts, &accounts.inheritance(library.program, graph, &claims), &claims);
         let prices = &self.prices;
@@ -249,8 +265,7 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
     /// If the program has no room for such copies, their graphs are built again without. Returns whether any was.
     fn take_back_moves(&mut self) -> bool {
         let (live, RoundContext { library, accounts, .. }) = (self.live(), self.context);
-        let claims: Vec<&Claim> =
-            self.jobs.values().zip(&live).filter(|entry| *entry.1).map(|entry| &entry.0.claim).collect();
+        let claims = claims_of(&self.jobs, &live);
         if accounts.excess(&claims) <= 0 {
             return false;
         }
@@ -264,6 +279,27 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
             again.extend((!stands).then_some(name));
             stands
         });
+        let has_any = !again.is_empty();
+        self.explore(again);
+        has_any
+    }
+
+    /// A local function that has become several instances, as for calls of different lengths, has been copied too. If the
+    /// program is over its budget, the graphs that did so are built again without. Returns whether any was.
+    fn take_back_lifts(&mut self) -> bool {
+        let claims = claims_of(&self.jobs, &self.live());
+        if !self.context.accounts.is_overrun(&claims) {
+            return false;
+        }
+        let lifts_twice = |claim: &&Claim| {
+            let instances: FxHashSet<&Global> = claim.mentions.iter().collect();
+            let mut lifted = instances.into_iter().filter_map(|name| self.instances.get(name)?.lifted());
+            let mut seen = FxHashSet::default();
+            lifted.any(|code| !seen.insert(code))
+        };
+        let mut again: Vec<Global> = claims.into_iter().filter(lifts_twice).map(|claim| claim.name).collect();
+        again.retain(|&name| self.closures_in_place.insert(name));
+        self.jobs.retain(|name, _| !again.contains(name));
         let has_any = !again.is_empty();
         self.explore(again);
         has_any

@@ -5,12 +5,14 @@ use crate::optimize::extract::size;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::limits::{BASE_STEPS, PROBE_FACTOR, SITE_STEPS, SOURCE_STEPS_PER_NODE, STEPS_PER_NODE};
 
-/// How much the round's limit on work still allows.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How much the round's limit on work and the program's room still allow.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
     Full,
     /// No more copies are tried.
     WithoutCopies,
+    /// Nor does a local function with several uses become an instance.
+    ClosuresInPlace,
     /// Nothing more is inlined or rewritten.
     Minimal,
 }

@@ -38,13 +38,13 @@ use self::library::Library;
 use self::owner::Owner;
 use self::probe::Probes;
 use self::terms::JumpTarget;
+use super::Round;
 use super::graph::Graph;
 use super::graph::facts::Analyser;
 use super::rewrite::call_rules::HeldCalls;
 use super::rewrite::sites::Sites;
 use super::rewrite::specialise::Instance;
 use super::rules::Native;
-use super::{Round, Stage};
 use crate::ir::{Global, Label};
 
 /// A probe met work that it cannot see through. Nothing else stops an instantiation.
@@ -83,7 +83,8 @@ impl<'l, 'p> Builder<'l, 'p> {
         let analyser = Analyser {
             unknown_int: library.plan.unknown_int,
             trust,
-            is_late: stage == Stage::Last,
+            stage,
+            awaited: None,
             live: FxHashMap::default(),
         };
         Builder {

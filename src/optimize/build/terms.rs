@@ -130,7 +130,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 self.keep_calls(&[value]);
                 self.graph.notes_mut(value).is_aliased = true;
                 if self.graph.notes(value).occurrence == Occurrence::Once
-                    && self.weight(value) > REPEATABLE_WEIGHT
+                    && (self.weight(value) > REPEATABLE_WEIGHT || !self.may_lift())
                 {
                     self.graph.notes_mut(value).occurrence = Occurrence::Many;
                     self.estimate_as_written(value);

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::terms::Frame;
 use super::{Builder, identity};
 use crate::ir::{Body, Global, Lambda, Literal, Mode, Prim, SourcePos, Value, fold};
+use crate::optimize::Stage;
 use crate::optimize::analysis::range::Range;
 use crate::optimize::graph::facts::{Trust, may_raise};
 use crate::optimize::graph::language::{CodeId, Ids, Node, Operator};
@@ -259,6 +260,9 @@ impl<'l, 'p> Builder<'l, 'p> {
             {
                 self.graph.learn(id, |scoped| scoped.range = Some(known.meet(here)));
             }
+        }
+        if self.graph.notes(id).is_matched {
+            self.graph.egraph.analysis.put_off_until(Stage::Last);
         }
         match self.graph.known(id).equal {
             Some(same) if self.graph.as_literal(same).is_some() && self.fire(Native::BranchFacts) => same,

@@ -83,8 +83,7 @@ impl Driver<'_> {
         self.accounts.share(&revised.iter().map(size).collect::<Vec<_>>());
         for name in revised {
             self.ledger.count(name, rule as usize, 1);
-            self.changed.insert(name);
-            self.unfinished.insert(name);
+            self.agenda.touch(name);
             self.is_settled = false;
             self.graph = None;
         }

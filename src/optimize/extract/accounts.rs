@@ -87,6 +87,11 @@ impl Accounts {
         claims.iter().map(|claim| claim.size - claim.exempt).sum::<Bytes>() - self.for_choices()
     }
 
+    /// Whether they are too large even with the reserve.
+    pub fn is_overrun(&self, claims: &[&Claim]) -> bool {
+        self.excess(claims) > self.reserve() + self.held_back
+    }
+
     /// In direct style every combinator is worth more than the floor of λ, which then no longer keeps a large program
     /// small. So the program keeps the less of its growth, the higher that floor is.
     pub fn hold_back_growth(&mut self) {

@@ -27,6 +27,7 @@ use self::cheapest::Members;
 use self::choice::Survey;
 use self::cost::Price;
 use self::view::View;
+use super::Stage;
 use super::analysis::fingerprint;
 use super::build::Builder;
 use super::graph::language::{Node, Operator, SiteId};
@@ -52,6 +53,8 @@ pub struct Extracted {
     pub fired: Vec<u32>,
     /// A choice was made that the folds have yet to see.
     pub has_news: bool,
+    /// The first stage for which some rewrite has been put off.
+    pub awaited: Option<Stage>,
     /// The signature of each site whose call is kept, and whether it is worth less than the floor of λ.
     pub refused: Vec<(u64, bool)>,
 }
@@ -119,10 +122,10 @@ impl<'l, 'p> Candidate<'l, 'p> {
         let (term, cancelled) = emit::term(&view, builder.library);
         report.enodes = egraph.total_size();
         report.dot = draws_graph.then(|| dot::draw(&view));
-        let refused = self.refused();
+        let (refused, awaited) = (self.refused(), egraph.analysis.awaited);
         let mut fired = self.builder.fired;
         cancelled.into_iter().for_each(|(rule, count)| fired[rule as usize] += count);
-        Extracted { fingerprint: fingerprint::of(&term), term, report, fired, has_news, refused }
+        Extracted { fingerprint: fingerprint::of(&term), term, report, fired, has_news, awaited, refused }
     }
 
     /// Where no rule has added a member, only a site has a choice.
@@ -144,10 +147,11 @@ impl<'l, 'p> Candidate<'l, 'p> {
     fn refused(&self) -> Vec<(u64, bool)> {
         let (sites, floor) = (&self.builder.sites, self.builder.library.terms.floor);
         let mut seen: FxHashSet<u64> = self.expanded().map(|site| site.signature).collect();
-        let kept =
-            self.survey.kept.iter().map(|&site| &sites[site]).filter(|site| seen.insert(site.signature));
-        kept.map(|site| (site.signature, site.worth().map_or(self.price <= floor, |worth| worth < floor)))
-            .collect()
+        let kept = self.survey.kept.iter().map(|&site| &sites[site]);
+        let is_hopeless = |site: &Site| site.worth().map_or(self.price <= floor, |worth| worth < floor);
+        let untried = sites.untried.iter().map(|&signature| (signature, true));
+        let all = kept.map(|site| (site.signature, is_hopeless(site))).chain(untried);
+        all.filter(|refusal| seen.insert(refusal.0)).collect()
     }
 
     fn refusals(&self) -> Vec<(Global, Option<Reason>)> {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::language::{Node, Operator, Region};
 use super::matcher::Family;
 use crate::ir::{Binding, Literal, Op, Prim, Program, Term};
+use crate::optimize::Stage;
 use crate::optimize::analysis::range::Range;
 
 pub type EGraph = egg::EGraph<Node, Analyser>;
@@ -15,10 +16,23 @@ pub struct Analyser {
     /// Where an Int of which nothing else is known lies.
     pub unknown_int: Range,
     pub trust: Trust,
-    /// This is the last round, after which no value moves into another function.
-    pub is_late: bool,
+    pub stage: Stage,
+    /// The first stage for which some rewrite has been put off.
+    pub awaited: Option<Stage>,
     /// While the graph is saturated: the live classes that have a member of each family, as the iteration began.
     pub live: FxHashMap<Family, Vec<Id>>,
+}
+
+impl Analyser {
+    pub fn put_off_until(&mut self, stage: Stage) {
+        self.awaited = Some(self.awaited.map_or(stage, |awaited| awaited.min(stage)));
+    }
+
+    /// Whether this is the last round, after which no value moves into another function. If not, the graph awaits it.
+    pub fn is_late(&mut self) -> bool {
+        self.put_off_until(Stage::Last);
+        self.stage == Stage::Last
+    }
 }
 
 /// Whether every value of the program has the type that its uses assume.

@@ -39,6 +39,8 @@ pub struct Notes {
     pub is_kept: bool,
     /// The position of a rule whose left side stays in it, beside the better right side.
     pub left_side_of: Option<u32>,
+    /// A constructor that some arm has matched, with that arm's fields.
+    pub is_matched: bool,
     /// A table that is still being filled, and that no other code can see.
     pub is_private: bool,
 }

@@ -153,8 +153,8 @@ impl Evidence for EGraph {
         false
     }
 
-    fn is_last_round(&self) -> bool {
-        self.analysis.is_late
+    fn is_last_round(&mut self) -> bool {
+        self.analysis.is_late()
     }
 }
 

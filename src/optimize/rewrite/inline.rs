@@ -118,9 +118,13 @@ impl Builder<'_, '_> {
     pub fn is_built_at_run_time(&mut self, root: Id, arguments: &[Id]) -> bool {
         let value = self.unfolded(root);
         let Operator::Closure(code) = self.graph.node(value).op else { return false };
-        let code = self.library.code(code);
-        (code.passes_continuations || code.passes_lambdas && self.library.round.is_preparation())
-            && !arguments.iter().all(|&argument| self.is_dictionary(argument))
+        let (code, is_preparation) = (self.library.code(code), self.library.round.is_preparation());
+        let is_left = (code.passes_continuations || code.passes_lambdas && is_preparation)
+            && !arguments.iter().all(|&argument| self.is_dictionary(argument));
+        if is_left && is_preparation {
+            self.graph.egraph.analysis.put_off_until(Stage::Source);
+        }
+        is_left
     }
 
     /// Why a shared function's body is not tried here for the sake of saving its call.

@@ -239,6 +239,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
         let matched = self.graph.add(Operator::Prim(Prim::Construct(ctor)), fields);
         self.graph.learn(scrutinee, |known| known.equal = Some(matched));
+        self.graph.notes_mut(matched).is_matched = !fields.is_empty();
         // Earlier, a rebuilt constructor is worth more: it lets a worker return the fields instead.
         if self.library.round.is_last() && !fields.is_empty() {
             self.graph.learn(matched, |known| known.equal = Some(scrutinee));

@@ -161,8 +161,8 @@ impl Evidence for Builder<'_, '_> {
         self.has_purity(function, arity, purity)
     }
 
-    fn is_last_round(&self) -> bool {
-        self.library.round.is_last()
+    fn is_last_round(&mut self) -> bool {
+        self.graph.egraph.analysis.is_late()
     }
 
     fn neighbours(&self) -> Option<&HeldCalls> {

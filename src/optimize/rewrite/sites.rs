@@ -114,6 +114,8 @@ pub struct Sites {
     /// By partial application. In a chain of combinators each link holds all the later ones, so trying each again once
     /// the first is refused would take quadratic time too.
     unfolded: FxHashMap<Id, Unfolded>,
+    /// The signatures of the links that were kept without a trial. Else each round would try the next of a chain.
+    pub untried: Vec<u64>,
     pub current_code: Option<CodeId>,
     pub is_reopening: bool,
 }
@@ -348,7 +350,11 @@ impl Builder<'_, '_> {
         let call = self.estimate_call(callee, arguments);
         let growth = size - call.size;
         let hoped = Price::worth(HOPED_FACTOR * saved * self.runs(), size::net(growth, call.kept_alive));
-        growth > HOPELESS_GROWTH && hoped < self.library.terms.floor
+        let is_hopeless = growth > HOPELESS_GROWTH && hoped < self.library.terms.floor;
+        if is_hopeless {
+            self.sites.untried.push(self.signature(self.owner.name, callee, arguments, Fallback::Value));
+        }
+        is_hopeless
     }
 
     /// Makes the term at `start` the site's expanded form. What follows sees only the ranges of its results.

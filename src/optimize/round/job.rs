@@ -74,9 +74,11 @@ impl<'l, 'p> RoundContext<'_, 'l, 'p> {
         let requests = job.revise(prices);
         let work = job.work();
         let has_copies = job.claim.offers.iter().any(|offer| matches!(offer, Offer::Copy { .. }));
+        let lifted: Bytes = requests.iter().filter(|it| it.1.lifted().is_some()).map(|it| it.1.source).sum();
         // A revision spends the program's room outside any account, so after one no account guarantees a part of it.
         let is_covered = self.library.round.revision == 0
-            && job.claim.size as f64 <= self.accounts.of(name) as f64 * self.library.terms.sure_factor;
+            && (job.claim.size + lifted) as f64
+                <= self.accounts.of(name) as f64 * self.library.terms.sure_factor;
         if job.claim.offers.is_empty() || !has_copies && is_covered {
             self.finish(&mut job);
         }

@@ -39,7 +39,7 @@ pub trait Evidence {
     /// Where an Int without a range lies.
     fn unknown_int(&self) -> Range;
     fn proves_purity(&mut self, function: Id, arity: usize, purity: Purity) -> bool;
-    fn is_last_round(&self) -> bool;
+    fn is_last_round(&mut self) -> bool;
     /// The calls around the one that has matched, if it is a call.
     fn neighbours(&self) -> Option<&HeldCalls> {
         None

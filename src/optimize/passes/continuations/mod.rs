@@ -20,7 +20,7 @@ mod survey;
 mod trampolines;
 mod types;
 
-pub use self::currying::inline_adaptors;
+pub use self::currying::{call_workers, inline_adaptors};
 use self::survey::Survey;
 use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
@@ -38,7 +38,6 @@ pub fn is_due(program: &Program, rules: &RuleSet) -> bool {
 /// Returns the binding that holds each type's `bind`, with each rule that applied to that type. After `None` the program
 /// is of no further use.
 pub fn run(program: &mut Program, rules: &RuleSet, workers: &Workers) -> Option<Vec<(Global, Native)>> {
-    currying::call_workers(program, workers);
     let mut pinned = rules.called_globals(|global| program.bindings.contains_key(global));
     pinned.extend(RuleIndex::new(rules, program).named);
     let promised = program.bindings.iter().filter(|(_, binding)| binding.promises.range.is_some());

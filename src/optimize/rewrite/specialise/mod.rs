@@ -57,6 +57,16 @@ pub struct Instance {
     pub stands_for: Vec<Application>,
 }
 
+impl Instance {
+    /// The code of the local function that has moved into it.
+    pub fn lifted(&self) -> Option<CodeId> {
+        match self.nodes[usize::from(self.callee)].op {
+            Operator::Closure(code) if !self.is_copy => Some(code),
+            _ => None,
+        }
+    }
+}
+
 /// One Lua call that stands for the first groups of a curried call.
 pub struct Worker {
     /// The callee, then the arguments.
@@ -95,10 +105,7 @@ impl Builder<'_, '_> {
         if !is_closure && self.graph.as_global(root).is_none() || applied > 0 && !may_uncurry {
             return None;
         }
-        if is_closure
-            && !self.library.terms.affords_wrappers
-            && self.graph.notes(root).occurrence == Occurrence::Many
-        {
+        if is_closure && self.stays_in_place(root) {
             return None;
         }
         let taken = if may_uncurry && self.may_return_function(callee) {
@@ -190,6 +197,15 @@ impl Builder<'_, '_> {
         None
     }
 
+    /// Whether the program can pay for making instances of the local functions that have several uses.
+    pub fn may_lift(&self) -> bool {
+        self.library.terms.affords_wrappers && self.fuel.effort != Effort::ClosuresInPlace
+    }
+
+    pub fn stays_in_place(&self, closure: Id) -> bool {
+        self.graph.notes(closure).occurrence == Occurrence::Many && !self.may_lift()
+    }
+
     /// Whether earlier rounds have found that this call does better without the copy.
     pub fn is_copy_refused(&self, copy: Copied, callee: Id, arguments: &[Ids], fallback: Fallback) -> bool {
         let origin = self.instances[&copy.name].origin;
@@ -255,10 +271,11 @@ impl Builder<'_, '_> {
     }
 
     /// How many applications every call of the binding may take at once. A worker of any other number has a
-    /// body of its own.
+    /// body of its own, as has each of a binding with a directive, which is never made a wrapper.
     fn curried_depth(&self, root: Id) -> usize {
         let found = self.graph.as_global(root).and_then(|global| self.library.find(global));
-        let unit = found.filter(|found| found.1.function().is_some()).map(|found| found.0);
+        let may_wrap = self.graph.notes(root).mode == Mode::Default;
+        let unit = found.filter(|found| may_wrap && found.1.function().is_some()).map(|found| found.0);
         unit.map_or(0, |unit| self.library.code(CodeId { unit, index: 1 }).curried_depth())
     }
 

@@ -206,7 +206,7 @@ impl Evidence for Application<'_, '_> {
         }
     }
 
-    fn is_last_round(&self) -> bool {
+    fn is_last_round(&mut self) -> bool {
         self.rewriter.round.is_last()
     }
 }

@@ -57,6 +57,7 @@ fn a_call_that_would_explode_costs_its_binding_no_other_gain() {
 #[test]
 fn programs_that_were_found_keep_their_budgets() {
     let (project, folder) = (Project::examples(), repository("tests/budget"));
+    project.write("tests/rules/binders.rules", read(repository("tests/rules/binders.rules")));
     for name in names_in(&folder, "") {
         let file = folder.join(&name);
         let text = read(&file);

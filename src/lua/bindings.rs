@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::ast::{Block, CallKind, Expr, Locals, Operator, Stmt, Symbol};
 use super::helpers::Helper;
 use super::limits::extent::Frame;
+use super::limits::upvalues::most_captured;
 use super::lower::{Lowerer, Setting, exits};
 use super::parts::Parts;
 use super::{hoist, limits, prepare};
@@ -144,18 +145,22 @@ impl Group {
             };
             Definition::new(symbol, source)
         });
-        Group {
-            binding: None,
-            definitions: definitions.collect(),
-            captured: lowerer.most_captured,
-            locals: lowerer.locals,
-        }
+        let definitions: Vec<Definition> = definitions.collect();
+        let captured = most_captured(definitions.iter().filter_map(Definition::code), &lowerer.locals);
+        Group { binding: None, definitions, captured, locals: lowerer.locals }
     }
 }
 
 impl Definition {
     fn new(symbol: Option<Symbol>, source: Source) -> Self {
         Definition { symbol, source, mentions: FxHashMap::default(), hosts: Vec::new(), weight: 2 }
+    }
+
+    fn code(&self) -> Option<&[Stmt]> {
+        match &self.source {
+            Source::Code(code) | Source::Function(code) => Some(code),
+            _ => None,
+        }
     }
 
     pub fn raw(&self) -> Option<&RawLua> {

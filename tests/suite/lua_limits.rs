@@ -212,3 +212,22 @@ fn a_large_value_at_top_level() {
     let value = format!("(define T.value (let (x (call T.id 1)) {} {}))", variables(300), total(300));
     check(&value, "(int.add x T.value)");
 }
+
+/// Each closure that Lua gets has an upvalue that sets it apart, beside those that the IR shows.
+#[test]
+fn an_exported_closure_that_mentions_many_bindings() {
+    let definitions = each(70, |i| format!("(define T.g{i} (lambda (x) (int.add x {i})))"));
+    let calls = each(70, |i| format!("(v{i} (call T.g{i} x))"));
+    let source = format!(
+        r#"{definitions} (define T.make (lambda (_) (lambda (x) (let {calls} {})))) (module ("make" T.make))"#,
+        total(70)
+    );
+    let module = read::program(&source).unwrap();
+    let client =
+        r#"(define C.run (lambda (m) (let (f (call (get "make" m) 0)) (call f 3)))) (module ("run" C.run))"#;
+    let client = read::program(client).unwrap();
+    let oracle = agreement::Oracle::new(&module, Some(&client)).unwrap().unwrap();
+    for max_upvalues in [4, 60] {
+        oracle.check_lua("the Lua", &module, &Options { max_upvalues, ..Options::default() }, None).unwrap();
+    }
+}

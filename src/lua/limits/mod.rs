@@ -5,7 +5,7 @@
 //! | parameters, arguments and results | [`wide`] packs the surplus in a table |
 //! | constants and jump range | [`heavy`] splits large values, and [`outline`] cuts long functions |
 //! | syntax levels | [`outline`] cuts deep functions, and lowering names deep subexpressions |
-//! | upvalues | [`captures`] packs them in a table, and placement rations top-level locals |
+//! | upvalues | [`captures`] packs them in a table, and placement gives top-level locals what [`upvalues`] leaves |
 //! | locals and registers | [`locals`] reuses dead ones, and then spills |
 //!
 //! All but the last work on the IR, where variables never change and so can be copied freely.
@@ -17,6 +17,7 @@ pub mod locals;
 mod outline;
 mod packing;
 mod segments;
+pub mod upvalues;
 mod wide;
 
 use super::error::Error;

@@ -66,17 +66,14 @@ pub struct Lowerer<'a> {
     labels: FxHashMap<Label, Destination>,
     exits: Vec<ExitState>,
     tags: FxHashMap<Ctor, Literal>,
-    /// By local.
-    owners: Vec<Owner>,
-    /// The functions around this point: when each was entered, and how many locals it captures.
-    functions: Vec<(u32, usize)>,
-    entered: u32,
+    /// By local: the number of functions around its declaration.
+    levels: Vec<usize>,
+    /// The number of functions around this point.
+    level: usize,
     /// The loops around this point, in this function.
     loops: usize,
     /// The innermost function has parameters, so it is no `main`.
     is_rerun: bool,
-    /// The most locals that any one function has captured.
-    pub most_captured: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -85,13 +82,6 @@ enum Home {
     Local(Local),
     /// A slot of a constructor, which is read at its first use on each path.
     Slot(Local, i64),
-}
-
-#[derive(Clone, Copy)]
-struct Owner {
-    level: usize,
-    /// The last function that counted it as captured.
-    counted: u32,
 }
 
 /// Where a jump or a term's results go: into the locals, if any, and then to the exit.
@@ -131,12 +121,10 @@ impl<'a> Lowerer<'a> {
             labels: FxHashMap::default(),
             exits: Vec::new(),
             tags: FxHashMap::default(),
-            owners: Vec::new(),
-            functions: Vec::new(),
-            entered: 0,
+            levels: Vec::new(),
+            level: 0,
             loops: 0,
             is_rerun: false,
-            most_captured: 0,
         }
     }
 
@@ -162,8 +150,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn function(&mut self, lambda: &Lambda) -> Function {
-        self.entered += 1;
-        self.functions.push((self.entered, 0));
+        self.level += 1;
         let loops = std::mem::take(&mut self.loops);
         let is_rerun = std::mem::replace(&mut self.is_rerun, !lambda.params.is_empty());
         let mut params: Vec<Local> = lambda.params.iter().map(|&param| self.binder(param)).collect();
@@ -174,7 +161,7 @@ impl<'a> Lowerer<'a> {
             body.pop();
         }
         (self.loops, self.is_rerun) = (loops, is_rerun);
-        self.most_captured = self.most_captured.max(self.functions.pop().map_or(0, |function| function.1));
+        self.level -= 1;
         while params.pop_if(|param| self.locals[*param].mentions == 0).is_some() {}
         self.enclose(params, body)
     }
@@ -190,13 +177,13 @@ impl<'a> Lowerer<'a> {
     }
 
     fn tidy(&mut self, code: Code) -> Block {
-        let at_top_level = self.functions.is_empty();
+        let at_top_level = self.level == 0;
         tidy::function(code.into_block(), self.setting.target, at_top_level, &mut self.locals)
     }
 
     fn local(&mut self, name: Option<Text>) -> Local {
         let local = self.locals.add(name);
-        self.owners.resize(self.locals.count(), Owner { level: self.functions.len(), counted: 0 });
+        self.levels.resize(self.locals.count(), self.level);
         local
     }
 
@@ -207,13 +194,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn mention(&mut self, local: Local) -> Expr {
-        let owner = &mut self.owners[local.0 as usize];
-        if owner.level < self.functions.len() {
-            self.locals[local].captured = true;
-            let inner = self.functions[owner.level..].iter_mut().rev();
-            inner.take_while(|function| function.0 > owner.counted).for_each(|function| function.1 += 1);
-            owner.counted = self.entered;
-        }
+        self.locals[local].captured |= self.levels[local.0 as usize] < self.level;
         self.locals.mention(local)
     }
 

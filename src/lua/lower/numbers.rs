@@ -97,7 +97,7 @@ impl Lowerer<'_> {
 
     pub(super) fn tests_wraps(&self) -> bool {
         match self.setting.tested_wraps {
-            TestedWraps::InFunctions => self.loops > 0 || !self.functions.is_empty(),
+            TestedWraps::InFunctions => self.loops > 0 || self.level > 0,
             TestedWraps::InLoops => self.loops > 0,
             TestedWraps::Nowhere => false,
         }

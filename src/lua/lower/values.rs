@@ -49,7 +49,7 @@ impl Lowerer<'_> {
         let mut is_new = false;
         function.walk(&mut |expr| {
             is_new |= matches!(*expr, Expr::Local(Local(id, _))
-                if (id as usize) < earlier && self.owners[id as usize].level == self.functions.len());
+                if (id as usize) < earlier && self.levels[id as usize] == self.level);
         });
         if let Expr::Function(function) = &mut function
             && self.setting.target == Target::Portable

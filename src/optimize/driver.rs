@@ -233,7 +233,7 @@ impl<'s> Driver<'s> {
     fn run_graphs(&mut self, graph: &CallGraph, round: Round, opens_stage: bool) -> Outcomes {
         let program = &self.program;
         let plan = Plan::new(program, graph, &self.settings.rules, &self.workers, round);
-        let terms = Terms::new(&self.accounts, graph.size());
+        let terms = Terms::new(&self.accounts, program, graph, round.stage);
         let library =
             Library::new(program, &plan, self.settings, &self.workers, round, terms, &self.refusals);
         let due = self.agenda.due(&library, graph, opens_stage);

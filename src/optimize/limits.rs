@@ -31,8 +31,9 @@ pub const STEPS_PER_BYTE: usize = 8;
 
 /// This fraction of the linked size is not spent on choices.
 pub const RESERVE: Bytes = 12;
-/// About what a worker adds, with its wrapper, its name and its loop.
-pub const WRAPPER_BYTES: Bytes = 150;
+/// About what a worker adds with its wrapper, a loop in place of tail calls, or a path with a copy of a test and its
+/// jumps. None of them is a site.
+pub const REPEAT_BYTES: Bytes = 150;
 /// A longer binding is a table or a chain. It runs as a whole, so it does not spread the time any thinner.
 pub const LARGE_FUNCTION: Bytes = 8_000;
 /// Sizes are estimates, so while there is room, this much growth counts as none.
@@ -203,6 +204,8 @@ pub const CONSUMED_PATHS: usize = 8;
 
 /// The largest test that is evaluated once for each path.
 pub const REPEATED_TEST_NODES: usize = 8;
+/// The most paths that get a copy of a test which they do not decide.
+pub const REPEATED_TESTS: usize = 4;
 /// The most nodes of a test that moves out of its branch, into an `and` or an `or`.
 pub const MERGED_NODES: usize = 64;
 /// How many of the branches that have evaluated a node are searched for one that encloses this one.

@@ -8,7 +8,7 @@ use moonegg::ir::{
     Binding, Body, Entry, Global, Labels, Literal, Prim, Program, Term, Value, lint, print, read,
 };
 use moonegg::lua::{self, Target};
-use moonegg::optimize::{Settings, Stats, optimize};
+use moonegg::optimize::{Optimized, Settings, Stats, optimize};
 
 use crate::generator::LIBRARY;
 
@@ -179,9 +179,19 @@ pub fn check(
         read::program(&text).map(|program| print::program(&program)).map_err(|error| error.to_string());
     same("the IR read back", &text, reread, output)?;
     // With rules switched off, nothing may cancel what the others leave.
-    let Stats { output_size, budget, .. } = optimized.stats;
-    if output_size > budget && settings.rules.rules().iter().all(|rule| rule.enabled) {
-        return Err(format!("the size of {output_size} is over the budget of {budget}\n{text}"));
+    if settings.rules.rules().iter().all(|rule| rule.enabled) {
+        within_budget(&optimized)?;
     }
     Ok(Some(optimized.stats))
+}
+
+pub fn within_budget(optimized: &Optimized) -> Result<(), String> {
+    let Stats { output_size, budget, .. } = optimized.stats;
+    if output_size <= budget {
+        return Ok(());
+    }
+    Err(format!(
+        "the size of {output_size} is over the budget of {budget}\n{}",
+        print::program(&optimized.program)
+    ))
 }

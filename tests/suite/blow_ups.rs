@@ -86,6 +86,15 @@ fn doubling_data() {
     stays_small(&texts, "(if never (F30 \"ab\") (F1 \"ab\"))", "");
 }
 
+/// One path decides every test, and each of the others becomes two at each.
+#[test]
+fn doubling_paths() {
+    let link =
+        |i: usize| format!("(x{} (if (eq x{i} {}) (bit.xor x{i} n) (bit.xor x{i} {i})))", i + 1, i + 500);
+    let chain: String = (0..40).map(link).collect();
+    stays_small("", &format!("(let (x0 (if never 1 (Ffi.log n))) {chain} x40)"), "");
+}
+
 #[test]
 fn mutually_always_directives() {
     let pair = "(define Even (inline always) (lambda (i) (if (eq i 0) 1 (Lib.add (Odd (Lib.add i -1)) (Odd (Lib.add i -1))))))

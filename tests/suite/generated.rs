@@ -3,16 +3,16 @@
 mod long_run;
 mod tally;
 
-use moonegg::ir::{print, read};
+use moonegg::ir::{Binding, Term, print, read};
 use moonegg::lua::{self, Target};
-use moonegg::optimize::optimize;
+use moonegg::optimize::{Growth, Settings, optimize};
 use moonegg::threads::with_deep_stack;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::agreement::{self, Oracle, same};
 use crate::generator::formulas::formulas;
-use crate::generator::{Cases, LIBRARY};
+use crate::generator::{Case, Cases, LIBRARY};
 use tally::Tally;
 
 /// The allocator of the compiler's own binary.
@@ -46,6 +46,22 @@ pub fn for_all<S: Strategy + Send>(
 #[test]
 fn the_interpreter_and_lua_agree_before_and_after_optimizing() {
     Tally::of_generated_programs().report();
+}
+
+/// A large program nearly always shrinks by more than any rewrite adds, and so hides what extraction has not priced.
+#[test]
+fn small_programs_keep_a_budget_of_no_growth() {
+    const MOST_NODES: usize = 600;
+    let settings = Settings { growth: Growth { percent: 0, floor: 0 }, ..Settings::default() };
+    let cases = Cases::ANY.prop_map(move |case| Case { settings: settings.clone(), ..case });
+    for_all(3000, cases, |case| {
+        let terms = case.program.bindings.values().filter_map(Binding::term);
+        if terms.map(Term::size).sum::<usize>() > MOST_NODES {
+            return Ok(());
+        }
+        let optimized = optimize(case.program, &case.settings).map_err(|error| error.to_string())?;
+        agreement::within_budget(&optimized)
+    });
 }
 
 #[test]

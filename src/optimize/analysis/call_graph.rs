@@ -144,6 +144,24 @@ impl CallGraph {
         self.nodes.iter().map(|node| node.bytes).sum()
     }
 
+    /// The indices of the bindings that the entry reaches. The others are there for the rules' right sides.
+    pub fn reached(&self, program: &Program) -> Vec<usize> {
+        let (mut reached, mut is_reached) = (Vec::new(), vec![false; self.nodes.len()]);
+        let mut pending: Vec<usize> =
+            program.roots().filter_map(|root| program.bindings.get_index_of(&root)).collect();
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[index], true) {
+                reached.push(index);
+                pending.extend(self.nodes[index].mentions.iter().map(|mention| mention.target as usize));
+            }
+        }
+        reached
+    }
+
+    pub fn reached_size(&self, program: &Program) -> Bytes {
+        self.reached(program).into_iter().map(|index| self.nodes[index].bytes).sum()
+    }
+
     /// Updates every binding, callees first. When `update` reports a change, the binding's users in its own cycle
     /// are updated again.
     pub fn solve(&self, mut update: impl FnMut(usize) -> bool) {

@@ -128,7 +128,9 @@ impl<'l, 'p> Builder<'l, 'p> {
             self.graph.name(value, var.name);
             if usage.uses > 1 {
                 self.keep_calls(&[value]);
-                self.graph.notes_mut(value).is_aliased = true;
+                let was_aliased = std::mem::replace(&mut self.graph.notes_mut(value).is_aliased, true);
+                self.sites.named +=
+                    u32::from(!was_aliased && matches!(self.graph.node(value).op, Operator::Var(_)));
                 if self.graph.notes(value).occurrence == Occurrence::Once
                     && (self.weight(value) > REPEATABLE_WEIGHT || !self.may_lift())
                 {

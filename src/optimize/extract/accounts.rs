@@ -11,7 +11,7 @@ use super::size;
 use super::size::Bytes;
 use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
-use crate::optimize::limits::{CLEAR_ROOM, LARGE_FUNCTION, RESERVE, WRAPPER_BYTES};
+use crate::optimize::limits::{CLEAR_ROOM, LARGE_FUNCTION, REPEAT_BYTES, RESERVE};
 use crate::optimize::settings::Growth;
 
 pub struct Accounts {
@@ -31,15 +31,11 @@ pub type Inheritance = FxHashMap<Global, Bytes>;
 
 impl Accounts {
     pub fn new(program: &Program, graph: &CallGraph, growth: Growth) -> Self {
-        let mut of_binding = FxHashMap::default();
-        let mut pending: Vec<usize> =
-            program.roots().filter_map(|root| program.bindings.get_index_of(&root)).collect();
-        while let Some(index) = pending.pop() {
+        let account = |index: usize| {
             let (&name, _) = program.bindings.get_index(index).expect("the index is a binding's");
-            if of_binding.insert(name, graph.nodes[index].bytes).is_none() {
-                pending.extend(graph.nodes[index].mentions.iter().map(|mention| mention.target as usize));
-            }
-        }
+            (name, graph.nodes[index].bytes)
+        };
+        let of_binding: FxHashMap<Global, Bytes> = graph.reached(program).into_iter().map(account).collect();
         let spread = of_binding.values().map(|&size| size.min(LARGE_FUNCTION)).sum();
         Accounts { growth, spread, linked: of_binding.values().sum(), exempt: 0, held_back: 0, of_binding }
     }
@@ -110,9 +106,15 @@ impl Accounts {
         budget as f64 / self.of_binding.values().sum::<Bytes>().max(self.source()).max(1) as f64
     }
 
-    /// Whether the growth and the reserve could pay for a worker and its wrapper.
+    /// What a program of this size has for the rewrites that repeat a little code without a site. Every graph is told
+    /// the same, so half of the reserve is left out.
+    pub fn slack(&self, size: Bytes) -> Bytes {
+        self.budget_of_program() - size - self.reserve() / 2
+    }
+
+    /// Whether the growth and the reserve could pay for workers and their wrappers.
     pub fn affords_wrappers(&self) -> bool {
-        self.budget_of_program() - self.source() + self.reserve() >= WRAPPER_BYTES
+        self.budget_of_program() - self.source() + self.reserve() >= 2 * REPEAT_BYTES
     }
 
     /// A new instance has at least the code that it is made from. If that is a copy, the program pays for it.

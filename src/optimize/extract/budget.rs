@@ -10,9 +10,11 @@ use super::accounts::{Accounts, Inheritance};
 use super::cost::Price;
 use super::size;
 use super::size::Bytes;
-use crate::ir::Global;
+use crate::ir::{Global, Program};
+use crate::optimize::Stage;
+use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::analysis::frequency;
-use crate::optimize::limits::{EXACT_REVIEWS, TOLERANCE};
+use crate::optimize::limits::{EXACT_REVIEWS, REPEAT_BYTES, TOLERANCE};
 use crate::optimize::rewrite::sites::{Expansion, Site};
 use crate::optimize::rewrite::specialise::Instance;
 
@@ -120,6 +122,8 @@ pub struct Terms {
     pub floor: Price,
     /// See [`Accounts::has_room`].
     pub has_room: bool,
+    /// See [`Accounts::slack`].
+    slack: Bytes,
     /// See [`Accounts::affords_wrappers`].
     pub affords_wrappers: bool,
     /// See [`Accounts::sure_factor`].
@@ -127,13 +131,27 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn new(accounts: &Accounts, size: Bytes) -> Terms {
-        Terms {
+    pub fn new(accounts: &Accounts, program: &Program, graph: &CallGraph, stage: Stage) -> Terms {
+        let terms = Terms {
             floor: accounts.floor(),
-            has_room: accounts.has_room(size),
+            has_room: accounts.has_room(graph.size()),
+            slack: accounts.slack(graph.reached_size(program)),
             affords_wrappers: accounts.affords_wrappers(),
             sure_factor: accounts.sure_factor(),
-        }
+        };
+        // Earlier, a worker may make room by dissolving its function.
+        let is_full = stage >= Stage::Ranges && terms.is_tight();
+        Terms { affords_wrappers: terms.affords_wrappers && !is_full, ..terms }
+    }
+
+    /// Whether a rewrite that is no site may repeat a little code on so many paths.
+    pub fn affords_repeats(self, paths: usize) -> bool {
+        paths as Bytes * REPEAT_BYTES <= self.slack
+    }
+
+    /// Whether it may not even on two.
+    pub fn is_tight(self) -> bool {
+        !self.affords_repeats(2)
     }
 
     /// Sizes are estimates, so while there is room, this much growth counts as none.

@@ -6,6 +6,7 @@
 use egg::{Id, Language};
 
 use super::cost::Price;
+use super::size;
 use crate::ir::Literal;
 use crate::optimize::graph::facts::EGraph;
 use crate::optimize::graph::language::{Ids, Node, Operator};
@@ -105,6 +106,7 @@ impl<'g> Picker<'g, '_> {
             Some(member) if self.uses[usize::from(class)] == 1 => {
                 self.with_parts(class, member, Self::retain)
             }
+            Some(member) if self.uses[usize::from(class)] == 2 => self.naming(member),
             _ => 0.0,
         }
     }
@@ -116,8 +118,15 @@ impl<'g> Picker<'g, '_> {
             Some(member) if self.uses[usize::from(class)] == 0 => {
                 self.with_parts(class, member, Self::release)
             }
+            Some(member) if self.uses[usize::from(class)] == 1 => self.naming(member),
             _ => 0.0,
         }
+    }
+
+    /// The cost of the variable that an operation needs once it is shared.
+    fn naming(&self, member: &Node) -> f64 {
+        let needs_name = matches!(member.op, Operator::Prim(_)) && !member.children.is_empty();
+        if needs_name { f64::from(self.price.0) * size::NAMING as f64 } else { 0.0 }
     }
 
     fn with_parts(&mut self, class: Id, member: &Node, step: fn(&mut Self, Id) -> f64) -> f64 {

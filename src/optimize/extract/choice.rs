@@ -13,7 +13,7 @@ use super::size;
 use super::size::{Bytes, Uses};
 use crate::ir::Global;
 use crate::optimize::build::Builder;
-use crate::optimize::graph::language::{Choice, Operator, SiteId};
+use crate::optimize::graph::language::{Choice, Node, Operator, SiteId};
 use crate::optimize::graph::notes::Opening;
 
 /// What the term consists of under the choices so far.
@@ -75,7 +75,8 @@ impl Chooser<'_, '_, '_> {
             *self.uses(id) = Some(if op.is_leaf() { Uses::Named } else { Uses::Once });
             self.survey.live.push(id);
         }
-        if let Operator::Closure(_) | Operator::Apply = op {
+        let holds_code = matches!(op, Operator::Prim(_)) && self.builder.graph.facts(id).has_code;
+        if holds_code || matches!(op, Operator::Closure(_) | Operator::Apply) {
             let facts = &mut self.builder.graph.egraph[id].data;
             facts.born = self.lambdas.note_use(id, facts.born);
         }
@@ -96,9 +97,7 @@ impl Chooser<'_, '_, '_> {
                 self.note_cycle(id);
             }
             Operator::Closure(_) | Operator::Apply => self.closed(id),
-            Operator::Prim(_) if self.builder.graph.facts(id).has_code => {
-                self.while_opening(id, |it| it.node(id))
-            }
+            _ if holds_code => self.while_opening(id, |it| it.node(id)),
             _ => self.node(id),
         }
     }
@@ -117,6 +116,9 @@ impl Chooser<'_, '_, '_> {
             self.survey.live.push(var);
         }
         operands.iter().chain(node.split().0).for_each(|&child| self.class(child));
+        if is_statement && self.ends_in_branches(node.children[0]) {
+            self.survey.size += size::MEETING;
+        }
 
         // Extraction may take another member, so its operands need their forms too.
         let class = &self.builder.graph.egraph[id];
@@ -129,6 +131,20 @@ impl Chooser<'_, '_, '_> {
                 }
             }
             self.survey.size = size;
+        }
+    }
+
+    /// Whether the paths of a statement have to meet again, now that its sites are chosen.
+    fn ends_in_branches(&self, mut term: Id) -> bool {
+        let Builder { graph, sites, .. } = &*self.builder;
+        loop {
+            term = match graph.node(term) {
+                &Node { op: Operator::Alternative(site, _), .. } => {
+                    sites[site].forms[sites[site].choice as usize].expect("a chosen form is open")
+                }
+                Node { op: Operator::LetValues, children, .. } => children[1],
+                node => return !node.op.is_statement(),
+            };
         }
     }
 

@@ -16,7 +16,7 @@ use crate::optimize::rules::Native;
 /// The term, and how often the rules of extraction fired.
 pub fn term(view: &View, library: &Library) -> (Term, Vec<(Native, u32)>) {
     let liveness = Liveness::new(view, library);
-    let mut placer = Placer::new(view, &liveness);
+    let mut placer = Placer::new(view, &liveness, library.terms);
     let root = placer.function(view.root, Mark::default());
     let mut emitter = Emitter {
         view,

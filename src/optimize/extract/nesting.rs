@@ -1,4 +1,4 @@
-//! Where a function that several lambdas use has to be made, so that its code is written once.
+//! Where a function that several lambdas use, or data that holds one, has to be made, so that its code is written once.
 //!
 //! A value is made in the outermost lambda that began before it was born. One that two sibling lambdas have each
 //! found for themselves would be written in both, and in a tower of such values the copies would double.

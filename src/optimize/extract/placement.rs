@@ -7,10 +7,12 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::cost;
+use super::budget::Terms;
 use super::liveness::Liveness;
 use super::points::{self, Point, ancestor, split};
+use super::size::Bytes;
 use super::view::View;
+use super::{cost, size};
 use crate::ir::Prim;
 use crate::optimize::analysis::range::Range;
 use crate::optimize::graph::facts::{Trust, may_raise};
@@ -26,6 +28,7 @@ pub struct Placed {
 pub struct Placer<'a, 'g, 'p> {
     view: &'a View<'g>,
     liveness: &'a Liveness<'a, 'g, 'p>,
+    terms: Terms,
     /// By the class of their body's lambda.
     pub functions: FxHashMap<Id, Placed>,
     /// How many statements and parameters were left out.
@@ -43,8 +46,8 @@ type Points = SmallVec<[usize; COPIED_BRANCHES]>;
 type Uses = SmallVec<[Use; 4]>;
 
 impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
-    pub fn new(view: &'a View<'g>, liveness: &'a Liveness<'a, 'g, 'p>) -> Self {
-        Placer { view, liveness, functions: FxHashMap::default(), dropped: 0 }
+    pub fn new(view: &'a View<'g>, liveness: &'a Liveness<'a, 'g, 'p>, terms: Terms) -> Self {
+        Placer { view, liveness, terms, functions: FxHashMap::default(), dropped: 0 }
     }
 
     /// Places the values of a function whose body is `body`, and which began at `mark`.
@@ -122,7 +125,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             (places, must_bind) = (SmallVec::from_elem((place, uses.len()), 1), true);
         }
         for &(place, count) in &places {
-            if must_bind || count > 1 {
+            if must_bind || count > 1 && !self.is_shorter_unnamed(value, count) {
                 points[place].lets.push(value);
             }
         }
@@ -233,8 +236,23 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
                 || matches!(node.op, Operator::Prim(_))
                     && node.children.iter().all(|&part| fits(view, part, spare))
         }
-        self.allocates(value) && self.view.node(value).children.len() <= COPIED_FIELDS
-            || fits(self.view, value, &mut { COPIED_NODES })
+        !self.terms.is_tight()
+            && (self.allocates(value) && self.view.node(value).children.len() <= COPIED_FIELDS
+                || fits(self.view, value, &mut { COPIED_NODES }))
+    }
+
+    /// Whether a program without room does better to repeat one quick operation than to name it.
+    fn is_shorter_unnamed(&self, value: Id, uses: usize) -> bool {
+        let node = self.view.node(value);
+        let size = || {
+            let operands = node.children.iter().map(|&operand| size::of_node(self.view.node(operand).op, 0));
+            size::of_node(node.op, node.children.len()) + operands.sum::<Bytes>()
+        };
+        self.terms.is_tight()
+            && matches!(node.op, Operator::Prim(_))
+            && !self.allocates(value)
+            && node.children.iter().all(|&operand| self.view.has_name(operand))
+            && size() * (uses as Bytes - 1) < size::NAMING + size::MENTION * (uses as Bytes - 2)
     }
 }
 

@@ -14,6 +14,8 @@ pub const NODE: Bytes = 8;
 pub const MENTION: Bytes = 4;
 /// `local v = ` on a line of its own. A result that is used once is printed at its use, and needs none.
 const LOCAL: Bytes = 24;
+/// What the second use of a value adds: a variable, and both its mentions.
+pub const NAMING: Bytes = LOCAL + 2 * MENTION;
 /// Declaring the results of a branch before it, and leaving it to go on.
 pub const MEETING: Bytes = 40;
 /// `, ` or a pair of brackets.
@@ -84,7 +86,7 @@ impl Uses {
     pub fn add(&mut self) -> Bytes {
         let (next, size) = match self {
             Uses::Never => (Uses::Once, 0),
-            Uses::Once => (Uses::Named, LOCAL + 2 * MENTION),
+            Uses::Once => (Uses::Named, NAMING),
             Uses::Named => (Uses::Named, MENTION),
         };
         *self = next;
@@ -104,17 +106,23 @@ impl Meter {
     pub fn term(&mut self, term: &Term) {
         let (op, operands) = Operator::of_term(term);
         self.total += of_node(op, operands);
+        // A statement whose result is only passed on is printed as it would be without the binding.
+        if let Term::LetValues(vars, first, rest) = term
+            && let (Term::Call(..) | Term::Op(..), Term::Values(values)) = (&**first, &**rest)
+            && (vars.is_empty() && values.is_empty()
+                || matches!((&vars[..], &values[..]), ([var], [Value::Var(result)]) if var == result))
+        {
+            self.total -= of_node(Operator::Values, values.len());
+        }
         match term {
-            Term::LetValues(_, first, _) if first.children().next().is_some() => {
-                self.total += match end(first) {
-                    Term::Values(values) => -of_node(Operator::Values, values.len()),
-                    end if end.children().next().is_some() => MEETING,
-                    _ => 0,
+            Term::LetValues(_, first, _) if end(first).children().next().is_some() => self.total += MEETING,
+            Term::LetValues(vars, first, _) => {
+                if let Term::Values(values) = end(first) {
+                    self.total -= of_node(Operator::Values, values.len());
                 }
-            }
-            Term::LetValues(vars, first, _) if vars.len() == 1 => {
-                self.total -= if first.only_value().is_some() { of_node(Operator::Values, 1) } else { 0 };
-                self.unnamed(vars[0]);
+                if let [var] = vars[..] {
+                    self.unnamed(var);
+                }
             }
             Term::Case(_, arms, _) => {
                 for arm in arms {

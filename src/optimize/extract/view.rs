@@ -6,12 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cheapest::Members;
 use crate::ir::Text;
 use crate::optimize::build::Builder;
+use crate::optimize::graph::Graph;
 use crate::optimize::graph::facts::{EGraph, Facts};
 use crate::optimize::graph::language::{Node, Operator};
 use crate::optimize::graph::positions::ClassPositions;
 
 pub struct View<'g> {
     pub egraph: &'g EGraph,
+    graph: &'g Graph,
     /// By class id.
     chosen: Members<'g>,
     pub root: Id,
@@ -24,9 +26,9 @@ pub struct View<'g> {
 
 impl<'g> View<'g> {
     pub fn new(builder: &'g Builder, root: Id, chosen: Members<'g>, names: FxHashMap<Id, Text>) -> Self {
-        let egraph = &builder.graph.egraph;
+        let (graph, egraph) = (&builder.graph, &builder.graph.egraph);
         let consumed = builder.held.consumed(&builder.sites).map(|result| egraph.find(result)).collect();
-        View { egraph, chosen, root: egraph.find(root), names, positions: &builder.graph.positions, consumed }
+        View { egraph, graph, chosen, root: egraph.find(root), names, positions: &graph.positions, consumed }
     }
 
     pub fn classes(&self) -> usize {
@@ -35,6 +37,14 @@ impl<'g> View<'g> {
 
     pub fn facts(&self, id: Id) -> &'g Facts {
         &self.egraph[id].data
+    }
+
+    /// Whether mentioning the class once more takes no new variable.
+    pub fn has_name(&self, id: Id) -> bool {
+        match self.node(id).op {
+            Operator::Var(_) => self.graph.notes(id).is_aliased,
+            op => op.is_leaf(),
+        }
     }
 
     /// The class's own chosen node.

@@ -31,7 +31,7 @@ use super::analysis::contents::Contents;
 use super::analysis::effects::Effects;
 use super::extract::accounts::Accounts;
 use super::extract::size::Bytes;
-use super::limits::CHAIN_BYTES;
+use super::limits::{CHAIN_BYTES, REPEAT_BYTES};
 use super::rewrite::specialise::workers::Workers;
 use super::rules::{Native, RuleIndex, RuleSet};
 use crate::ir::{Binding, Effect, Global, Program, cells};
@@ -57,11 +57,11 @@ pub fn restructure(
     order::make_functions_eager(program);
     let mut steps =
         Steps { graph: CallGraph::new(program, rules), program, rules, round, touched: Vec::new() };
+    let room = accounts.budget_of_program() - steps.graph.reached_size(steps.program);
     let effects = steps.effects(workers);
     steps.run(Native::TailJoin, |steps| loops::join_tail_callees(steps.program, &steps.graph));
     steps.run(Native::SplitConstant, |steps| constants::split(steps.program, &effects, round));
     steps.run(Native::TieKnot, |steps| knots::tie_all(steps.program, changed, round));
-    let room = accounts.budget_of_program() - steps.graph.size();
     steps.within_bindings(changed, &Local { rules, effects: &effects, round, room });
     steps.refresh_graph(0);
     if round.may_unbox() {
@@ -199,7 +199,8 @@ impl Local<'_> {
             fired.extend((rules.allows(rule) && step()).then_some(rule))
         };
         step(Native::TailLoop, &mut || {
-            binding.function_mut().is_some_and(|function| function.loop_self_calls(name))
+            room >= REPEAT_BYTES
+                && binding.function_mut().is_some_and(|function| function.loop_self_calls(name))
         });
         if let Some(term) = binding.term_mut() {
             step(Native::LocalCell, &mut || cells::freeze(term) | cells::promote(term));

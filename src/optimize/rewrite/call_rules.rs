@@ -213,6 +213,7 @@ impl Builder<'_, '_> {
                     builder.held.consumed.extend(call.results.into_iter().map(|result| (result, site)));
                 }
                 builder.held.step_over(inner.start, builder.position);
+                builder.count_newcomers(&rule.right.body);
                 // A rule's right side allocates less than what it replaces.
                 builder.save(cost::TABLE * frequency::ITERATIONS);
                 builder.run_code(builder.library.rule_code(position), Ids::new(), &values, rest)
@@ -234,6 +235,16 @@ impl Builder<'_, '_> {
             }
             Some(_) => Ok(Verdict::Wait),
             None => Ok(verdict),
+        }
+    }
+
+    /// The bindings that only a rule's right side needs are growth too. Most dissolve, so a program with room risks it.
+    fn count_newcomers(&mut self, right_side: &Term) {
+        if self.library.terms.is_tight() && !self.is_probing() {
+            right_side.for_each_global(&mut |global| {
+                self.sites.size +=
+                    self.library.summary(global).filter(|it| it.users == 0).map_or(0, |it| it.bytes);
+            });
         }
     }
 

@@ -15,7 +15,7 @@ use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame, Next};
 use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Ids, Node, Operator};
-use crate::optimize::limits::REPEATED_TEST_NODES;
+use crate::optimize::limits::{REPEATED_TEST_NODES, REPEATED_TESTS};
 use crate::optimize::rules::Native;
 
 /// The arms of a `Case`, and the paths that have reached each. The last list is the default's.
@@ -37,18 +37,21 @@ impl<'l, 'p> Builder<'l, 'p> {
         let (Term::If(test, ..) | Term::Case(test, ..)) = term else { return false };
         let mut is_plain = true;
         test.walk(&mut |value| is_plain &= !matches!(value, Value::Lambda(_)));
-        let is_decided = is_plain
-            && test.size() <= REPEATED_TEST_NODES
-            && self.library.allows(Native::CaseOfCase)
-            && exits.iter().any(|exit| {
-                self.resume(exit);
-                self.assign(vars, &exit.values, frame);
-                let test = self.value(test, frame);
-                matches!(
-                    self.shape(test).op,
-                    Operator::Literal(_) | Operator::Prim(Prim::Construct(_) | Prim::Select)
-                )
-            });
+        if !is_plain || test.size() > REPEATED_TEST_NODES || !self.library.allows(Native::CaseOfCase) {
+            return false;
+        }
+        // Each path that does not decide an `If` gets a copy of its test, whereas those of a `Case` meet first.
+        let needs_all = matches!(term, Term::If(..)) && !self.library.terms.affords_repeats(exits.len());
+        let decides = |exit: &Exit| {
+            self.resume(exit);
+            self.assign(vars, &exit.values, frame);
+            let test = self.value(test, frame);
+            match self.shape(test).op {
+                Operator::Prim(Prim::Select) => !needs_all,
+                op => matches!(op, Operator::Literal(_) | Operator::Prim(Prim::Construct(_))),
+            }
+        };
+        let is_decided = if needs_all { exits.iter().all(decides) } else { exits.iter().any(decides) };
         is_decided && self.fire(Native::CaseOfCase)
     }
 
@@ -74,7 +77,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         match term {
             Term::If(condition, yes, no) => {
                 let mut reached = [Exits::new(), Exits::new()];
-                for exit in exits {
+                for exit in self.with_few_undecided(start, exits, vars, condition, frame) {
                     let condition = self.test_on(&exit, vars, condition, frame);
                     self.split(condition, |builder, holds| {
                         reached[usize::from(!holds)].push(builder.exit_here(exit.values.clone()));
@@ -115,6 +118,29 @@ impl<'l, 'p> Builder<'l, 'p> {
             _ => unreachable!("only a branch has a test"),
         }
         Ok(next)
+    }
+
+    /// Each path that does not decide an `If` becomes two, so along a chain of tests they have to meet again and again.
+    fn with_few_undecided(
+        &mut self,
+        start: Start,
+        exits: Exits,
+        vars: &[Var],
+        test: &'p Value,
+        frame: &Frame<'l, 'p>,
+    ) -> Exits {
+        if exits.len() <= REPEATED_TESTS {
+            return exits;
+        }
+        let (mut decided, undecided): (Exits, Exits) = exits.iter().cloned().partition(|exit| {
+            let test = self.test_on(exit, vars, test, frame);
+            matches!(self.shape(test).op, Operator::Literal(_))
+        });
+        if undecided.len() <= REPEATED_TESTS {
+            return exits;
+        }
+        decided.push(self.meet(Meeting::of_jumps(start, undecided), vars));
+        decided
     }
 
     fn test_on(&mut self, exit: &Exit, vars: &[Var], test: &'p Value, frame: &Frame<'l, 'p>) -> Id {

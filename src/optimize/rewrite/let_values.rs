@@ -176,7 +176,9 @@ impl<'l, 'p> Builder<'l, 'p> {
                 has_lambda |= matches!(value, Value::Lambda(_));
             });
         }
-        let is_small = !has_lambda && operations <= 2 && values.len() <= 8 && term.size() <= values.len() + 5;
+        let most = if self.library.terms.is_tight() { 0 } else { 2 };
+        let is_small =
+            !has_lambda && operations <= most && values.len() <= 8 && term.size() <= values.len() + 5;
         is_small && self.fire(if operations == 0 { Native::FloatLet } else { Native::SinkRead })
     }
 

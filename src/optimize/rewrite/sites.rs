@@ -103,6 +103,8 @@ pub struct Sites {
     pub saved: f32,
     /// The growth that the user has asked for.
     pub exempt: Bytes,
+    /// How many results have had several uses so far. `size` leaves out the variables that this takes.
+    pub named: u32,
     pub moved: Vec<Moved>,
     /// The values that `size` includes, in order.
     pub counted: Vec<Id>,
@@ -294,7 +296,7 @@ impl Builder<'_, '_> {
             return self.total_call_as_value(callee, context).unwrap_or_else(|| self.call(callee, context));
         }
         let (start, since, key) = (self.start(), self.graph.next_class(), self.site_key(callee));
-        let trial = self.begin_site(callee, context.arguments, fallback);
+        let (trial, named) = (self.begin_site(callee, context.arguments, fallback), self.sites.named);
         work(self)?;
         let results: SmallVec<[Id; 8]> =
             self.exits[start.waiting..].iter().flat_map(|exit| exit.values.iter().copied()).collect();
@@ -309,7 +311,7 @@ impl Builder<'_, '_> {
         }
         if demand == Demand::User && is_complete {
             let growth = self.sites[trial.site].growth;
-            self.sites.exempt += growth;
+            self.sites.exempt += growth + size::NAMING * Bytes::from(self.sites.named - named);
             self.sites.size -= growth;
             return Ok(());
         }
@@ -364,6 +366,7 @@ impl Builder<'_, '_> {
             return Ok(());
         };
         let exits = self.exits_since(start);
+        self.sites[site].growth += if exits.len() > 1 { size::MEETING } else { 0 };
         let results: Ids = vars.iter().map(|var| self.graph.fresh_var(var.name)).collect();
         let passed: Vec<Ids> = exits.iter().map(|exit| exit.values.clone()).collect();
         self.end_paths(&exits, Operator::Values, &passed, &results);

@@ -45,7 +45,9 @@ fn all_batches() {
 }
 
 fn run_batch(suite: &Path, seed: u64, programs: u32) -> Result<Tally, String> {
-    let mut command = Command::new(suite);
+    // A fault that takes all memory must fail its own batch alone.
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"ulimit -v 8388608 && exec timeout 1800 "$@""#, "sh"]).arg(suite);
     command.args(["--exact", "generated::long_run::one_batch", "--ignored", "--nocapture"]);
     command.env("MOONEGG_SEED", seed.to_string()).env("MOONEGG_CASES", programs.to_string());
     let stdout = Ran::of(command.env("RAYON_NUM_THREADS", "1")).result()?;

@@ -105,7 +105,10 @@ impl Builder<'_, '_> {
         if !is_closure && self.graph.as_global(root).is_none() || applied > 0 && !may_uncurry {
             return None;
         }
-        if is_closure && self.stays_in_place(root) {
+        // A closure whose own body needs it has no form but an instance, whatever that costs.
+        let is_needed_by_itself =
+            matches!(self.graph.notes(root).opening, Opening::UnderWay | Opening::Circular);
+        if is_closure && self.stays_in_place(root) && !is_needed_by_itself {
             return None;
         }
         let taken = if may_uncurry && self.may_return_function(callee) {

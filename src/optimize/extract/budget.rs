@@ -154,9 +154,10 @@ impl Terms {
         !self.affords_repeats(2)
     }
 
-    /// Sizes are estimates, so while there is room, this much growth counts as none.
-    pub fn tolerance(self) -> Bytes {
-        if self.has_room { TOLERANCE } else { 0 }
+    /// Sizes are estimates, so while there is room, this much growth counts as none. `so_far` is the sum of what has
+    /// counted as none in the same graph.
+    pub fn tolerance(self, so_far: Bytes) -> Bytes {
+        if self.has_room && so_far < self.slack / 2 { TOLERANCE } else { 0 }
     }
 }
 

@@ -106,13 +106,8 @@ impl Meter {
     pub fn term(&mut self, term: &Term) {
         let (op, operands) = Operator::of_term(term);
         self.total += of_node(op, operands);
-        // A statement whose result is only passed on is printed as it would be without the binding.
-        if let Term::LetValues(vars, first, rest) = term
-            && let (Term::Call(..) | Term::Op(..), Term::Values(values)) = (&**first, &**rest)
-            && (vars.is_empty() && values.is_empty()
-                || matches!((&vars[..], &values[..]), ([var], [Value::Var(result)]) if var == result))
-        {
-            self.total -= of_node(Operator::Values, values.len());
+        if passed_on(term).is_some() {
+            self.total -= of_node(Operator::Values, operands);
         }
         match term {
             Term::LetValues(_, first, _) if end(first).children().next().is_some() => self.total += MEETING,
@@ -151,10 +146,21 @@ impl Meter {
     }
 }
 
+/// The statement of a term that only passes its result on, and so is printed as that statement.
+fn passed_on(term: &Term) -> Option<&Term> {
+    let Term::LetValues(vars, first, rest) = term else { return None };
+    let (Term::Call(..) | Term::Op(..), Term::Values(values)) = (&**first, &**rest) else { return None };
+    match (&vars[..], &values[..]) {
+        ([], []) => Some(first),
+        ([var], [Value::Var(result)]) if var == result => Some(first),
+        _ => None,
+    }
+}
+
 /// What comes after the term's statements, which are printed in line.
 fn end(mut term: &Term) -> &Term {
     while let Term::LetValues(_, _, rest) = term {
-        term = rest;
+        term = passed_on(term).unwrap_or(rest);
     }
     term
 }

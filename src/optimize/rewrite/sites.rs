@@ -101,6 +101,8 @@ pub struct Sites {
     pub size: Bytes,
     /// The time that the folds so far have saved, likewise.
     pub saved: f32,
+    /// The net growth of the sites that have left no choice.
+    tolerated: Bytes,
     /// The growth that the user has asked for.
     pub exempt: Bytes,
     /// How many results have had several uses so far. `size` leaves out the variables that this takes.
@@ -244,11 +246,14 @@ impl Builder<'_, '_> {
         let saved = if self.fuel.is_spent() { 0.0 } else { saved };
         // No price divides sites of equal worth, so the earlier count as a little better.
         let saved = saved * (1.0 - (trial.site.0 % 1024) as f32 * 8.0 * f32::EPSILON);
+        let growth = size + unwritten - trial.call;
+        let has_grown =
+            growth > if saved > 0.0 { self.library.terms.tolerance(self.sites.tolerated) } else { 0 };
+        self.sites.tolerated += if has_grown { 0 } else { growth };
         let site = &mut self.sites[trial.site];
-        site.growth = size + unwritten - trial.call;
+        site.growth = growth;
         site.expansion = Expansion::Code { saved };
         site.moved.end = moved;
-        let has_grown = site.growth > if saved > 0.0 { self.library.terms.tolerance() } else { 0 };
         self.sites.innermost = site.parent;
         if self.sites.innermost.is_none() {
             self.fuel.leave_site();

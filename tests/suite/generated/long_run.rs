@@ -4,16 +4,15 @@
 //! programs are the same on any number of cores.
 
 use std::path::Path;
-use std::process::Command;
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use rayon::prelude::*;
 
 use super::setting;
 use super::tally::{BATCH, Tally};
-use crate::support::Ran;
+use crate::support::{Ran, limited};
 
 const PROGRAMS: u32 = 500_000;
 /// Starts the line on which a batch gives its tally.
@@ -46,9 +45,8 @@ fn all_batches() {
 
 fn run_batch(suite: &Path, seed: u64, programs: u32) -> Result<Tally, String> {
     // A fault that takes all memory must fail its own batch alone.
-    let mut command = Command::new("sh");
-    command.args(["-c", r#"ulimit -v 8388608 && exec timeout 1800 "$@""#, "sh"]).arg(suite);
-    command.args(["--exact", "generated::long_run::one_batch", "--ignored", "--nocapture"]);
+    let mut command = limited(8, Duration::from_mins(30));
+    command.arg(suite).args(["--exact", "generated::long_run::one_batch", "--ignored", "--nocapture"]);
     command.env("MOONEGG_SEED", seed.to_string()).env("MOONEGG_CASES", programs.to_string());
     let stdout = Ran::of(command.env("RAYON_NUM_THREADS", "1")).result()?;
     Ok(serde_json::from_str(stdout.lines().find_map(|line| line.strip_prefix(TALLY_MARK)).unwrap()).unwrap())

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Mutex;
+use std::time::Duration;
 use std::{env, fs};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_moonegg");
@@ -42,4 +44,12 @@ pub fn names_in(folder: &Path, suffix: &str) -> Vec<String> {
     let names =
         entries.flatten().filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(suffix)?.into()));
     names.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Runs its arguments as a command, with so much memory and time.
+pub fn limited(gigabytes: u32, time: Duration) -> Command {
+    let script = format!(r#"ulimit -v {} && exec timeout {} "$@""#, gigabytes << 20, time.as_secs());
+    let mut command = Command::new("sh");
+    command.args(["-c", &script, "sh"]);
+    command
 }

@@ -7,7 +7,7 @@ mod project;
 mod vm;
 
 pub use build::{Build, within_budget};
-pub use machine::{BINARY, is_installed, names_in, read, repository, skipped};
+pub use machine::{BINARY, is_installed, limited, names_in, read, repository, skipped};
 pub use outcome::{Ran, assert_holds, check_all};
 pub use project::Project;
 pub use vm::{Vm, has_locale};

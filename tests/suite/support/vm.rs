@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::time::Duration;
 use std::{env, fs};
 
 use tempfile::TempDir;
 
-use super::machine::{BINARY, skipped};
+use super::machine::{BINARY, limited, skipped};
 use super::outcome::Ran;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +45,7 @@ impl Vm {
             return None;
         };
         let folder = TempDir::new().expect("a temporary folder");
-        let mut command = Command::new("sh");
-        command.args(["-c", r#"ulimit -v 4194304 && exec timeout 120 "$@""#, "sh"]);
+        let mut command = limited(4, Duration::from_mins(2));
         command.args(vm).arg(file).args(arguments).current_dir(&folder);
         Some(Ran::of(command.envs(locales().map(|folder| ("LOCPATH", folder)))))
     }

@@ -273,15 +273,9 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
             library.owner(**unit).and_then(|it| self.jobs.get_index_of(&it)).is_some_and(|at| live[at])
         };
         self.kept_apart.extend(claims.iter().flat_map(|claim| &claim.absorbed).filter(lives_on));
-        let mut again = Vec::new();
-        self.jobs.retain(|&name, job| {
-            let stands = !job.claim.absorbed.iter().any(|unit| self.kept_apart.contains(unit));
-            again.extend((!stands).then_some(name));
-            stands
-        });
-        let has_any = !again.is_empty();
-        self.explore(again);
-        has_any
+        let has_moved = |claim: &&Claim| claim.absorbed.iter().any(|unit| self.kept_apart.contains(unit));
+        let again = self.jobs.values().map(|job| &job.claim).filter(has_moved).map(|claim| claim.name);
+        self.build_again(again.collect())
     }
 
     /// A local function that has become several instances, as for calls of different lengths, has been copied too. If the
@@ -299,10 +293,15 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
         };
         let mut again: Vec<Global> = claims.into_iter().filter(lifts_twice).map(|claim| claim.name).collect();
         again.retain(|&name| self.closures_in_place.insert(name));
-        self.jobs.retain(|name, _| !again.contains(name));
-        let has_any = !again.is_empty();
-        self.explore(again);
-        has_any
+        self.build_again(again)
+    }
+
+    /// Returns whether there were any.
+    fn build_again(&mut self, names: Vec<Global>) -> bool {
+        let stale: FxHashSet<Global> = names.iter().copied().collect();
+        self.jobs.retain(|name, _| !stale.contains(name));
+        self.explore(names);
+        !stale.is_empty()
     }
 
     /// Emits the live graphs that are still open. Returns whether there were any.

@@ -17,6 +17,7 @@ use super::extract::size::Bytes;
 use super::graph::facts::Trust;
 use super::limits::{MINOR_SHRINKING, TRADING_ROUND};
 use super::names;
+use super::passes::room::Room;
 use super::passes::{self, Restructured, continuations, order};
 use super::rewrite::specialise::workers::Workers;
 use super::round::{self, Outcome, Outcomes};
@@ -75,7 +76,7 @@ impl<'s> Driver<'s> {
     /// The budget is still measured from the library's own code.
     fn replace_library(&mut self) {
         if self.settings.rules.allows(Native::ReplaceLibrary) {
-            let room = self.accounts.budget_of_program() - self.accounts.source();
+            let room = Room(self.accounts.budget_of_program() - self.accounts.source());
             for name in passes::library::replace(&mut self.program, room) {
                 self.ledger.count(name, Native::ReplaceLibrary as usize, 1);
                 self.graph = None;

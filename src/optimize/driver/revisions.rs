@@ -7,6 +7,7 @@ use crate::optimize::extract::accounts::Accounts;
 use crate::optimize::extract::size;
 use crate::optimize::graph::facts::Trust;
 use crate::optimize::passes::free;
+use crate::optimize::passes::room::Room;
 use crate::optimize::rules::Native;
 use crate::optimize::{Error, OPENING, Settings};
 
@@ -52,7 +53,7 @@ impl Driver<'_> {
 
         if rules.allows(Native::FuseInterpreter) {
             let graph = CallGraph::new(&self.program, rules);
-            let room = self.accounts.for_choices() - graph.size();
+            let room = Room(self.accounts.for_choices() - graph.size());
             let revised = free::exposure::expose_views(&mut self.program, &graph, room);
             self.revise(Native::FuseInterpreter, revised);
             self.run_stages(&OPENING[1..])?;

@@ -13,6 +13,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
+use super::room::Room;
 use crate::ir::{
     Arm, Binding, Body, Ctor, CtorDecl, DataType, Effect, Global, Label, Lambda, Prim, Term, Text, Value,
     Var, VarSupply,
@@ -20,14 +21,20 @@ use crate::ir::{
 use crate::optimize::Round;
 use crate::optimize::analysis::effects;
 use crate::optimize::analysis::effects::Effects;
-use crate::optimize::limits::{CHAIN_LOOP_NODES, LINK_VARS};
+use crate::optimize::limits::{CHAIN_BYTES, CHAIN_LOOP_NODES, LINK_VARS};
 use crate::optimize::names;
 
 /// With the number of fields, it names the module of a chain's type.
 const MODULE: &str = "Moonegg.Chain";
 
 /// Returns the functions that run the chains of the binding `name`.
-pub fn run_as_data(name: Global, term: &mut Term, effects: &Effects, round: Round) -> Vec<(Global, Binding)> {
+pub fn run_as_data(
+    name: Global,
+    term: &mut Term,
+    effects: &Effects,
+    round: Round,
+    room: &mut Room,
+) -> Vec<(Global, Binding)> {
     let mut has_candidate = false;
     term.walk(&mut |term| {
         has_candidate |=
@@ -38,7 +45,7 @@ pub fn run_as_data(name: Global, term: &mut Term, effects: &Effects, round: Roun
     }
     let (mut supply, mut runners) = (VarSupply::after(term), Vec::new());
     term.walk_mut(&mut |term| {
-        if let Some(chain) = Chain::find(term) {
+        if let Some(chain) = Chain::find(term).filter(|_| room.take(CHAIN_BYTES)) {
             let runner =
                 names::provisional(name, Some(Text::new("run")), (MODULE, name, round, runners.len()));
             let function = chain.convert(term, runner, effects, &mut supply);

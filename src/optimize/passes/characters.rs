@@ -13,6 +13,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::room::Room;
 use crate::ir::{
     Binding, Body, Global, Lambda, Op, Prim, Program, Purity, RawLua, Term, Text, Value, Var, VarSupply,
 };
@@ -37,7 +38,7 @@ pub fn index_strings(program: &mut Program, budget: Bytes) -> Vec<Global> {
     let mut support = Binding::new(Body::Lua(RawLua::applied(include_str!("characters.lua"), NAMES, &given)));
     support.promises.purity = Purity::Total;
     let sizes = program.bindings.iter().chain([(&characters, &support)]);
-    let mut room = budget - sizes.map(|(&name, binding)| size::of_binding(name, binding)).sum::<Bytes>();
+    let mut room = Room(budget - sizes.map(|(&name, it)| size::of_binding(name, it)).sum::<Bytes>());
 
     let mut changed = Vec::new();
     for (&name, binding) in &mut program.bindings {
@@ -53,8 +54,7 @@ pub fn index_strings(program: &mut Program, budget: Bytes) -> Vec<Global> {
             }
         });
         let growth = size::of_binding(name, &indexed) - size::of_binding(name, binding);
-        if indexer.has_changed && growth <= room {
-            room -= growth;
+        if indexer.has_changed && room.take(growth) {
             *binding = indexed;
             changed.push(name);
         }

@@ -17,6 +17,7 @@ pub mod loops;
 pub mod order;
 pub mod overflows;
 mod raw;
+pub mod room;
 pub mod sinking;
 pub mod unbox;
 pub mod updates;
@@ -24,17 +25,17 @@ pub mod updates;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use self::room::Room;
 use self::sinking::Sunk;
 use super::Round;
 use super::analysis::call_graph::CallGraph;
 use super::analysis::contents::Contents;
 use super::analysis::effects::Effects;
 use super::extract::accounts::Accounts;
-use super::extract::size::Bytes;
-use super::limits::{CHAIN_BYTES, REPEAT_BYTES};
+use super::limits::REPEAT_BYTES;
 use super::rewrite::specialise::workers::Workers;
 use super::rules::{Native, RuleIndex, RuleSet};
-use crate::ir::{Binding, Effect, Global, Program, cells};
+use crate::ir::{Binding, Effect, Global, Program, Term, cells};
 
 pub struct Restructured {
     /// The bindings that a step has changed or added, each with that step's rule.
@@ -57,12 +58,12 @@ pub fn restructure(
     order::make_functions_eager(program);
     let mut steps =
         Steps { graph: CallGraph::new(program, rules), program, rules, round, touched: Vec::new() };
-    let room = accounts.budget_of_program() - steps.graph.reached_size(steps.program);
+    let room = Room(accounts.slack(steps.graph.reached_size(steps.program)));
     let effects = steps.effects(workers);
     steps.run(Native::TailJoin, |steps| loops::join_tail_callees(steps.program, &steps.graph));
     steps.run(Native::SplitConstant, |steps| constants::split(steps.program, &effects, round));
     steps.run(Native::TieKnot, |steps| knots::tie_all(steps.program, changed, round));
-    steps.within_bindings(changed, &Local { rules, effects: &effects, round, room });
+    steps.within_bindings(changed, &effects, room);
     steps.refresh_graph(0);
     if round.may_unbox() {
         steps.shrink(changed, workers);
@@ -71,6 +72,9 @@ pub fn restructure(
     let is_waiting = !round.may_unbox() || has_room && steps.across_bindings(changed, workers);
     Restructured { touched: steps.touched, is_waiting, graph: steps.graph }
 }
+
+/// Returns whether it has changed the term.
+type TermStep<'a> = dyn Fn(&mut Term) -> bool + Sync + 'a;
 
 struct Steps<'a> {
     program: &'a mut Program,
@@ -104,22 +108,67 @@ impl Steps<'_> {
         }
     }
 
-    fn within_bindings(&mut self, changed: &FxHashSet<Global>, local: &Local) {
-        let joined: FxHashSet<Global> = self.touched.iter().map(|entry| entry.0).collect();
-        let is_due = |name: &Global| changed.contains(name) || joined.contains(name);
-        let due: Vec<_> = self.program.bindings.iter_mut().filter(|entry| is_due(entry.0)).collect();
-        let outcomes: Vec<_> =
-            (due.into_par_iter()).map(|(&name, binding)| (name, local.run(name, binding))).collect();
-        for (name, (fired, added)) in outcomes {
-            self.touched.extend(fired.into_iter().map(|rule| (name, rule)));
-            for (name, mut binding) in added {
-                let fired = local.run(name, &mut binding);
-                self.touched
-                    .extend(fired.0.into_iter().chain([Native::ChainAsData]).map(|rule| (name, rule)));
-                self.program.bindings.insert(name, binding);
-                self.program.bindings.extend(fired.1);
-            }
+    /// The steps that add code take their turns at `room`, so only the others run in parallel.
+    fn within_bindings(&mut self, changed: &FxHashSet<Global>, effects: &Effects, mut room: Room) {
+        let round = self.round;
+        let mut due = changed.clone();
+        due.extend(self.touched.iter().map(|entry| entry.0));
+        while !due.is_empty() {
+            self.in_turn(&due, Native::TailLoop, |name, binding| {
+                let Some(function) = binding.function_mut() else { return false };
+                room.spend_on(REPEAT_BYTES, || function.loop_self_calls(name))
+            });
+            self.in_parallel(
+                &due,
+                &[
+                    (Native::LocalCell, &|term| cells::freeze(term) | cells::promote(term)),
+                    (Native::FuseLoops, &|term| fusion::fuse_loops(term, effects, round.trust)),
+                    (Native::DelayChoice, &arity::delay_choices),
+                ],
+            );
+            let mut runners = Vec::new();
+            self.in_turn(&due, Native::ChainAsData, |name, binding| {
+                let (Some(term), known) = (binding.term_mut(), runners.len()) else { return false };
+                runners.extend(chains::run_as_data(name, term, effects, round, &mut room));
+                runners.len() > known
+            });
+            self.in_parallel(
+                &due,
+                &[
+                    (Native::SinkBranch, &|term| sinking::sink(term, Sunk::Branches, effects)),
+                    (Native::SinkMaker, &|term| sinking::sink(term, Sunk::Calls, effects)),
+                    (Native::SinkTotal, &|term| sinking::sink(term, Sunk::Totals, effects)),
+                    (Native::SettledLoop, &|term| early_exit::exit_settled_loops(term, effects)),
+                ],
+            );
+            due = runners.iter().map(|runner| runner.0).collect();
+            self.touched.extend(runners.iter().map(|runner| (runner.0, Native::ChainAsData)));
+            self.program.bindings.extend(runners);
         }
+    }
+
+    fn in_turn(
+        &mut self,
+        due: &FxHashSet<Global>,
+        rule: Native,
+        mut step: impl FnMut(Global, &mut Binding) -> bool,
+    ) {
+        self.run(rule, |steps| {
+            let bindings = steps.program.bindings.iter_mut();
+            bindings
+                .filter_map(|(&name, it)| (due.contains(&name) && step(name, it)).then_some(name))
+                .collect()
+        });
+    }
+
+    fn in_parallel(&mut self, due: &FxHashSet<Global>, steps: &[(Native, &TermStep)]) {
+        let rules = self.rules;
+        let due = self.program.bindings.iter_mut().filter(|entry| due.contains(entry.0));
+        let terms: Vec<_> = due.filter_map(|(&name, binding)| Some((name, binding.term_mut()?))).collect();
+        self.touched.par_extend(terms.into_par_iter().flat_map_iter(|(name, term)| {
+            let fired = steps.iter().filter(move |(rule, step)| rules.allows(*rule) && step(term));
+            fired.map(move |&(rule, _)| (name, rule))
+        }));
     }
 
     /// The steps that only take code away.
@@ -178,45 +227,5 @@ impl Steps<'_> {
         };
         let pairs = workers.pairs().filter(|_| self.round.may_wait());
         pairs.filter(is_waiting).flat_map(<[Global; 2]>::from).collect()
-    }
-}
-
-/// The steps that stay within one binding.
-struct Local<'a> {
-    rules: &'a RuleSet,
-    effects: &'a Effects<'a>,
-    round: Round,
-    /// What is left of the program's budget.
-    room: Bytes,
-}
-
-impl Local<'_> {
-    /// The rules that fired, and the functions that the binding has shed.
-    fn run(&self, name: Global, binding: &mut Binding) -> (Vec<Native>, Vec<(Global, Binding)>) {
-        let Local { rules, effects, round, room } = *self;
-        let (mut fired, mut added) = (Vec::new(), Vec::new());
-        let mut step = |rule, step: &mut dyn FnMut() -> bool| {
-            fired.extend((rules.allows(rule) && step()).then_some(rule))
-        };
-        step(Native::TailLoop, &mut || {
-            room >= REPEAT_BYTES
-                && binding.function_mut().is_some_and(|function| function.loop_self_calls(name))
-        });
-        if let Some(term) = binding.term_mut() {
-            step(Native::LocalCell, &mut || cells::freeze(term) | cells::promote(term));
-            step(Native::FuseLoops, &mut || fusion::fuse_loops(term, effects, round.trust));
-            step(Native::DelayChoice, &mut || arity::delay_choices(term));
-            step(Native::ChainAsData, &mut || {
-                if room >= CHAIN_BYTES {
-                    added = chains::run_as_data(name, term, effects, round);
-                }
-                !added.is_empty()
-            });
-            step(Native::SinkBranch, &mut || sinking::sink(term, Sunk::Branches, effects));
-            step(Native::SinkMaker, &mut || sinking::sink(term, Sunk::Calls, effects));
-            step(Native::SinkTotal, &mut || sinking::sink(term, Sunk::Totals, effects));
-            step(Native::SettledLoop, &mut || early_exit::exit_settled_loops(term, effects));
-        }
-        (fired, added)
     }
 }

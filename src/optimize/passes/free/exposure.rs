@@ -10,8 +10,9 @@ use crate::ir::{Global, Program, Term, Value, VarSupply};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::limits::VIEWER_NODES;
+use crate::optimize::passes::room::Room;
 
-pub fn expose_views(program: &mut Program, graph: &CallGraph, mut room: Bytes) -> Revised {
+pub fn expose_views(program: &mut Program, graph: &CallGraph, mut room: Room) -> Revised {
     let (view, mut viewers) = (own("view"), FxHashMap::<Global, (Value, Bytes)>::default());
     for ((&name, binding), node) in program.bindings.iter().zip(&graph.nodes) {
         if let Some(function) = binding.function().filter(|it| as_view(&it.body, view).is_some())
@@ -25,17 +26,16 @@ pub fn expose_views(program: &mut Program, graph: &CallGraph, mut room: Bytes) -
     let mut callers = users(program, &viewers.keys().copied().collect::<Vec<_>>());
     callers.retain(|name| {
         let Some(term) = program.bindings[name].term_mut() else { return false };
-        let (mut supply, before) = (VarSupply::after(term), room);
+        let (mut supply, before) = (VarSupply::after(term), room.0);
         term.walk_mut(&mut |term| {
             if let Term::Call(callee, _) = term
                 && let Value::Global(global) = callee
-                && let Some((viewer, bytes)) = viewers.get(global).filter(|found| found.1 <= room)
+                && let Some((viewer, _)) = viewers.get(global).filter(|found| room.take(found.1))
             {
                 *callee = copying::copy_value(viewer, &mut supply);
-                room -= bytes;
             }
         });
-        room < before
+        room.0 < before
     });
     callers
 }

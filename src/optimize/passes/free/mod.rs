@@ -36,6 +36,7 @@ use self::commands::Commands;
 use self::forms::{Revised, install, own, parse, users};
 use self::interpreters::Interpreter;
 use self::steps::Plan;
+use super::room::Room;
 use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::analysis::effects::Effects;
@@ -90,7 +91,7 @@ pub fn fuse(program: &mut Program, held: &[Global], rules: &RuleSet, mut room: B
     let mut added = frames::runtime(&plan.frames);
     added.extend(plan.functions);
     room -= added.iter().map(|(name, binding)| size::of_binding(*name, binding)).sum::<Bytes>();
-    added.extend(steps::call_in_place(program, &touched, &plan.routes, room));
+    added.extend(steps::call_in_place(program, &touched, &plan.routes, Room(room)));
     revised.extend(touched);
     revised.extend(added.iter().map(|entry| entry.0));
     program.bindings.extend(added);

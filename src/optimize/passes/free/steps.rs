@@ -23,6 +23,7 @@ use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::limits::{CAPTURE_BYTES, LINK_VARS, SITE_BYTES, SMALL_RESULT_NODES};
 use crate::optimize::names;
 use crate::optimize::passes::chains;
+use crate::optimize::passes::room::Room;
 
 /// How a command is given.
 #[derive(Clone, Copy)]
@@ -327,7 +328,7 @@ pub fn call_in_place(
     program: &mut Program,
     bindings: &[Global],
     routes: &FxHashMap<Global, Route>,
-    mut room: Bytes,
+    mut room: Room,
 ) -> Vec<(Global, Binding)> {
     let mut lifted = Vec::new();
     for &owner in bindings {
@@ -339,10 +340,9 @@ pub fn call_in_place(
             if let Route::Tried { .. } = route {
                 let captured = if k.size() > SMALL_RESULT_NODES { chains::free_vars(k) } else { Vec::new() };
                 let cost = SITE_BYTES + captured.len() as Bytes * CAPTURE_BYTES + 3 * size::of_header(owner);
-                if room < cost || captured.len() > LINK_VARS {
+                if captured.len() > LINK_VARS || !room.take(cost) {
                     return;
                 }
-                room -= cost;
                 let name = names::provisional(owner, Some(Text::new("next")), (owner, lifted.len()));
                 lifted
                     .extend(lift(k, captured, name, &mut supply).map(|lambda| (name, kept_function(lambda))));

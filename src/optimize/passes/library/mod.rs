@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 
+use super::room::Room;
 use crate::ir::{Binding, Body, DataType, Global, Program, Text, print, read};
 use crate::optimize::extract::size::{self, Bytes};
 
@@ -60,7 +61,7 @@ static LIBRARIES: [Replacements; 6] = [
 ];
 
 /// Returns the bindings that have new code. Together they add no more than `room` to the program.
-pub fn replace(program: &mut Program, mut room: Bytes) -> Vec<Global> {
+pub fn replace(program: &mut Program, mut room: Room) -> Vec<Global> {
     let mut replaced = Vec::new();
     for library in &LIBRARIES {
         let mut due: Vec<Global> = library.functions.iter().map(Global::new).collect();
@@ -78,10 +79,9 @@ pub fn replace(program: &mut Program, mut room: Bytes) -> Vec<Global> {
             let added = needed.iter().filter(|&&it| it == name || !program.bindings.contains_key(&it));
             let growth = added.map(|it| size::of_binding(*it, &library.code.bindings[it])).sum::<Bytes>()
                 - size::of_binding(name, &program.bindings[&name]);
-            if growth > room {
+            if !room.take(growth) {
                 continue;
             }
-            room -= growth;
             let place = program.bindings.get_index_of(&name).expect("only linked functions are due");
             for helper in needed {
                 if !program.bindings.contains_key(&helper) {

@@ -11,7 +11,6 @@ mod moves;
 mod prepends;
 mod rests;
 mod reversals;
-mod room;
 mod sharing;
 mod strings;
 mod support;
@@ -25,10 +24,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::forms::call_of;
-use self::room::Room;
 use self::support::{SUPPORT, add_support, lacking};
 use crate::ir::{Binding, Global, Program, Term};
 use crate::optimize::extract::size::{self, Bytes};
+use crate::optimize::passes::room::Room;
 use crate::optimize::rules::{Native, RuleSet};
 
 /// Kept free for the errors of the estimates.

@@ -11,10 +11,10 @@ use super::arrays::{CONCAT, arguments};
 use super::carried::{self, Carried};
 use super::forms::{UNIT, call, truthy};
 use super::moves::Moves;
-use super::room::Room;
 use super::sharing::{self, Mentions, Use, Uses};
 use crate::ir::{Term, Value, VarSupply};
 use crate::optimize::extract::size::Bytes;
+use crate::optimize::passes::room::Room;
 
 /// The most that a use of such an array adds.
 const USE_BYTES: Bytes = 80;

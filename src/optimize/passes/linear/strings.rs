@@ -14,10 +14,10 @@ use rustc_hash::FxHashSet;
 
 use super::forms::{Side, UNIT, call, emptiness_tested, empty_string, int, truthy, var_of};
 use super::moves::{self, Companions, Mover, Moves, Source, Steps};
-use super::room::Room;
 use super::sharing::{self, Mentions, Use, Uses};
 use crate::ir::{Op, Prim, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
+use crate::optimize::passes::room::Room;
 
 /// Lua 5.1 hashes only a sample of a longer string, so that many which are alike collide.
 const SPILLED_BYTES: i64 = 64;

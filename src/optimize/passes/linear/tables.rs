@@ -13,10 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arrays::{CONCAT, COPY, COPY_RANGE, SLICE, arguments};
 use super::forms::{FALSE, call, call_of, int, var_of};
 use super::moves::{self, Companions, Mover, Moves, Source, Steps};
-use super::room::Room;
 use super::sharing::{self, Use, Uses};
 use crate::ir::{Literal, Op, Term, Value, Var, VarSupply};
 use crate::optimize::extract::size::Bytes;
+use crate::optimize::passes::room::Room;
 
 /// What each way into a variable with a flag adds, and each copy that tests one.
 const MOVE_BYTES: Bytes = 30;

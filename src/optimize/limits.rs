@@ -206,6 +206,8 @@ pub const CONSUMED_PATHS: usize = 8;
 pub const REPEATED_TEST_NODES: usize = 8;
 /// The most paths that get a copy of a test which they do not decide.
 pub const REPEATED_TESTS: usize = 4;
+/// The most sides of nested `select`s that a test of their constructor is copied into.
+pub const SELECTED_SIDES: usize = 64;
 /// The most nodes of a test that moves out of its branch, into an `and` or an `or`.
 pub const MERGED_NODES: usize = 64;
 /// How many of the branches that have evaluated a node are searched for one that encloses this one.

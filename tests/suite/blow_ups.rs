@@ -1,6 +1,6 @@
 //! Programs and rules that would unfold without end. Each must compile, in few e-nodes, to a program that does the same.
 
-use moonegg::optimize::{RuleSet, Settings};
+use moonegg::optimize::{Growth, RuleSet, Settings};
 use moonegg::threads::with_deep_stack;
 
 use crate::agreement;
@@ -12,9 +12,13 @@ const MAX_ENODES: usize = 3_000_000;
 fn stays_small(bindings: &str, main: &str, user_rules: &str) {
     let mut rules = RuleSet::default();
     rules.add(user_rules).unwrap();
+    stays_small_with(bindings, main, Settings { rules, ..Settings::default() });
+}
+
+fn stays_small_with(bindings: &str, main: &str, settings: Settings) {
     let stats = with_deep_stack(|| {
         let program = LIBRARY.with_main(bindings, main);
-        agreement::check(&program, None, &Settings { rules, lint: true, ..Settings::default() })
+        agreement::check(&program, None, &Settings { lint: true, ..settings })
     });
     let stats = stats.unwrap_or_else(|fault| panic!("{fault}")).expect("the program ends");
     let enodes: usize = stats.bindings.iter().map(|binding| binding.enodes).sum();
@@ -92,7 +96,24 @@ fn doubling_paths() {
     let link =
         |i: usize| format!("(x{} (if (eq x{i} {}) (bit.xor x{i} n) (bit.xor x{i} {i})))", i + 1, i + 500);
     let chain: String = (0..40).map(link).collect();
-    stays_small("", &format!("(let (x0 (if never 1 (Ffi.log n))) {chain} x40)"), "");
+    let main = format!("(let (x0 (if never 1 (Ffi.log n))) {chain} x40)");
+    // A small budget ends the doubling by itself.
+    for growth in [Growth::DEFAULT, Growth { percent: 25, floor: 100_000_000 }] {
+        stays_small_with("", &main, Settings { growth, ..Settings::default() });
+    }
+}
+
+#[test]
+fn selects_that_share_their_sides() {
+    let swap = |i: usize| {
+        let next = i + 1;
+        format!("(a{next} (select (eq n {i}) b{i} a{i})) (b{next} (select (int.lt n {i}) a{i} b{i}))")
+    };
+    let chain: String = (0..40).map(swap).collect();
+    for test in ["(case a40 ((Data.Maybe.Just x) x) (else 0))", "(if (is Data.Maybe.Just a40) 1 0)"] {
+        let start = "(a0 (new Data.Maybe.Just n)) (b0 (new Data.Maybe.Nothing))";
+        stays_small("", &format!("(let {start} {chain} {test})"), "");
+    }
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame, Next};
 use crate::optimize::extract::cost;
 use crate::optimize::graph::language::{Ids, Node, Operator};
-use crate::optimize::limits::{REPEATED_TEST_NODES, REPEATED_TESTS};
+use crate::optimize::limits::{REPEATED_TEST_NODES, REPEATED_TESTS, SELECTED_SIDES};
 use crate::optimize::rules::Native;
 
 /// The arms of a `Case`, and the paths that have reached each. The last list is the default's.
@@ -43,9 +43,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         // Each path that does not decide an `If` gets a copy of its test, whereas those of a `Case` meet first.
         let needs_all = matches!(term, Term::If(..)) && !self.library.terms.affords_repeats(exits.len());
         let decides = |exit: &Exit| {
-            self.resume(exit);
-            self.assign(vars, &exit.values, frame);
-            let test = self.value(test, frame);
+            let test = self.test_on(exit, vars, test, frame);
             match self.shape(test).op {
                 Operator::Prim(Prim::Select) => !needs_all,
                 op => matches!(op, Operator::Literal(_) | Operator::Prim(Prim::Construct(_))),
@@ -192,7 +190,9 @@ impl<'l, 'p> Builder<'l, 'p> {
                 routes.reached[arm.unwrap_or(routes.arms.len())].push(self.exit_here(values));
                 true
             }
-            (Operator::Prim(Prim::Select), &[condition, first, second]) if self.fire(Native::KnownCase) => {
+            (Operator::Prim(Prim::Select), &[condition, first, second])
+                if self.has_few_sides(scrutinee) && self.fire(Native::KnownCase) =>
+            {
                 self.split(condition, |builder, holds| {
                     let side = if holds { first } else { second };
                     if !builder.route(side, carried, true, routes) {
@@ -204,6 +204,19 @@ impl<'l, 'p> Builder<'l, 'p> {
             }
             _ => false,
         }
+    }
+
+    /// Nested `select`s may share their sides, and then have far more of them than they have nodes.
+    pub fn has_few_sides(&mut self, select: Id) -> bool {
+        let mut pending = vec![select];
+        for _ in 0..SELECTED_SIDES {
+            let Some(side) = pending.pop() else { return true };
+            let node = self.shape(side);
+            if node.op == Operator::Prim(Prim::Select) {
+                pending.extend(&node.children[1..]);
+            }
+        }
+        false
     }
 
     fn write_case(&mut self, scrutinee: Id, carried: &Ids, routes: &mut Routes) {

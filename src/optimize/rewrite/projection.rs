@@ -111,6 +111,7 @@ impl Builder<'_, '_> {
     }
 
     /// The result of appending two arrays, if one is empty or both are short literals.
+    #[inline(never)]
     pub fn known_append(&mut self, callee: Id, arguments: &[Id]) -> Option<Id> {
         const LONGEST: usize = 12;
         let (_, binding, _) = self.library.find(self.graph.as_global(callee)?)?;
@@ -201,7 +202,9 @@ impl Builder<'_, '_> {
     fn is(&mut self, subject: Id, ctor: Ctor) -> Option<Id> {
         let node = self.shape(subject);
         match (node.op, node.children.as_slice()) {
-            (Operator::Prim(Prim::Select), &[condition, first, second]) if self.fire(Native::KnownCase) => {
+            (Operator::Prim(Prim::Select), &[condition, first, second])
+                if self.has_few_sides(subject) && self.fire(Native::KnownCase) =>
+            {
                 let [first, second] = [first, second].map(|side| self.prim(Prim::Is(ctor), &[side]));
                 let otherwise = self.prim(Prim::Not, &[condition]);
                 let sides =

@@ -1,5 +1,8 @@
 //! Instantiates terms. A term is given what its results are wanted for, and leaves an exit for each path that
 //! produces them.
+//!
+//! A chain of binds nests `step` and `apply` a dozen times for each link, and the first touch of each page of stack is a
+//! fault. So what they call with many locals is `inline(never)`, which keeps their frames small.
 
 use egg::Id;
 use smallvec::SmallVec;
@@ -222,6 +225,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     /// Writes the head of a `Loop`.
+    #[inline(never)]
     fn open_loop(&mut self, term: &'p Term, frame: &Frame<'l, 'p>) -> Next<'p> {
         let Term::Loop(label, params, initial, body) = term else { unreachable!("only a loop has a head") };
         self.loop_in_probe()?;

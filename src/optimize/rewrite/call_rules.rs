@@ -148,6 +148,7 @@ impl Builder<'_, '_> {
         flow.map(|()| is_awaited)
     }
 
+    #[inline(never)]
     pub fn consult_call_rules(&mut self, callee: Id, context: Context) -> Flow<Verdict> {
         let (root, applied) = self.graph.spine_root(callee);
         let patterns = &self.library.patterns;

@@ -150,6 +150,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     /// Instantiates `term` at the end of each path.
+    #[inline(never)]
     fn repeat(
         &mut self,
         exits: &[Exit],

@@ -26,6 +26,7 @@ enum Probed {
 
 impl Builder<'_, '_> {
     /// Replaces a call by its result, if that is a function or a dictionary built in constant time, or is small.
+    #[inline(never)]
     pub fn total_call(&mut self, callee: Id, context: Context) -> Option<Flow> {
         let (arguments, rest) =
             (&context.arguments[0], Context { arguments: &context.arguments[1..], ..context });

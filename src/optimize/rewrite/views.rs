@@ -16,6 +16,7 @@ use crate::optimize::graph::notes::Unfolding;
 
 impl<'l, 'p> Builder<'l, 'p> {
     /// The call of the view `callee`, whose code is `code`. Tests see its result, and it escapes as the call.
+    #[inline(never)]
     pub fn viewed(&mut self, callee: Id, code: CodeId, subject: Id) -> Id {
         let (result, call) = (self.shown(code, subject), Node::new(Operator::Apply, &[callee, subject]));
         let is_guarded = self.library.round.trust == Trust::Coerced;

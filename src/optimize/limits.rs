@@ -31,8 +31,8 @@ pub const STEPS_PER_BYTE: usize = 8;
 
 /// This fraction of the linked size is not spent on choices.
 pub const RESERVE: Bytes = 12;
-/// About what a worker adds with its wrapper, a loop in place of tail calls, or a path with a copy of a test and its
-/// jumps. None of them is a site.
+/// About what a worker adds with its wrapper, a loop in place of tail calls, or the jumps of a path that gets a copy
+/// of a test. None of them is a site.
 pub const REPEAT_BYTES: Bytes = 150;
 /// A longer binding is a table or a chain. It runs as a whole, so it does not spread the time any thinner.
 pub const LARGE_FUNCTION: Bytes = 8_000;
@@ -222,6 +222,8 @@ pub const SPLIT_DEPTH: u32 = 3;
 pub const WIDEST_SHAPE: usize = 8;
 /// The most Lua values that a call passes before it gains more.
 pub const WIDEST_CALL: usize = 14;
+/// How many updates on a path are followed back to the record that all the paths began with.
+pub const FOLLOWED_UPDATES: usize = 8;
 /// A wider record is left to the loop that copies any.
 pub const WIDEST_RECORD: usize = 24;
 

@@ -16,6 +16,7 @@ use super::build::library::Library;
 use super::extract::Extracted;
 use super::extract::accounts::Accounts;
 use super::extract::budget::{Claim, Prices};
+use super::extract::room::Room;
 use super::extract::size::Bytes;
 use super::extract::trials::{Outlook, Trials};
 use super::graph::saturate::Saturator;
@@ -57,8 +58,9 @@ struct Schedule<'a, 'l, 'p> {
     kept_apart: FxHashSet<u32>,
     /// The graphs whose local functions may not become instances.
     closures_in_place: FxHashSet<Global>,
-    /// What is left of the limit on work.
-    room: Bytes,
+    /// For the growth that is no choice. The graphs of a wave share it by their sizes, and give back what they leave.
+    room: Room,
+    work_left: Bytes,
     work_limit: Bytes,
 }
 
@@ -72,7 +74,8 @@ pub fn run(
 ) -> Outcomes {
     let saturator = &Saturator::new(library.settings, &library.patterns);
     let mut schedule = Schedule {
-        room: work_limit,
+        work_left: work_limit,
+        room: Room(library.terms.slack),
         work_limit,
         context: RoundContext { library, graph, accounts, saturator, due },
         jobs: IndexMap::default(),
@@ -91,7 +94,7 @@ pub fn run(
         }
     }
 
-    let (live, has_run_out) = (schedule.live(), schedule.room < work_limit / 2);
+    let (live, has_run_out) = (schedule.live(), schedule.work_left < work_limit / 2);
     let Schedule { jobs, instances, trials, .. } = schedule;
     // Most of the graphs that are still open are of refused copies, and freeing them takes a while.
     let jobs: Vec<(Job, bool)> = jobs.into_values().zip(live).collect();
@@ -133,15 +136,16 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
                 })
             };
             let (context, instances, prices) = (self.context, &self.instances, &self.prices);
-            let built: Vec<_> = wave
-                .par_iter()
-                .with_max_len(1)
-                .map(|&name| {
-                    context.build(name, instances.get(&name), prices, &self.kept_apart, effort(name))
-                })
-                .collect();
-            for (job, requests, work) in built {
-                self.room -= work.max(job.claim.size);
+            let size = |name: Global| context.source_size(name, instances.get(&name));
+            let (room, in_all) = (self.room, wave.iter().copied().map(size).sum());
+            let build = |&name: &Global| {
+                let (instance, share) = (instances.get(&name), room.share(size(name), in_all));
+                (share, context.build(name, instance, prices, &self.kept_apart, effort(name), share))
+            };
+            let built: Vec<_> = wave.par_iter().with_max_len(1).map(build).collect();
+            for (share, (mut job, requests, work)) in built {
+                self.room.0 -= job.room().map_or(0, |left| (share.0 - left.0).max(0));
+                self.work_left -= work.max(job.claim.size);
                 wanted.extend(&job.claim.mentions);
                 self.note_trial(&job.claim);
                 self.request(requests);
@@ -208,9 +212,10 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
     /// The first half of the work may go into copies.
     fn effort(&self) -> Effort {
         let library = self.context.library;
-        if self.room <= 0 {
+        if self.work_left <= 0 {
             Effort::Minimal
-        } else if self.room < self.work_limit / 2 || !library.terms.has_room && !library.round.is_first() {
+        } else if self.work_left < self.work_limit / 2 || !library.terms.has_room && !library.round.is_first()
+        {
             Effort::WithoutCopies
         } else {
             Effort::Full
@@ -253,7 +258,7 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
             .collect();
         let (has_revised, mut wanted) = (!results.is_empty(), Vec::new());
         for (requests, mentions, work) in results {
-            self.room -= work;
+            self.work_left -= work;
             self.request(requests);
             wanted.extend(mentions);
         }
@@ -313,14 +318,17 @@ impl<'l, 'p> Schedule<'_, 'l, 'p> {
                 .zip(&live)
                 .all(|(job, &is_live)| !is_live || !matches!(job.progress, Progress::Skipped))
         );
+        let room = context.accounts.room_beside(&claims_of(&self.jobs, &live));
         let open = self
             .jobs
             .values_mut()
             .zip(live)
             .filter(|(job, is_live)| *is_live && matches!(job.progress, Progress::Choosing(_)));
         let open: Vec<&mut Job> = open.map(|entry| entry.0).collect();
-        let has_any = !open.is_empty();
+        let (has_any, in_all) = (!open.is_empty(), open.iter().map(|job| job.claim.size).sum());
         let wanted = open.into_par_iter().with_max_len(1).flat_map_iter(|job| {
+            let share = room.share(job.claim.size, in_all);
+            job.room().into_iter().for_each(|room| *room = share);
             context.finish(job);
             job.claim.mentions.clone()
         });

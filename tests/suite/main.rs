@@ -25,6 +25,7 @@ mod plans;
 mod positions;
 mod programs;
 mod released;
+mod repeats;
 mod rule_language;
 mod rules_check;
 mod runtime;

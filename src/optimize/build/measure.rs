@@ -4,12 +4,13 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::Builder;
+use crate::optimize::Stage;
 use crate::optimize::analysis::frequency;
 use crate::optimize::extract::size;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::graph::notes::Occurrence;
-use crate::optimize::limits::ESTIMATED_NODES;
+use crate::optimize::limits::{ESTIMATED_NODES, TOLERANCE};
 
 #[derive(Clone, Copy, Default)]
 pub struct Estimate {
@@ -40,6 +41,30 @@ impl Builder<'_, '_> {
         let calls = if op == Operator::Values { 1.0 } else { frequency::ITERATIONS };
         let purpose = Purpose::Write(self.graph.scopes.frequency() * calls);
         self.sites.size += size::of_node(op, width) + self.estimate(operands, purpose).size;
+    }
+
+    /// Whether a rewrite that is no site may add so much. Inside a site, extraction gets to judge the sum.
+    pub fn affords(&mut self, growth: Bytes) -> bool {
+        let is_paid = growth <= 0
+            || self.is_probing()
+            || if self.sites.innermost().is_some() {
+                growth <= self.library.terms.slack
+            } else {
+                self.room.take(growth)
+            };
+        if !is_paid {
+            self.graph.egraph.analysis.put_off_until(Stage::Last);
+        }
+        is_paid
+    }
+
+    /// Whether these parts of a constant may be written here too.
+    pub fn affords_copy(&mut self, parts: &[Id]) -> bool {
+        if self.is_probing() {
+            return true;
+        }
+        let size = self.estimate(parts, Purpose::Compare(self.graph.next_class())).size;
+        self.affords(size - TOLERANCE)
     }
 
     /// Adds a value that is sure to be written somewhere.

@@ -39,6 +39,7 @@ use self::owner::Owner;
 use self::probe::Probes;
 use self::terms::JumpTarget;
 use super::Round;
+use super::extract::room::Room;
 use super::graph::Graph;
 use super::graph::facts::Analyser;
 use super::rewrite::call_rules::HeldCalls;
@@ -70,6 +71,8 @@ pub struct Builder<'l, 'p> {
     pub probes: Probes,
     pub held: HeldCalls,
     pub fuel: Fuel,
+    /// Its share of what the program has to spare.
+    pub room: Room,
     pub nesting: Nesting,
     /// The instances that the graph calls.
     pub instances: FxHashMap<Global, Instance>,
@@ -78,7 +81,7 @@ pub struct Builder<'l, 'p> {
 }
 
 impl<'l, 'p> Builder<'l, 'p> {
-    pub fn new(library: &'l Library<'p>, owner: Owner, effort: Effort) -> Self {
+    pub fn new(library: &'l Library<'p>, owner: Owner, effort: Effort, room: Room) -> Self {
         let Round { trust, stage, .. } = library.round;
         let analyser = Analyser {
             unknown_int: library.plan.unknown_int,
@@ -101,6 +104,7 @@ impl<'l, 'p> Builder<'l, 'p> {
             probes: Probes::default(),
             held: HeldCalls::default(),
             fuel: Fuel::new(effort, stage),
+            room,
             nesting: Nesting::default(),
             instances: FxHashMap::default(),
             fired: vec![0; library.settings.rules.rules().len()],

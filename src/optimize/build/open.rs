@@ -77,8 +77,9 @@ impl Builder<'_, '_> {
         let trial =
             self.at_frequency_of(value, |builder| builder.begin_site(callee, arguments, Fallback::Value));
         let form = self.expanded_form(value, body);
-        let has_grown = self.end_site(&trial, 0) && !self.is_own_application(value);
-        if has_grown { self.add_site(trial.site, form) } else { form }
+        self.end_site(&trial, 0);
+        let is_settled = self.is_own_application(value) || self.needs_no_choice(trial.site);
+        if is_settled { form } else { self.add_site(trial.site, form) }
     }
 
     /// The name, or the call with one group of arguments, that makes a function.

@@ -10,6 +10,7 @@ use super::owner::Owner;
 use super::terms::{Context, Want};
 use super::{Builder, Flow};
 use crate::ir::{Global, Mode, Var};
+use crate::optimize::extract::room::Room;
 use crate::optimize::graph::language::{CodeId, Groups, Ids, Operator};
 use crate::optimize::rewrite::let_values::Meeting;
 use crate::optimize::rewrite::specialise::Instance;
@@ -24,10 +25,11 @@ impl<'l, 'p> Builder<'l, 'p> {
         global: Global,
         kept_apart: &FxHashSet<u32>,
         effort: Effort,
+        room: Room,
     ) -> (Self, Id) {
         let (unit, _, summary) = library.find(global).expect("a root is in the program");
         let mut builder =
-            Builder::new(library, Owner::new(global, global, Lineage::default(), summary.heat), effort);
+            Builder::new(library, Owner::new(global, global, Lineage::default(), summary.heat), effort, room);
         builder.owner.kept_apart.clone_from(kept_apart);
         builder.absorb(unit);
         if summary.is_tiny && !library.round.is_last() {
@@ -48,9 +50,10 @@ impl<'l, 'p> Builder<'l, 'p> {
         name: Global,
         instance: &Instance,
         effort: Effort,
+        room: Room,
     ) -> (Self, Id) {
         let owner = Owner::new(name, instance.origin, instance.lineage.clone(), instance.heat);
-        let mut builder = Builder::new(library, owner, effort);
+        let mut builder = Builder::new(library, owner, effort, room);
         for node in &instance.nodes {
             let (unit, nodes) = match node.op {
                 Operator::Closure(code) => (code.unit, library.code(code).size),

@@ -110,14 +110,23 @@ impl<'l, 'p> Builder<'l, 'p> {
         let Unfolding::To(value) = self.unfolding(id) else { return id };
         let is_plain = summary.mode == Mode::Default && binding.directives.is_empty();
         let op = self.graph.node(value).op;
-        match op {
-            Operator::Literal(Literal::String(text)) if text.as_bytes().len() > COPIED_STRING_BYTES => id,
-            Operator::Literal(_) => value,
-            Operator::Prim(Prim::Construct(ctor)) if ctor.arity() == 0 => value,
-            Operator::Global(_) if is_plain => value,
-            Operator::Apply if is_plain && self.is_function(value) => self.behind_name(id, value),
-            _ => id,
+        let has_short_form = match op {
+            Operator::Literal(Literal::String(text)) if text.as_bytes().len() > COPIED_STRING_BYTES => {
+                return id;
+            }
+            Operator::Literal(_) => true,
+            Operator::Prim(Prim::Construct(ctor)) if ctor.arity() == 0 => false,
+            // A call of foreign code has to show it, because that may give any number of results.
+            Operator::Global(other) if is_plain => {
+                self.library.find(other).is_some_and(|it| it.1.term().is_some())
+            }
+            Operator::Apply if is_plain && self.is_function(value) => return self.behind_name(id, value),
+            _ => return id,
+        };
+        if has_short_form && summary.cycle.is_none() {
+            self.note_source_of_leaf(value, Node::new(Operator::Global(global), &[]));
         }
+        value
     }
 
     /// The function behind `name`. Calls see its code, and a use that gains nothing from that keeps the name.
@@ -281,7 +290,9 @@ impl<'l, 'p> Builder<'l, 'p> {
         if let Some(result) = literals.and_then(|literals| fold::prim(prim, &literals))
             && self.fire(Native::FoldConstant)
         {
-            return Some(self.graph.literal(result));
+            let result = self.graph.literal(result);
+            self.note_source_of_leaf(result, Node::new(Operator::Prim(prim), operands));
+            return Some(result);
         }
         let (Prim::IntLt | Prim::IntLe | Prim::Eq, &[a, b]) = (prim, operands) else { return None };
         let outcome =

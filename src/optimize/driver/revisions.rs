@@ -4,10 +4,10 @@ use super::Driver;
 use crate::ir::{Global, Program};
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::extract::accounts::Accounts;
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size;
 use crate::optimize::graph::facts::Trust;
 use crate::optimize::passes::free;
-use crate::optimize::passes::room::Room;
 use crate::optimize::rules::Native;
 use crate::optimize::{Error, OPENING, Settings};
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::budget::Claim;
 use super::cost::Price;
+use super::room::Room;
 use super::size;
 use super::size::Bytes;
 use crate::ir::{Global, Program};
@@ -99,17 +100,21 @@ impl Accounts {
         self.of_binding.get(&binding).copied().unwrap_or(0)
     }
 
-    /// How many times its account each binding may take, whatever becomes of the others. Copies have accounts too, so
-    /// the sum may be more than the source.
-    pub fn sure_factor(&self) -> f64 {
-        let budget = Growth { floor: 0, ..self.growth }.budget(self.source()) - self.reserve();
-        budget as f64 / self.of_binding.values().sum::<Bytes>().max(self.source()).max(1) as f64
+    /// A size that is within the binding's budget, with its part of the reserve kept, whatever it comes to inherit.
+    pub fn assured(&self, binding: Global) -> Bytes {
+        let account = self.of(binding);
+        Growth { floor: 0, ..self.growth }.budget(account) - account / RESERVE
     }
 
-    /// What a program of this size has for the rewrites that repeat a little code without a site. Every graph is told
-    /// the same, so half of the reserve is left out.
+    /// What a program of this size has for the rewrites that add code without a site. Half of the reserve is
+    /// left for the errors of their estimates.
     pub fn slack(&self, size: Bytes) -> Bytes {
         self.budget_of_program() - size - self.reserve() / 2
+    }
+
+    /// The same, if these are the whole program.
+    pub fn room_beside(&self, claims: &[&Claim]) -> Room {
+        Room(self.slack(self.for_choices() + self.excess(claims)))
     }
 
     /// Whether the growth and the reserve could pay for workers and their wrappers.

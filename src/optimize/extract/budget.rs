@@ -73,8 +73,13 @@ impl NewInstance {
 
 #[derive(Clone, Copy)]
 pub enum Offer {
-    Code { growth: Bytes, worth: Price },
-    Copy { name: Global, call: CallOfCopy },
+    Code(Trade),
+    Copy {
+        name: Global,
+        call: CallOfCopy,
+    },
+    /// A value that has a shorter spelling. It answers to the program's price alone.
+    FullForm(Trade),
 }
 
 /// One call of a copy, or the sum of them.
@@ -92,14 +97,22 @@ impl Offer {
         match site.expansion {
             Expansion::Copy(name) => Offer::Copy { name, call: CallOfCopy { growth, kept_alive, runs } },
             Expansion::Code { saved } => {
-                Offer::Code { growth, worth: Price::worth(saved, size::net(growth, kept_alive)) }
+                Offer::Code(Trade { growth, worth: Price::worth(saved, size::net(growth, kept_alive)) })
             }
+        }
+    }
+
+    /// A copy has one only with all its callers.
+    fn trade(&self) -> Option<Trade> {
+        match *self {
+            Offer::Code(trade) | Offer::FullForm(trade) => Some(trade),
+            Offer::Copy { .. } => None,
         }
     }
 
     pub fn is_refused(self, price: Price, refused_copies: &FxHashSet<Global>) -> bool {
         match self {
-            Offer::Code { worth, .. } => worth < price,
+            Offer::Code(trade) | Offer::FullForm(trade) => trade.worth < price,
             Offer::Copy { name, .. } => refused_copies.contains(&name),
         }
     }
@@ -123,11 +136,9 @@ pub struct Terms {
     /// See [`Accounts::has_room`].
     pub has_room: bool,
     /// See [`Accounts::slack`].
-    slack: Bytes,
+    pub slack: Bytes,
     /// See [`Accounts::affords_wrappers`].
     pub affords_wrappers: bool,
-    /// See [`Accounts::sure_factor`].
-    pub sure_factor: f64,
 }
 
 impl Terms {
@@ -137,27 +148,20 @@ impl Terms {
             has_room: accounts.has_room(graph.size()),
             slack: accounts.slack(graph.reached_size(program)),
             affords_wrappers: accounts.affords_wrappers(),
-            sure_factor: accounts.sure_factor(),
         };
         // Earlier, a worker may make room by dissolving its function.
         let is_full = stage >= Stage::Ranges && terms.is_tight();
         Terms { affords_wrappers: terms.affords_wrappers && !is_full, ..terms }
     }
 
-    /// Whether a rewrite that is no site may repeat a little code on so many paths.
-    pub fn affords_repeats(self, paths: usize) -> bool {
-        paths as Bytes * REPEAT_BYTES <= self.slack
-    }
-
-    /// Whether it may not even on two.
+    /// Whether the program has no room to repeat a little code on two paths.
     pub fn is_tight(self) -> bool {
-        !self.affords_repeats(2)
+        self.slack < 2 * REPEAT_BYTES
     }
 
-    /// Sizes are estimates, so while there is room, this much growth counts as none. `so_far` is the sum of what has
-    /// counted as none in the same graph.
-    pub fn tolerance(self, so_far: Bytes) -> Bytes {
-        if self.has_room && so_far < self.slack / 2 { TOLERANCE } else { 0 }
+    /// Sizes are estimates, so while there is room, this much growth counts as none.
+    pub fn tolerance(self) -> Bytes {
+        if self.has_room { TOLERANCE } else { 0 }
     }
 }
 
@@ -178,8 +182,9 @@ impl Prices {
 
     /// Whether the claim has a choice to take back.
     pub fn rule_out(&self, claim: &Claim) -> bool {
-        let price = self.of(claim.name);
-        claim.offers.iter().any(|offer| offer.is_refused(price, &self.refused))
+        let own = self.of(claim.name);
+        let price = |offer: &Offer| if let Offer::FullForm(_) = offer { self.program } else { own };
+        claim.offers.iter().any(|offer| offer.is_refused(price(offer), &self.refused))
     }
 
     /// Raises the prices as far as the budgets need. `claims` are the whole live program.
@@ -204,26 +209,30 @@ impl Prices {
             return;
         }
         let excess = accounts.excess(claims);
-        let offers =
-            claims.iter().flat_map(|claim| code_offers(claim)).chain(copies.iter().map(|copy| copy.1));
+        let offers = claims
+            .iter()
+            .flat_map(|claim| &claim.offers)
+            .filter_map(Offer::trade)
+            .chain(copies.iter().map(|copy| copy.1));
         if let Some(price) = price_that_sheds(excess * margin(self.raises), offers) {
             self.raises += 1;
             self.program = self.program.max(price);
             self.refuse(&copies);
         } else if excess > 0 {
-            self.refuse_second_copies(excess, claims);
+            self.refuse_second_copies(accounts, claims);
         }
     }
 
     /// A copy may fit in what its original has to spare, and yet not in the program.
-    fn refuse_second_copies(&mut self, excess: Bytes, claims: &[&Claim]) {
-        let live: FxHashSet<Global> = claims.iter().map(|claim| claim.name).collect();
-        let is_second = |claim: &&&Claim| claim.instance.is_some_and(|it| live.contains(&it.origin));
-        let second: FxHashSet<Global> = claims.iter().filter(is_second).map(|claim| claim.name).collect();
+    fn refuse_second_copies(&mut self, accounts: &Accounts, claims: &[&Claim]) {
+        let second = second_copies(claims);
         let mut copies = copies(&Inheritance::default(), claims);
         copies.retain(|copy| second.contains(&copy.0));
-        if let Some(price) = price_that_sheds(excess, copies.iter().map(|copy| copy.1)) {
+        if let Some(price) = price_that_sheds(accounts.excess(claims), copies.iter().map(|copy| copy.1)) {
             self.refused.extend(copies.iter().filter(|copy| copy.1.worth < price).map(|copy| copy.0));
+        } else if accounts.is_overrun(claims) {
+            // They look free if the lambdas that have moved into them have moved on, into instances of their own.
+            self.refused.extend(second);
         }
     }
 
@@ -234,16 +243,13 @@ impl Prices {
 
 /// Bytes for time.
 #[derive(Clone, Copy)]
-struct Trade {
-    growth: Bytes,
-    worth: Price,
+pub struct Trade {
+    pub growth: Bytes,
+    pub worth: Price,
 }
 
 fn code_offers(claim: &Claim) -> impl Iterator<Item = Trade> {
-    claim.offers.iter().filter_map(|offer| match *offer {
-        Offer::Code { growth, worth } => Some(Trade { growth, worth }),
-        Offer::Copy { .. } => None,
-    })
+    claim.offers.iter().filter(|offer| matches!(offer, Offer::Code(_))).filter_map(Offer::trade)
 }
 
 /// The least price at which offers of `excess` bytes are refused, or else all of them.
@@ -284,4 +290,19 @@ fn copies(inheritance: &Inheritance, claims: &[&Claim]) -> Vec<(Global, Trade)> 
         (growth > 0).then_some((claim.name, Trade { growth, worth }))
     };
     claims.iter().filter_map(judged).collect()
+}
+
+/// The copies that are still on offer, of the functions that the program holds more than once.
+fn second_copies(claims: &[&Claim]) -> FxHashSet<Global> {
+    let origin = |claim: &Claim| claim.instance.map_or(claim.name, |it| it.origin);
+    let (mut versions, mut offered) = (FxHashMap::<Global, u32>::default(), FxHashSet::default());
+    for claim in claims {
+        *versions.entry(origin(claim)).or_default() += 1;
+        offered.extend(claim.offers.iter().filter_map(|offer| match *offer {
+            Offer::Copy { name, .. } => Some(name),
+            _ => None,
+        }));
+    }
+    let is_second = |claim: &&&Claim| offered.contains(&claim.name) && versions[&origin(claim)] > 1;
+    claims.iter().filter(is_second).map(|claim| claim.name).collect()
 }

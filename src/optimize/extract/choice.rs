@@ -11,10 +11,11 @@ use super::cost::Price;
 use super::nesting::Lambdas;
 use super::size;
 use super::size::{Bytes, Uses};
+use super::spelling::{self, Shortening};
 use crate::ir::Global;
 use crate::optimize::build::Builder;
 use crate::optimize::graph::language::{Choice, Node, Operator, SiteId};
-use crate::optimize::graph::notes::Opening;
+use crate::optimize::graph::notes::{Opening, Spelling};
 
 /// What the term consists of under the choices so far.
 #[derive(Default)]
@@ -25,6 +26,7 @@ pub struct Survey {
     pub kept: Vec<SiteId>,
     pub mentions: Vec<Global>,
     pub live: Vec<Id>,
+    pub shortenings: Vec<Shortening>,
 }
 
 pub fn choose(builder: &mut Builder, root: Id, price: Price, refused: &FxHashSet<Global>) -> Survey {
@@ -34,13 +36,15 @@ pub fn choose(builder: &mut Builder, root: Id, price: Price, refused: &FxHashSet
         refused,
         survey: Survey::default(),
         uses: Vec::new(),
+        may_shorten: Vec::new(),
         lambdas: Lambdas::default(),
         opening: Vec::new(),
         depths: FxHashMap::default(),
         leads_to: FxHashMap::default(),
     };
     chooser.class(root);
-    chooser.survey
+    let shortenings = spelling::shortenings(chooser.builder, chooser.may_shorten, &chooser.uses);
+    Survey { shortenings, ..chooser.survey }
 }
 
 struct Chooser<'b, 'l, 'p> {
@@ -50,6 +54,8 @@ struct Chooser<'b, 'l, 'p> {
     survey: Survey,
     /// By class, once it has been met.
     uses: Vec<Option<Uses>>,
+    /// The classes that may have a shorter spelling, as often as they are printed.
+    may_shorten: Vec<Id>,
     lambdas: Lambdas,
     /// The values whose run-time forms are being made, outermost first.
     opening: Vec<Id>,
@@ -69,8 +75,11 @@ impl Chooser<'_, '_, '_> {
     }
 
     fn class(&mut self, id: Id) {
-        let op = self.builder.graph.node(id).op;
+        let (op, spelling) = (self.builder.graph.written(id).op, self.builder.graph.notes(id).spelling);
         let is_new = self.uses(id).is_none();
+        if (is_new || op.is_leaf()) && spelling::is_open(spelling, op) {
+            self.may_shorten.push(id);
+        }
         if is_new {
             *self.uses(id) = Some(if op.is_leaf() { Uses::Named } else { Uses::Once });
             self.survey.live.push(id);
@@ -91,6 +100,9 @@ impl Chooser<'_, '_, '_> {
                 self.survey.mentions.extend(is_new.then_some(global));
                 self.survey.size += size::of_node(op, 0);
             }
+            Operator::Literal(_) if spelling == Spelling::Variable => {
+                self.survey.size += if is_new { size::of_node(op, 0) + size::NAMING } else { size::MENTION }
+            }
             Operator::Literal(_) => self.survey.size += size::of_node(op, 0),
             _ if op.is_value() && (op.is_leaf() || !is_new) => {
                 self.survey.size += self.uses(id).as_mut().map_or(0, Uses::add);
@@ -103,7 +115,7 @@ impl Chooser<'_, '_, '_> {
     }
 
     fn node(&mut self, id: Id) {
-        let node = self.builder.graph.node(id).clone();
+        let node = self.builder.graph.written(id).clone();
         self.survey.size += size::of_node(node.op, node.width());
         self.survey.mentions.extend(if let Operator::Op(op) = node.op { op.global() } else { None });
         let (binders, operands) = node.binders_and_operands();
@@ -122,15 +134,16 @@ impl Chooser<'_, '_, '_> {
 
         // Extraction may take another member, so its operands need their forms too.
         let class = &self.builder.graph.egraph[id];
-        if class.len() > 1 {
+        if class.len() > 1 || self.builder.graph.notes(id).spelling == Spelling::Short {
             let others: Vec<Id> = class.iter().flat_map(|member| member.children.iter().copied()).collect();
-            let size = self.survey.size;
+            let (size, open) = (self.survey.size, self.may_shorten.len());
             for other in others {
                 if self.uses(other).is_none() {
                     self.class(other);
                 }
             }
             self.survey.size = size;
+            self.may_shorten.truncate(open);
         }
     }
 

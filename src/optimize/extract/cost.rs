@@ -18,6 +18,8 @@ pub const TABLE: f32 = 25.0;
 /// Twice its measured time, because making one also ends a trace of LuaJIT's.
 pub const CLOSURE: f32 = 22.0;
 pub const READ: f32 = 2.0;
+/// One round of the loop that copies a record, with its part in growing the table.
+pub const COPIED_FIELD: f32 = 12.0;
 
 /// The time of one node with this many operands, without theirs.
 pub fn time(op: Operator, operands: usize) -> f32 {

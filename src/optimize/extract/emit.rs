@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::liveness::Liveness;
 use super::placement::{Placed, Placer};
 use super::points::Point;
+use super::room::Room;
 use super::view::View;
 use crate::ir::{Arm, Label, Op, SourcePos, Term, Value, Var, VarSupply};
 use crate::optimize::build::library::Library;
@@ -14,9 +15,9 @@ use crate::optimize::graph::positions::{Inlined, Seat};
 use crate::optimize::rules::Native;
 
 /// The term, and how often the rules of extraction fired.
-pub fn term(view: &View, library: &Library) -> (Term, Vec<(Native, u32)>) {
+pub fn term(view: &View, library: &Library, room: &mut Room) -> (Term, Vec<(Native, u32)>) {
     let liveness = Liveness::new(view, library);
-    let mut placer = Placer::new(view, &liveness, library.terms);
+    let mut placer = Placer::new(view, &liveness, library.terms, room);
     let root = placer.function(view.root, Mark::default());
     let mut emitter = Emitter {
         view,

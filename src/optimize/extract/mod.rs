@@ -16,21 +16,26 @@ pub mod nesting;
 pub mod placement;
 pub mod points;
 pub mod refusals;
+pub mod room;
 pub mod size;
+pub mod spelling;
 pub mod trials;
 pub mod view;
 
-use egg::Id;
+use egg::{Id, Language};
 use rustc_hash::FxHashSet;
 
+use self::budget::Prices;
 use self::cheapest::Members;
 use self::choice::Survey;
 use self::cost::Price;
+use self::room::Room;
 use self::view::View;
 use super::Stage;
 use super::analysis::fingerprint;
 use super::build::Builder;
 use super::graph::language::{Node, Operator, SiteId};
+use super::graph::notes::Spelling;
 use super::graph::saturate::{Saturator, StopReason};
 use super::rewrite::sites::Site;
 use super::stats::Reason;
@@ -57,6 +62,8 @@ pub struct Extracted {
     pub awaited: Option<Stage>,
     /// The signature of each site whose call is kept, and whether it is worth less than the floor of λ.
     pub refused: Vec<(u64, bool)>,
+    /// What the graph has left of its share.
+    pub room: Room,
 }
 
 /// What `--stats` and `explain` say of one graph.
@@ -79,10 +86,18 @@ impl<'l, 'p> Candidate<'l, 'p> {
         self.survey.expanded.iter().map(|&site| &self.builder.sites[site])
     }
 
-    /// Chooses at this price, without the calls of the copies that are refused.
-    pub fn choose(&mut self, price: Price, refused: &FxHashSet<Global>) {
-        self.price = self.price.max(price);
-        self.survey = choice::choose(&mut self.builder, self.root, self.price, refused);
+    /// Chooses at these prices, without the calls of the copies that are refused.
+    pub fn choose(&mut self, prices: &Prices) {
+        self.price = self.price.max(prices.of(self.builder.owner.name));
+        loop {
+            self.survey = choice::choose(&mut self.builder, self.root, self.price, &prices.refused);
+            let mut taken =
+                self.survey.shortenings.iter().filter(|it| it.trade.worth < prices.program).peekable();
+            if taken.peek().is_none() {
+                return;
+            }
+            taken.for_each(|it| self.builder.graph.notes_mut(it.class).spelling = it.spelling);
+        }
     }
 
     pub fn extract(mut self, saturator: &Saturator, draws_graph: bool) -> Extracted {
@@ -99,14 +114,15 @@ impl<'l, 'p> Candidate<'l, 'p> {
         let mut names = std::mem::take(&mut graph.names);
         if has_match {
             report.stop_reason = saturator.run(&mut graph.egraph, fired);
-            graph.positions.follow_unions(&graph.egraph);
+            graph.end_saturation();
             let mut named: Vec<(Id, Text)> = names.into_iter().collect();
             named.sort_unstable_by_key(|entry| std::cmp::Reverse(entry.0));
             names = named.into_iter().map(|(class, name)| (graph.egraph.find(class), name)).collect();
         }
 
         let (builder, egraph) = (&self.builder, &self.builder.graph.egraph);
-        let chosen = if has_match {
+        let short_forms = self.short_forms();
+        let mut chosen = if has_match {
             cheapest::cheapest(egraph, &builder.sites, self.root, self.price)
         } else {
             self.members()
@@ -118,14 +134,25 @@ impl<'l, 'p> Candidate<'l, 'p> {
         };
         let has_news =
             !self.survey.expanded.is_empty() || has_match && self.survey.live.iter().any(is_changed);
+        short_forms.iter().for_each(|(class, node)| chosen[usize::from(*class)] = Some(node));
         let view = View::new(builder, self.root, chosen, names);
-        let (term, cancelled) = emit::term(&view, builder.library);
+        let mut room = builder.room;
+        let (term, cancelled) = emit::term(&view, builder.library, &mut room);
         report.enodes = egraph.total_size();
         report.dot = draws_graph.then(|| dot::draw(&view));
         let (refused, awaited) = (self.refused(), egraph.analysis.awaited);
         let mut fired = self.builder.fired;
         cancelled.into_iter().for_each(|(rule, count)| fired[rule as usize] += count);
-        Extracted { fingerprint: fingerprint::of(&term), term, report, fired, has_news, awaited, refused }
+        Extracted {
+            fingerprint: fingerprint::of(&term),
+            term,
+            report,
+            fired,
+            has_news,
+            awaited,
+            refused,
+            room,
+        }
     }
 
     /// Where no rule has added a member, only a site has a choice.
@@ -141,6 +168,17 @@ impl<'l, 'p> Candidate<'l, 'p> {
             };
         }
         chosen
+    }
+
+    /// Those that were taken. A class that a rule has added to may have lost the scope that its short form needs.
+    fn short_forms(&self) -> Vec<(Id, Node)> {
+        let graph = &self.builder.graph;
+        let is_alone = |class: Id| graph.egraph[class].id == class && graph.egraph[class].len() == 1;
+        let live = self.survey.live.iter().copied();
+        let taken = live.filter(|&class| graph.notes(class).spelling == Spelling::Short && is_alone(class));
+        taken
+            .map(|class| (class, graph.written(class).clone().map_children(|it| graph.egraph.find(it))))
+            .collect()
     }
 
     /// A signature that also has an expanded site says too little, and is left out.

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::budget::Terms;
 use super::liveness::Liveness;
 use super::points::{self, Point, ancestor, split};
+use super::room::Room;
 use super::size::Bytes;
 use super::view::View;
 use super::{cost, size};
@@ -29,6 +30,7 @@ pub struct Placer<'a, 'g, 'p> {
     view: &'a View<'g>,
     liveness: &'a Liveness<'a, 'g, 'p>,
     terms: Terms,
+    room: &'a mut Room,
     /// By the class of their body's lambda.
     pub functions: FxHashMap<Id, Placed>,
     /// How many statements and parameters were left out.
@@ -46,8 +48,13 @@ type Points = SmallVec<[usize; COPIED_BRANCHES]>;
 type Uses = SmallVec<[Use; 4]>;
 
 impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
-    pub fn new(view: &'a View<'g>, liveness: &'a Liveness<'a, 'g, 'p>, terms: Terms) -> Self {
-        Placer { view, liveness, terms, functions: FxHashMap::default(), dropped: 0 }
+    pub fn new(
+        view: &'a View<'g>,
+        liveness: &'a Liveness<'a, 'g, 'p>,
+        terms: Terms,
+        room: &'a mut Room,
+    ) -> Self {
+        Placer { view, liveness, terms, room, functions: FxHashMap::default(), dropped: 0 }
     }
 
     /// Places the values of a function whose body is `body`, and which began at `mark`.
@@ -98,7 +105,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
     }
 
     /// Chooses the points that compute `value` for these uses, and binds it at those that need a name for it.
-    fn place(&self, value: Id, mut uses: Points, points: &mut [Point]) -> Points {
+    fn place(&mut self, value: Id, mut uses: Points, points: &mut [Point]) -> Points {
         if uses.is_empty() {
             return uses;
         }
@@ -113,7 +120,11 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
         let is_dear =
             self.allocates(value) || matches!(self.view.node(value).op, Operator::Prim(it) if it.is_test());
         let mut places = SmallVec::<[_; COPIED_BRANCHES]>::new();
-        if uses.len() == 1 || !self.is_copied(value) || !split(&uses, is_dear, points, &mut places) {
+        if uses.len() == 1
+            || !self.is_copied(value)
+            || !split(&uses, is_dear, points, &mut places)
+            || !self.affords_copies(value, places.len())
+        {
             places = SmallVec::from_elem((ancestor(&uses, points), uses.len()), 1);
         }
         // Uses in several exits of a loop meet inside it.
@@ -135,7 +146,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
     /// Lists the values that need a place, operands first.
     fn discover(&mut self, value: Id, mark: Mark, uses: &mut FxHashMap<Id, Uses>, order: &mut Vec<Id>) {
         let node = self.view.node(value);
-        if is_atom(node) || uses.contains_key(&value) {
+        if self.view.is_atom(value) || uses.contains_key(&value) {
             return;
         }
         uses.insert(value, Uses::new());
@@ -232,7 +243,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
             let node = view.node(value);
             let Some(left) = spare.checked_sub(1) else { return false };
             *spare = left;
-            is_atom(node)
+            view.is_atom(value)
                 || matches!(node.op, Operator::Prim(_))
                     && node.children.iter().all(|&part| fits(view, part, spare))
         }
@@ -241,22 +252,27 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
                 || fits(self.view, value, &mut { COPIED_NODES }))
     }
 
+    /// The copies need no variable.
+    fn affords_copies(&mut self, value: Id, places: usize) -> bool {
+        self.room.take(((places as Bytes - 1) * self.size(value) - size::NAMING).max(0))
+    }
+
+    /// Without the operands that are placed by themselves.
+    fn size(&self, value: Id) -> Bytes {
+        let operand = |&id: &Id| {
+            if self.view.is_atom(id) { size::of_node(self.view.node(id).op, 0) } else { size::MENTION }
+        };
+        let node = self.view.node(value);
+        size::of_node(node.op, node.children.len()) + node.children.iter().map(operand).sum::<Bytes>()
+    }
+
     /// Whether a program without room does better to repeat one quick operation than to name it.
     fn is_shorter_unnamed(&self, value: Id, uses: usize) -> bool {
         let node = self.view.node(value);
-        let size = || {
-            let operands = node.children.iter().map(|&operand| size::of_node(self.view.node(operand).op, 0));
-            size::of_node(node.op, node.children.len()) + operands.sum::<Bytes>()
-        };
         self.terms.is_tight()
             && matches!(node.op, Operator::Prim(_))
             && !self.allocates(value)
             && node.children.iter().all(|&operand| self.view.has_name(operand))
-            && size() * (uses as Bytes - 1) < size::NAMING + size::MENTION * (uses as Bytes - 2)
+            && self.size(value) * (uses as Bytes - 1) < size::NAMING + size::MENTION * (uses as Bytes - 2)
     }
-}
-
-/// A value that needs no place, since naming it would save nothing.
-pub fn is_atom(node: &Node) -> bool {
-    node.op.is_leaf() || matches!(node.op, Operator::Prim(Prim::Construct(_))) && node.children.is_empty()
 }

@@ -45,6 +45,8 @@ pub fn of_node(op: Operator, operands: usize) -> Bytes {
             Prim::Construct(ctor) | Prim::Is(ctor) => tag(ctor) + 6,
             Prim::Record(labels) => labels.as_slice().iter().map(|&label| text(label) + 3).sum::<Bytes>() + 2,
             Prim::Set(labels) => labels.as_slice().iter().map(|&label| text(label) + 12).sum::<Bytes>() + 24,
+            Prim::Delete(label) => text(label) + 40,
+            Prim::RecordSet | Prim::RecordDelete => 40,
             Prim::Get(label) => text(label) - 1,
             _ if prim.is_wrap() => 24,
             Prim::IntMulWrap => 26,
@@ -171,6 +173,12 @@ pub fn of_term(term: &Term) -> Bytes {
         meter.term(term);
         term.operands().for_each(|operand| operand.walk(&mut |value| meter.value(value)));
     });
+    meter.total
+}
+
+pub fn of_value(value: &Value) -> Bytes {
+    let mut meter = Meter::default();
+    value.walk(&mut |value| meter.value(value));
     meter.total
 }
 

@@ -4,11 +4,12 @@ use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cheapest::Members;
-use crate::ir::Text;
+use crate::ir::{Prim, Text};
 use crate::optimize::build::Builder;
 use crate::optimize::graph::Graph;
 use crate::optimize::graph::facts::{EGraph, Facts};
 use crate::optimize::graph::language::{Node, Operator};
+use crate::optimize::graph::notes::Spelling;
 use crate::optimize::graph::positions::ClassPositions;
 
 pub struct View<'g> {
@@ -44,6 +45,15 @@ impl<'g> View<'g> {
         match self.node(id).op {
             Operator::Var(_) => self.graph.notes(id).is_aliased,
             op => op.is_leaf(),
+        }
+    }
+
+    /// Whether the class is written at each use, since naming it would save nothing.
+    pub fn is_atom(&self, id: Id) -> bool {
+        let node = self.node(id);
+        match node.op {
+            Operator::Prim(Prim::Construct(_)) => node.children.is_empty(),
+            op => op.is_leaf() && self.graph.notes(id).spelling != Spelling::Variable,
         }
     }
 

@@ -74,7 +74,8 @@ impl Graph {
         }
         // Set early, since a class may lead back to itself.
         self.egraph[value].data.is_confined = true;
-        let parts: Vec<Id> = self.egraph[value].iter().flat_map(|node| node.children.clone()).collect();
+        let forms = self.egraph[value].iter().chain(self.short_forms.get(&value).map(|short| &short.node));
+        let parts: Vec<Id> = forms.flat_map(|node| node.children.clone()).collect();
         let is_guarded = self.notes(value).is_guarded;
         let is_confined =
             parts.into_iter().fold(is_guarded, |found, part| self.confine_unseen(part, since, seen) || found);

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use self::facts::{Analyser, EGraph, Facts};
 use self::language::{Groups, Ids, Mark, Node, Operator, Region};
-use self::notes::Notes;
+use self::notes::{Notes, ShortForm, Spelling};
 use self::positions::ClassPositions;
 use self::scope::{ScopeId, Scopes};
 use crate::ir::{Global, Label, Literal, Text};
@@ -26,6 +26,7 @@ pub struct Graph {
     /// Source names, by class.
     pub names: FxHashMap<Id, Text>,
     pub positions: ClassPositions,
+    pub short_forms: FxHashMap<Id, ShortForm>,
     /// Counts the values made that could raise on operands of the wrong type.
     pub guarded_values: u32,
     /// Those values, each with the branches that have evaluated it.
@@ -42,6 +43,7 @@ impl Graph {
             scopes: Scopes::new(),
             names: FxHashMap::default(),
             positions: ClassPositions::default(),
+            short_forms: FxHashMap::default(),
             guarded_values: 0,
             guarded: FxHashMap::default(),
             notes: Vec::new(),
@@ -73,9 +75,20 @@ impl Graph {
         self.add_node(Node { region: Region::unique(self.next_class()), ..Node::new(op, children) })
     }
 
+    /// Brings what is kept beside the classes up to date with the rules' work.
+    pub fn end_saturation(&mut self) {
+        self.positions.follow_unions(&self.egraph);
+        self.notes.resize(self.egraph.nodes().len(), Notes::default());
+    }
+
     /// The node that a class was made from. Unions keep the older id, so this is its simplest known form.
     pub fn node(&self, id: Id) -> &Node {
         self.egraph.id_to_node(id)
+    }
+
+    /// That node, or its short form if that has been taken.
+    pub fn written(&self, id: Id) -> &Node {
+        if self.notes(id).spelling == Spelling::Short { &self.short_forms[&id].node } else { self.node(id) }
     }
 
     pub fn facts(&self, id: Id) -> &Facts {

@@ -2,6 +2,7 @@
 
 use egg::Id;
 
+use super::language::Node;
 use super::scope::Known;
 use crate::ir::Mode;
 
@@ -16,6 +17,7 @@ pub struct Notes {
     /// It could raise on operands of the wrong type.
     pub is_guarded: bool,
     pub opening: Opening,
+    pub spelling: Spelling,
     /// How much code calling it would copy, once computed.
     pub weight: Option<u32>,
     pub scoped: Known,
@@ -83,4 +85,23 @@ pub enum Opening {
     Done,
     /// It was circular, and now calls an instance.
     Broken,
+}
+
+/// How a value is written.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spelling {
+    /// It has no [`ShortForm`].
+    #[default]
+    Only,
+    Full,
+    Short,
+    /// A string that is written once.
+    Variable,
+}
+
+/// The code that a fold has made a longer value from.
+pub struct ShortForm {
+    pub node: Node,
+    /// The time that the full form saves in all.
+    pub saved: f32,
 }

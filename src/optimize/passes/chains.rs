@@ -13,7 +13,6 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::room::Room;
 use crate::ir::{
     Arm, Binding, Body, Ctor, CtorDecl, DataType, Effect, Global, Label, Lambda, Prim, Term, Text, Value,
     Var, VarSupply,
@@ -21,6 +20,7 @@ use crate::ir::{
 use crate::optimize::Round;
 use crate::optimize::analysis::effects;
 use crate::optimize::analysis::effects::Effects;
+use crate::optimize::extract::room::Room;
 use crate::optimize::limits::{CHAIN_BYTES, CHAIN_LOOP_NODES, LINK_VARS};
 use crate::optimize::names;
 

@@ -13,10 +13,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::room::Room;
 use crate::ir::{
     Binding, Body, Global, Lambda, Op, Prim, Program, Purity, RawLua, Term, Text, Value, Var, VarSupply,
 };
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::limits::INDEXED_READS;
 

@@ -17,7 +17,6 @@ pub mod loops;
 pub mod order;
 pub mod overflows;
 mod raw;
-pub mod room;
 pub mod sinking;
 pub mod unbox;
 pub mod updates;
@@ -25,13 +24,13 @@ pub mod updates;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use self::room::Room;
 use self::sinking::Sunk;
 use super::Round;
 use super::analysis::call_graph::CallGraph;
 use super::analysis::contents::Contents;
 use super::analysis::effects::Effects;
 use super::extract::accounts::Accounts;
+use super::extract::room::Room;
 use super::limits::REPEAT_BYTES;
 use super::rewrite::specialise::workers::Workers;
 use super::rules::{Native, RuleIndex, RuleSet};
@@ -58,7 +57,8 @@ pub fn restructure(
     order::make_functions_eager(program);
     let mut steps =
         Steps { graph: CallGraph::new(program, rules), program, rules, round, touched: Vec::new() };
-    let room = Room(accounts.slack(steps.graph.reached_size(steps.program)));
+    let room_left = |steps: &Steps| Room(accounts.slack(steps.graph.reached_size(steps.program)));
+    let room = room_left(&steps);
     let effects = steps.effects(workers);
     steps.run(Native::TailJoin, |steps| loops::join_tail_callees(steps.program, &steps.graph));
     steps.run(Native::SplitConstant, |steps| constants::split(steps.program, &effects, round));
@@ -69,7 +69,8 @@ pub fn restructure(
         steps.shrink(changed, workers);
     }
     let has_room = steps.graph.size() <= accounts.for_choices();
-    let is_waiting = !round.may_unbox() || has_room && steps.across_bindings(changed, workers);
+    let room = room_left(&steps);
+    let is_waiting = !round.may_unbox() || has_room && steps.across_bindings(changed, workers, room);
     Restructured { touched: steps.touched, is_waiting, graph: steps.graph }
 }
 
@@ -194,21 +195,26 @@ impl Steps<'_> {
     }
 
     /// The steps that follow values from one function to another. Returns whether a function had to wait.
-    fn across_bindings(&mut self, changed: &FxHashSet<Global>, workers: &mut Workers) -> bool {
+    fn across_bindings(
+        &mut self,
+        changed: &FxHashSet<Global>,
+        workers: &mut Workers,
+        mut room: Room,
+    ) -> bool {
         let has_updates =
             self.rules.allows(Native::UpdateShape) && self.graph.nodes.iter().any(|node| node.has_updates);
         let contents = has_updates.then(|| Contents::of(self.program, &self.graph));
         let known = self.touched.len();
         if let Some(contents) = &contents {
             self.run(Native::UpdateShape, |steps| {
-                updates::show_shapes(steps.program, &steps.graph, contents)
+                updates::show_shapes(steps.program, &steps.graph, contents, &mut room)
             });
         }
         let waiting = self.waiting_workers(changed, workers);
         let named = RuleIndex::new(self.rules, self.program).named;
         self.run(Native::Unbox, |steps| {
             let is_pinned = |name| named.contains(&name) || waiting.contains(&name);
-            unbox::unbox(steps.program, &steps.graph, contents, &is_pinned, workers, steps.round)
+            unbox::unbox(steps.program, &steps.graph, contents, &is_pinned, workers, steps.round, &mut room)
         });
         self.refresh_graph(known);
         !waiting.is_empty()

@@ -59,6 +59,7 @@ impl Builder<'_, '_> {
             _ if let (0, &[subject]) = (applied, &context.arguments[0][..])
                 && self.library.code(code).is_view()
                 && matches!(context.want, Want::Values(_))
+                && self.affords(self.library.code(code).bytes)
                 && self.fire(Native::InlineView) =>
             {
                 let result = self.viewed(callee, code, subject);

@@ -8,14 +8,15 @@
 use egg::Id;
 
 use super::let_values::Meeting;
-use crate::ir::{Arm, Ctor, Literal, Mode, Prim, Term, Value, Var};
+use crate::ir::{Arm, Ctor, Label, Literal, Mode, Prim, Term, Value, Var};
 use crate::optimize::analysis::frequency;
 use crate::optimize::build::Builder;
 use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame, Next};
 use crate::optimize::extract::cost;
+use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::graph::language::{Ids, Node, Operator};
-use crate::optimize::limits::{REPEATED_TEST_NODES, REPEATED_TESTS, SELECTED_SIDES};
+use crate::optimize::limits::{REPEAT_BYTES, REPEATED_TEST_NODES, REPEATED_TESTS, SELECTED_SIDES};
 use crate::optimize::rules::Native;
 
 /// The arms of a `Case`, and the paths that have reached each. The last list is the default's.
@@ -23,6 +24,14 @@ struct Routes<'p> {
     arms: &'p [Arm],
     has_default: bool,
     reached: Vec<Exits>,
+}
+
+impl Routes<'_> {
+    /// Of a `Case` that only jumps to the arms.
+    fn size(&self) -> Bytes {
+        let jump = |arm: &Arm| size::of_node(Operator::Jump(Label(0)), arm.fields.len());
+        self.arms.iter().map(|arm| size::of_node(Operator::Arm(arm.ctor), arm.fields.len()) + jump(arm)).sum()
+    }
 }
 
 impl<'l, 'p> Builder<'l, 'p> {
@@ -40,17 +49,20 @@ impl<'l, 'p> Builder<'l, 'p> {
         if !is_plain || test.size() > REPEATED_TEST_NODES || !self.library.allows(Native::CaseOfCase) {
             return false;
         }
-        // Each path that does not decide an `If` gets a copy of its test, whereas those of a `Case` meet first.
-        let needs_all = matches!(term, Term::If(..)) && !self.library.terms.affords_repeats(exits.len());
-        let decides = |exit: &Exit| {
+        let (mut decided, mut selected) = (0, 0);
+        for exit in exits {
             let test = self.test_on(exit, vars, test, frame);
             match self.shape(test).op {
-                Operator::Prim(Prim::Select) => !needs_all,
-                op => matches!(op, Operator::Literal(_) | Operator::Prim(Prim::Construct(_))),
+                Operator::Prim(Prim::Select) => selected += 1,
+                Operator::Literal(_) | Operator::Prim(Prim::Construct(_)) => decided += 1,
+                _ => {}
             }
-        };
-        let is_decided = if needs_all { exits.iter().all(decides) } else { exits.iter().any(decides) };
-        is_decided && self.fire(Native::CaseOfCase)
+        }
+        // Each path that does not decide an `If` gets a copy of its test, whereas those of a `Case` meet first.
+        let copies = if let Term::If(..) = term { (exits.len() - decided).min(REPEATED_TESTS) } else { 0 };
+        decided + selected > 0
+            && self.affords(copies as Bytes * (REPEAT_BYTES + size::of_value(test)))
+            && self.fire(Native::CaseOfCase)
     }
 
     /// Instantiates an `If` or a `Case` at the end of each path, with `vars` bound to the path's results.
@@ -191,7 +203,8 @@ impl<'l, 'p> Builder<'l, 'p> {
                 true
             }
             (Operator::Prim(Prim::Select), &[condition, first, second])
-                if self.has_few_sides(scrutinee) && self.fire(Native::KnownCase) =>
+                if (is_selected || self.may_test_sides(scrutinee, routes.size()))
+                    && self.fire(Native::KnownCase) =>
             {
                 self.split(condition, |builder, holds| {
                     let side = if holds { first } else { second };
@@ -206,15 +219,22 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
     }
 
-    /// Nested `select`s may share their sides, and then have far more of them than they have nodes.
-    pub fn has_few_sides(&mut self, select: Id) -> bool {
-        let mut pending = vec![select];
+    /// Whether a test of the constructor may go into the sides of nested `select`s. Each further side adds a branch,
+    /// and each whose constructor is unknown gets a copy of the `test`.
+    pub fn may_test_sides(&mut self, select: Id, test: Bytes) -> bool {
+        let (mut pending, mut growth) = (vec![select], -test - size::of_node(Operator::If, 1));
+        // They may share their sides, and then have far more of them than they have nodes.
         for _ in 0..SELECTED_SIDES {
-            let Some(side) = pending.pop() else { return true };
+            let Some(side) = pending.pop() else { return self.affords(growth) };
             let node = self.shape(side);
-            if node.op == Operator::Prim(Prim::Select) {
-                pending.extend(&node.children[1..]);
-            }
+            growth += match node.op {
+                Operator::Prim(Prim::Select) => {
+                    pending.extend(&node.children[1..]);
+                    size::of_node(Operator::If, 1)
+                }
+                Operator::Prim(Prim::Construct(_)) => 0,
+                _ => test,
+            };
         }
         false
     }

@@ -12,6 +12,7 @@ use crate::ir::{Op, Prim, Term, Text, Value, Var};
 use crate::optimize::build::Builder;
 use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame, Next, Want};
+use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::graph::language::{Ids, Operator};
 use crate::optimize::limits::{CONSUMED_PATHS, SPLIT_DEPTH, SPLIT_FIELDS};
 use crate::optimize::rules::Native;
@@ -48,6 +49,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
         while let Some(arguments) = rest.calls_at_once(vars)
             && frame.unit.var(vars[0]).uses == 1
+            && self.affords_call_on_each_path(first, arguments)
             && self.fire(Native::SinkCall)
         {
             groups.push(self.values(arguments, frame));
@@ -88,6 +90,28 @@ impl<'l, 'p> Builder<'l, 'p> {
         self.go_on(Meeting::of_results(start, exits), vars, rest, frame, context)
     }
 
+    /// A path that ends in a lambda needs no call.
+    fn affords_call_on_each_path(&mut self, callee: &Term, arguments: &[Value]) -> bool {
+        if callee.children().next().is_none() {
+            return true;
+        }
+        let mut calls = 0;
+        callee.for_each_tail(&mut |tail| {
+            calls += Bytes::from(!matches!(tail, Term::Jump(..) | Term::Fail(..)) && !tail.ends_in_lambda());
+        });
+        // Any other argument gets a variable.
+        let argument = |value: &Value| {
+            if let Value::Literal(_) | Value::Global(_) = value {
+                size::of_value(value)
+            } else {
+                size::MENTION
+            }
+        };
+        let call = size::of_node(Operator::Call, arguments.len() + 1)
+            + arguments.iter().map(argument).sum::<Bytes>();
+        self.affords((calls - 1) * call - size::MEETING)
+    }
+
     /// Binds `vars` to the results of the paths, and goes on with `rest`.
     pub fn go_on(
         &mut self,
@@ -108,7 +132,9 @@ impl<'l, 'p> Builder<'l, 'p> {
             {
                 exit.clone()
             }
-            _ if self.is_worth_repeating(rest) => return self.repeat(exits, vars, rest, frame, context),
+            _ if self.is_worth_repeating(rest, exits.len()) => {
+                return self.repeat(exits, vars, rest, frame, context);
+            }
             _ => match rest {
                 Term::LetValues(results, head, after)
                     if frame.unit.all_end_in(vars, head)
@@ -168,7 +194,7 @@ impl<'l, 'p> Builder<'l, 'p> {
     }
 
     /// A term that only passes values on, or reads from them, is no larger than the jump to it.
-    fn is_worth_repeating(&mut self, term: &Term) -> bool {
+    fn is_worth_repeating(&mut self, term: &Term, paths: usize) -> bool {
         let (Term::Values(values) | Term::Jump(_, values)) = term else { return false };
         let (mut operations, mut has_lambda) = (0, false);
         for value in values {
@@ -180,7 +206,14 @@ impl<'l, 'p> Builder<'l, 'p> {
         let most = if self.library.terms.is_tight() { 0 } else { 2 };
         let is_small =
             !has_lambda && operations <= most && values.len() <= 8 && term.size() <= values.len() + 5;
-        is_small && self.fire(if operations == 0 { Native::FloatLet } else { Native::SinkRead })
+        // Each path would otherwise pass its results on.
+        let growth = || {
+            let excess = values.iter().map(|value| size::of_value(value) - 2 * size::MENTION).sum::<Bytes>();
+            excess * (paths as Bytes - 1) - size::MEETING
+        };
+        is_small
+            && self.affords(growth())
+            && self.fire(if operations == 0 { Native::FloatLet } else { Native::SinkRead })
     }
 
     /// Whether `term` measures a result that is an array literal on some path, or pins one that is a constructor.
@@ -273,7 +306,12 @@ impl<'l, 'p> Builder<'l, 'p> {
                     self.generalise(&column, label, visible, depth + 1, passed)
                 })
                 .collect();
-            return self.prim(prim, &fields);
+            let value = self.prim(prim, &fields);
+            return if let Prim::Record(_) = prim {
+                self.merged_record(value, column, visible)
+            } else {
+                value
+            };
         }
         let param = self.graph.fresh_var(name);
         passed.params.push(param);

@@ -11,6 +11,7 @@ pub mod known_constructor;
 pub mod let_values;
 pub mod patterns;
 pub mod projection;
+pub mod short_forms;
 pub mod sites;
 pub mod specialise;
 pub mod total_call;

@@ -9,7 +9,7 @@ use egg::Id;
 
 use crate::ir::{Accessor, Ctor, Elements, Labels, Literal, Mode, Op, Prim, Text};
 use crate::optimize::build::Builder;
-use crate::optimize::extract::cost;
+use crate::optimize::extract::{cost, size};
 use crate::optimize::graph::language::{Ids, Node, Operator};
 use crate::optimize::graph::notes::Unfolding;
 use crate::optimize::rules::Native;
@@ -35,17 +35,14 @@ impl Builder<'_, '_> {
             Prim::Get(label) => self.get(subject, label),
             Prim::Field(ctor, index) => self.field(subject, ctor, index),
             Prim::Is(ctor) => self.is(subject, ctor),
-            Prim::Set(labels) => {
-                self.set(subject, labels.as_slice().iter().copied().zip(rest.iter().copied()).collect())
-            }
-            Prim::Delete(label) => {
-                let mut fields = self.fields(subject)?;
-                fields.retain(|field| field.0 != label);
-                self.fire(Native::KnownUpdate).then(|| self.record(fields))
-            }
-            Prim::RecordUnion => {
-                let fields = self.fields(subject).filter(|_| self.library.allows(Native::KnownUpdate))?;
-                Some(self.set(rest[0], fields.clone()).unwrap_or_else(|| self.update(rest[0], fields)))
+            Prim::Set(_) | Prim::Delete(_) | Prim::RecordUnion => {
+                let record = self.copy_of_known(prim, subject, rest)?;
+                let is_new = !rest.contains(&record);
+                Some(if is_new {
+                    self.copied_record(record, Node::new(Operator::Prim(prim), operands))
+                } else {
+                    record
+                })
             }
             Prim::RecordHas | Prim::RecordSet => {
                 let Some(Literal::String(label)) = self.graph.as_literal(rest[0]) else { return None };
@@ -65,6 +62,24 @@ impl Builder<'_, '_> {
                 Some(if prim.is_guard() { subject } else { self.graph.boolean(true) })
             }
             _ => None,
+        }
+    }
+
+    /// A changed copy of a record whose fields are known.
+    fn copy_of_known(&mut self, prim: Prim, subject: Id, rest: &[Id]) -> Option<Id> {
+        match prim {
+            Prim::Set(labels) => {
+                self.set(subject, labels.as_slice().iter().copied().zip(rest.iter().copied()).collect())
+            }
+            Prim::Delete(label) => {
+                let mut fields = self.fields(subject)?;
+                fields.retain(|field| field.0 != label);
+                self.fire(Native::KnownUpdate).then(|| self.record(fields))
+            }
+            _ => {
+                let fields = self.fields(subject).filter(|_| self.library.allows(Native::KnownUpdate))?;
+                Some(self.set(rest[0], fields.clone()).unwrap_or_else(|| self.update(rest[0], fields)))
+            }
         }
     }
 
@@ -103,8 +118,8 @@ impl Builder<'_, '_> {
             Some(_) => return None,
         };
         // A part of a constant array would be made again here.
-        let is_copy = value != *array && self.keeps_identity() && !self.graph.node(result).op.is_leaf();
-        if is_copy {
+        let is_remade = self.keeps_identity() && !self.graph.node(result).op.is_leaf();
+        if value != *array && (is_remade || !self.affords_copy(&[result])) {
             return None;
         }
         self.fire(Native::KnownField).then_some(result)
@@ -126,6 +141,13 @@ impl Builder<'_, '_> {
             (Some([]), _) => back,
             (_, Some([])) => front,
             (Some(first), Some(second)) if first.len() + second.len() <= LONGEST => {
+                let is_needed_elsewhere = |it: &(Id, _)| {
+                    self.graph.notes(it.0).is_aliased
+                        || self.graph.node(it.0).op != Operator::Prim(Prim::Array)
+                };
+                let copied = [(front, first), (back, second)].into_iter().filter(is_needed_elsewhere);
+                let copied: Ids = copied.flat_map(|it| it.1).copied().collect();
+                self.affords_copy(&copied).then_some(())?;
                 self.prim(Prim::Array, &[first, second].concat())
             }
             _ => return None,
@@ -203,7 +225,8 @@ impl Builder<'_, '_> {
         let node = self.shape(subject);
         match (node.op, node.children.as_slice()) {
             (Operator::Prim(Prim::Select), &[condition, first, second])
-                if self.has_few_sides(subject) && self.fire(Native::KnownCase) =>
+                if self.may_test_sides(subject, size::of_node(Operator::Prim(Prim::Is(ctor)), 1))
+                    && self.fire(Native::KnownCase) =>
             {
                 let [first, second] = [first, second].map(|side| self.prim(Prim::Is(ctor), &[side]));
                 let otherwise = self.prim(Prim::Not, &[condition]);
@@ -220,15 +243,23 @@ impl Builder<'_, '_> {
         self.save(cost::READ + cost::TABLE / 4.0);
         let node = self.graph.node(field);
         let is_data = matches!(node.op, Operator::Prim(_)) && !node.children.is_empty();
+        let op = node.op;
         let is_constant = self.graph.notes(whole).unfolding != Unfolding::Opaque
             && self.graph.node(whole).op != Operator::Apply;
         let is_named = self.graph.notes(whole).unfolding != Unfolding::Opaque;
-        let is_code = matches!(node.op, Operator::Closure(_) | Operator::Apply) && self.is_function(field);
+        let is_code = matches!(op, Operator::Closure(_) | Operator::Apply) && self.is_function(field);
         if is_code && is_named && mode == Mode::Default && self.graph.notes(field).name.is_none() {
             let name = self.graph.add(Operator::Prim(read), &[whole]);
             return self.behind_name(name, field);
         }
-        if !(is_data && is_constant || mode != Mode::Default && self.is_function(field)) {
+        // What a total call builds is code of its callee.
+        let is_inert = !self.graph.facts(field).has_code && (is_data || matches!(op, Operator::Literal(_)));
+        let stays_behind =
+            if is_constant { is_data } else { is_named && is_inert && !self.affords_copy(&[field]) };
+        if !(stays_behind || mode != Mode::Default && self.is_function(field)) {
+            if is_constant {
+                self.note_source_of_leaf(field, Node::new(Operator::Prim(read), &[whole]));
+            }
             return field;
         }
         let named = self.graph.add(Operator::Prim(read), &[whole]);
@@ -237,7 +268,7 @@ impl Builder<'_, '_> {
         named
     }
 
-    fn fields(&mut self, record: Id) -> Option<Vec<(Text, Id)>> {
+    pub fn fields(&mut self, record: Id) -> Option<Vec<(Text, Id)>> {
         let value = self.unfolded(record);
         let Operator::Prim(Prim::Record(labels)) = self.graph.node(value).op else { return None };
         Some(labels.as_slice().iter().map(|&label| (label, self.prim(Prim::Get(label), &[record]))).collect())

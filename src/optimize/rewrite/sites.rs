@@ -101,8 +101,6 @@ pub struct Sites {
     pub size: Bytes,
     /// The time that the folds so far have saved, likewise.
     pub saved: f32,
-    /// The net growth of the sites that have left no choice.
-    tolerated: Bytes,
     /// The growth that the user has asked for.
     pub exempt: Bytes,
     /// How many results have had several uses so far. `size` leaves out the variables that this takes.
@@ -153,7 +151,7 @@ impl Sites {
 impl Site {
     /// The λ up to which the expanded code is the cheaper form.
     pub fn worth(&self) -> Option<Price> {
-        if let Offer::Code { worth, .. } = Offer::of(self) { Some(worth) } else { None }
+        if let Offer::Code(trade) = Offer::of(self) { Some(trade.worth) } else { None }
     }
 }
 
@@ -174,7 +172,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn runs(&self) -> f32 {
+    pub fn runs(&self) -> f32 {
         self.graph.scopes.frequency().min(frequency::HOTTEST)
     }
 
@@ -238,8 +236,8 @@ impl Builder<'_, '_> {
                 .is_final(self.signature(self.owner.origin, callee, arguments, fallback), tries)
     }
 
-    /// Returns whether the expanded form has grown, with `unwritten` more bytes in its results.
-    pub fn end_site(&mut self, trial: &Trial, unwritten: Bytes) -> bool {
+    /// The expanded form has `unwritten` more bytes in its results.
+    pub fn end_site(&mut self, trial: &Trial, unwritten: Bytes) {
         let (size, saved, moved) =
             (self.sites.size - trial.size, self.sites.saved - trial.saved, self.sites.moved.len());
         // What has not folded away within its fuel was exploding.
@@ -247,9 +245,6 @@ impl Builder<'_, '_> {
         // No price divides sites of equal worth, so the earlier count as a little better.
         let saved = saved * (1.0 - (trial.site.0 % 1024) as f32 * 8.0 * f32::EPSILON);
         let growth = size + unwritten - trial.call;
-        let has_grown =
-            growth > if saved > 0.0 { self.library.terms.tolerance(self.sites.tolerated) } else { 0 };
-        self.sites.tolerated += if has_grown { 0 } else { growth };
         let site = &mut self.sites[trial.site];
         site.growth = growth;
         site.expansion = Expansion::Code { saved };
@@ -258,7 +253,14 @@ impl Builder<'_, '_> {
         if self.sites.innermost.is_none() {
             self.fuel.leave_site();
         }
-        has_grown
+    }
+
+    /// Whether the call can be dropped. Slight growth is taken from the graph's room, and shrinking adds to that.
+    pub fn needs_no_choice(&mut self, site: SiteId) -> bool {
+        let Site { growth, parent, expansion, .. } = self.sites[site];
+        let saves_time = matches!(expansion, Expansion::Code { saved } if saved > 0.0);
+        growth <= if saves_time { self.library.terms.tolerance() } else { 0 }
+            && (parent.is_some() || self.room.take(growth))
     }
 
     /// From now on, what surrounds the site counts its call, and not its expanded form.
@@ -309,7 +311,8 @@ impl Builder<'_, '_> {
 
         let is_held = self.exits[start.waiting..].iter().any(|exit| self.ends_in_held_call(exit));
         let is_complete = !self.fuel.is_spent();
-        if !self.end_site(&trial, unwritten)
+        self.end_site(&trial, unwritten);
+        if self.needs_no_choice(trial.site)
             || is_held && is_complete && self.sites[trial.site].growth <= HELD_GROWTH
         {
             return Ok(());

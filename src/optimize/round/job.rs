@@ -9,6 +9,7 @@ use crate::optimize::build::fuel::Effort;
 use crate::optimize::build::library::Library;
 use crate::optimize::extract::accounts::Accounts;
 use crate::optimize::extract::budget::{Claim, NewInstance, Offer, Prices};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::extract::{Candidate, Extracted};
 use crate::optimize::graph::saturate::Saturator;
@@ -53,6 +54,11 @@ impl<'l, 'p> RoundContext<'_, 'l, 'p> {
         })
     }
 
+    /// The size of the code that a graph starts from.
+    pub fn source_size(self, name: Global, instance: Option<&Instance>) -> Bytes {
+        instance.map_or_else(|| self.library.summary(name).map_or(0, |it| it.bytes), |it| it.source)
+    }
+
     /// Also returns the work that it took.
     pub fn build(
         self,
@@ -61,10 +67,11 @@ impl<'l, 'p> RoundContext<'_, 'l, 'p> {
         prices: &Prices,
         kept_apart: &FxHashSet<u32>,
         effort: Effort,
+        room: Room,
     ) -> (Job<'l, 'p>, Requests, Bytes) {
         let (builder, root) = match instance {
-            Some(instance) => Builder::of_instance(self.library, name, instance, effort),
-            None => Builder::of_binding(self.library, name, kept_apart, effort),
+            Some(instance) => Builder::of_instance(self.library, name, instance, effort, room),
+            None => Builder::of_binding(self.library, name, kept_apart, effort, room),
         };
         let claim = Claim {
             instance: instance.map(|it| NewInstance::new(it, builder.sites.saved)),
@@ -75,11 +82,11 @@ impl<'l, 'p> RoundContext<'_, 'l, 'p> {
         let work = job.work();
         let has_copies = job.claim.offers.iter().any(|offer| matches!(offer, Offer::Copy { .. }));
         let lifted: Bytes = requests.iter().filter(|it| it.1.lifted().is_some()).map(|it| it.1.source).sum();
-        // A revision spends the program's room outside any account, so after one no account guarantees a part of it.
-        let is_covered = self.library.round.revision == 0
-            && (job.claim.size + lifted) as f64
-                <= self.accounts.of(name) as f64 * self.library.terms.sure_factor;
-        if job.claim.offers.is_empty() || !has_copies && is_covered {
+        // An open graph takes memory, so one whose choices fit whatever the others do is finished at once.
+        let size = job.claim.size + lifted;
+        let growth = (size - self.source_size(name, instance)).max(0);
+        let fits = !has_copies && size <= self.accounts.assured(name);
+        if job.claim.offers.is_empty() || fits && job.room().is_some_and(|room| room.take(growth)) {
             self.finish(&mut job);
         }
         (job, requests, work)
@@ -106,10 +113,19 @@ impl Job<'_, '_> {
         (graph.egraph.total_size() / ENODES_PER_BYTE + fuel.steps / STEPS_PER_BYTE) as Bytes
     }
 
+    /// What its graph has left of its share, and may yet be given.
+    pub fn room(&mut self) -> Option<&mut Room> {
+        match &mut self.progress {
+            Progress::Choosing(candidate) => Some(&mut candidate.builder.room),
+            Progress::Done(extracted) => Some(&mut extracted.room),
+            Progress::NotDue | Progress::Skipped => None,
+        }
+    }
+
     /// Chooses at these prices.
     pub fn revise(&mut self, prices: &Prices) -> Requests {
         let Progress::Choosing(candidate) = &mut self.progress else { return Requests::new() };
-        candidate.choose(prices.of(self.claim.name), &prices.refused);
+        candidate.choose(prices);
         let Candidate { builder, survey, .. } = &mut **candidate;
         if let Some(instance) = &mut self.claim.instance {
             instance.is_unsound |= builder.remakes_an_argument(&survey.live);
@@ -122,6 +138,7 @@ impl Job<'_, '_> {
         let is_other = |&unit: &u32| builder.library.owner(unit) != Some(self.claim.name);
         self.claim.absorbed = builder.owner.hosts.iter().copied().filter(is_other).collect();
         self.claim.offers = candidate.expanded().map(Offer::of).collect();
+        self.claim.offers.extend(survey.shortenings.iter().map(|it| Offer::FullForm(it.trade)));
         survey
             .mentions
             .iter()

@@ -8,9 +8,9 @@ use super::forms::{Revised, own, users};
 use super::interpreters::as_view;
 use crate::ir::{Global, Program, Term, Value, VarSupply};
 use crate::optimize::analysis::call_graph::CallGraph;
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
 use crate::optimize::limits::VIEWER_NODES;
-use crate::optimize::passes::room::Room;
 
 pub fn expose_views(program: &mut Program, graph: &CallGraph, mut room: Room) -> Revised {
     let (view, mut viewers) = (own("view"), FxHashMap::<Global, (Value, Bytes)>::default());

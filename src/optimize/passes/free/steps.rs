@@ -19,11 +19,11 @@ use super::interpreters::Interpreter;
 use super::machine::Machine;
 use crate::ir::{Binding, Global, Label, Lambda, Literal, Op, Program, Term, Text, Value, Var, VarSupply};
 use crate::optimize::analysis::effects::Effects;
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::limits::{CAPTURE_BYTES, LINK_VARS, SITE_BYTES, SMALL_RESULT_NODES};
 use crate::optimize::names;
 use crate::optimize::passes::chains;
-use crate::optimize::passes::room::Room;
 
 /// How a command is given.
 #[derive(Clone, Copy)]

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 
-use super::room::Room;
 use crate::ir::{Binding, Body, DataType, Global, Program, Text, print, read};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::{self, Bytes};
 
 struct Replacements {

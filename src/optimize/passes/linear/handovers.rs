@@ -17,8 +17,8 @@ use super::moves::{Moves, Source};
 use super::tables::{self, HAND_OVER, RECEIVE, Update};
 use crate::ir::{Body, Global, Lambda, Op, Program, Term, Text, Value, Var, VarSupply};
 use crate::optimize::analysis::call_graph::CallGraph;
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
-use crate::optimize::passes::room::Room;
 use crate::optimize::rules::RuleSet;
 
 /// What a flag adds to a call, or to an end of the function.

@@ -26,8 +26,8 @@ use rustc_hash::FxHashSet;
 use self::forms::call_of;
 use self::support::{SUPPORT, add_support, lacking};
 use crate::ir::{Binding, Global, Program, Term};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::{self, Bytes};
-use crate::optimize::passes::room::Room;
 use crate::optimize::rules::{Native, RuleSet};
 
 /// Kept free for the errors of the estimates.

@@ -10,8 +10,8 @@
 
 use super::forms::{Link, Side, UNIT, call_of, empty_string, fill, open, truthy, var_of};
 use crate::ir::{Binding, Global, Op, Prim, Term, Text, Value, Var, VarSupply};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
-use crate::optimize::passes::room::Room;
 
 /// What each end of the function adds.
 const END_BYTES: Bytes = 150;

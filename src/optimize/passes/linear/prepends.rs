@@ -13,8 +13,8 @@ use super::forms::{UNIT, call, truthy};
 use super::moves::Moves;
 use super::sharing::{self, Mentions, Use, Uses};
 use crate::ir::{Term, Value, VarSupply};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
-use crate::optimize::passes::room::Room;
 
 /// The most that a use of such an array adds.
 const USE_BYTES: Bytes = 80;

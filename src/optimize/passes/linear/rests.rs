@@ -13,8 +13,8 @@ use super::forms::{after, call, call_of, emptiness_tested, empty_string, int, tr
 use super::moves::Moves;
 use super::sharing::{self, Mentions, Use, Uses};
 use crate::ir::{Global, Literal, Op, Prim, Term, Value, Var, VarSupply};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
-use crate::optimize::passes::room::Room;
 
 /// The most that a use of a rest adds.
 const USE_BYTES: Bytes = 130;

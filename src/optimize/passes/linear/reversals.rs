@@ -12,8 +12,8 @@ use super::forms::{Link, UNIT, fill, open, var_of};
 use super::moves::{self, Mover, Moves, Source, Steps};
 use super::sharing::{self, Use, Uses};
 use crate::ir::{Arm, Op, Prim, Term, Value, Var, VarSupply};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
-use crate::optimize::passes::room::Room;
 
 const REVERSAL_BYTES: Bytes = 120;
 

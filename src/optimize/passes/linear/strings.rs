@@ -16,8 +16,8 @@ use super::forms::{Side, UNIT, call, emptiness_tested, empty_string, int, truthy
 use super::moves::{self, Companions, Mover, Moves, Source, Steps};
 use super::sharing::{self, Mentions, Use, Uses};
 use crate::ir::{Op, Prim, Term, Value, Var, VarSupply};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
-use crate::optimize::passes::room::Room;
 
 /// Lua 5.1 hashes only a sample of a longer string, so that many which are alike collide.
 const SPILLED_BYTES: i64 = 64;

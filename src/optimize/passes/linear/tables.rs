@@ -15,8 +15,8 @@ use super::forms::{FALSE, call, call_of, int, var_of};
 use super::moves::{self, Companions, Mover, Moves, Source, Steps};
 use super::sharing::{self, Use, Uses};
 use crate::ir::{Literal, Op, Term, Value, Var, VarSupply};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
-use crate::optimize::passes::room::Room;
 
 /// What each way into a variable with a flag adds, and each copy that tests one.
 const MOVE_BYTES: Bytes = 30;

@@ -17,8 +17,8 @@ use super::forms::{after, call, int, var_of};
 use super::moves::{self, Moves};
 use super::sharing::{self, Mentions, Use, Uses};
 use crate::ir::{Literal, Op, Prim, Term, Value, Var, VarSupply};
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::Bytes;
-use crate::optimize::passes::room::Room;
 
 /// The most that a use of such an array adds.
 const USE_BYTES: Bytes = 70;

@@ -16,10 +16,10 @@ use super::forms::{UNIT, call_of, int};
 use crate::ir::{
     Binding, Body, Global, Labels, LazyField, Literal, Op, Prim, Term, Text, Value, Var, VarSupply,
 };
+use crate::optimize::extract::room::Room;
 use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::names;
 use crate::optimize::passes::chains::free_vars;
-use crate::optimize::passes::room::Room;
 
 const CAPTURE_BYTES: Bytes = 45;
 /// What each end of a thunk adds by letting go of the captures.

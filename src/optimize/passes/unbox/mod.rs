@@ -20,6 +20,7 @@ use crate::ir::{Binding, Body, Global, Label, Literal, Prim, Program, Term, Valu
 use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::analysis::contents::Contents;
 use crate::optimize::analysis::shape::Shape;
+use crate::optimize::extract::room::Room;
 use crate::optimize::rewrite::specialise::workers::Workers;
 use crate::optimize::{Round, names};
 
@@ -41,10 +42,11 @@ pub fn unbox(
     is_pinned: &dyn Fn(Global) -> bool,
     workers: &mut Workers,
     round: Round,
+    room: &mut Room,
 ) -> Vec<Global> {
     let Unboxing { vars, results } = {
         let contents = LazyCell::new(|| contents.unwrap_or_else(|| Contents::of(program, graph)));
-        webs::analyse(program, graph, round.trust, &contents, is_pinned)
+        webs::analyse(program, graph, round.trust, &contents, is_pinned, room)
     };
 
     let mut signatures: FxHashMap<Global, Signature> = FxHashMap::default();

@@ -2,13 +2,19 @@
 
 use crate::ir::{DataType, Text};
 use crate::optimize::analysis::shape::Shape;
+use crate::optimize::extract::size::{self, Bytes};
 use crate::optimize::graph::facts::Trust;
+use crate::optimize::graph::language::Operator;
 use crate::optimize::limits::WIDEST_SHAPE;
 
-/// What happens at one member of a web. The numbers are frequencies.
+/// What happens at one member of a web. The fractions are frequencies.
 #[derive(Clone, Default)]
 pub struct Usage {
     pub is_member: bool,
+    /// How many variables and results stand for it, and how often the code passes it on.
+    pub mentions: u32,
+    /// At how many places it would be read apart or built again.
+    pub conversions: u32,
     pub built: f32,
     pub needed_whole: f32,
     /// Values built elsewhere arrive, and would have to be read apart.
@@ -28,7 +34,19 @@ pub struct Usage {
 }
 
 impl Usage {
+    pub fn need_whole(&mut self, runs: f32) {
+        self.needed_whole += runs;
+        self.conversions += 1;
+    }
+
+    pub fn arrive(&mut self, runs: f32) {
+        self.arriving += runs;
+        self.conversions += 1;
+    }
+
     pub fn add(&mut self, member: &Usage) {
+        self.mentions += member.mentions + 1;
+        self.conversions += member.conversions;
         self.built += member.built;
         self.needed_whole += member.needed_whole;
         self.arriving += member.arriving;
@@ -53,6 +71,16 @@ impl Usage {
         // In units of one allocation.
         let cost = self.needed_whole + shape.width() as f32 * (self.arriving * 0.06 + self.passed * 0.015);
         fits && self.built > cost * 1.25
+    }
+
+    /// About what unboxing a whole web adds.
+    pub fn growth(&self) -> Bytes {
+        let Some(shape) = self.shape else { return 0 };
+        let reads =
+            shape.reads().into_iter().map(|read| size::of_node(Operator::Prim(read), 1) + size::MENTION);
+        let conversion = reads.sum::<Bytes>() + size::NAMING;
+        let mention = shape.width() as Bytes * (size::MENTION + 2);
+        Bytes::from(self.mentions) * mention + Bytes::from(self.conversions) * conversion
     }
 
     /// Whether a record of this web is built again where it is needed whole, which other Lua could notice.

@@ -16,6 +16,9 @@ use crate::optimize::analysis::call_graph::CallGraph;
 use crate::optimize::analysis::contents::Contents;
 use crate::optimize::analysis::frequency::Frequency;
 use crate::optimize::analysis::shape::Shape;
+use crate::optimize::extract::cost::Price;
+use crate::optimize::extract::room::Room;
+use crate::optimize::extract::size::Bytes;
 use crate::optimize::graph::facts::Trust;
 use crate::optimize::limits::WIDEST_CALL;
 use crate::optimize::passes::chains;
@@ -32,6 +35,7 @@ pub fn analyse(
     trust: Trust,
     contents: &LazyCell<Contents, impl FnOnce() -> Contents>,
     is_pinned: &dyn Fn(Global) -> bool,
+    room: &mut Room,
 ) -> Unboxing {
     let has_worker: Vec<bool> =
         (0..graph.nodes.len()).map(|index| may_have_worker(program, graph, index, is_pinned)).collect();
@@ -66,11 +70,11 @@ pub fn analyse(
         }
         if graph.nodes[index].escapes {
             params.iter().for_each(|&slot| flow.arrive(slot, true, flow.heat / 2.0));
-            results.iter().for_each(|&slot| flow.usage[slot].needed_whole += flow.heat / 4.0);
+            results.iter().for_each(|&slot| flow.usage[slot].need_whole(flow.heat / 4.0));
         }
         flow.term(&function.body, &results, Frequency::ONCE);
     }
-    flow.decide(trust, contents)
+    flow.decide(trust, contents, room)
 }
 
 struct Webs<'p> {
@@ -168,7 +172,7 @@ impl Webs<'_> {
                 for position in 0..returned.len().max(results.len()) {
                     match (returned.get(position), results.get(position)) {
                         (Some(&from), Some(&to)) => self.join_webs(from, to, runs),
-                        (Some(&from), None) => self.usage[from].needed_whole += runs,
+                        (Some(&from), None) => self.usage[from].need_whole(runs),
                         (None, Some(&to)) => self.arrive(to, position == 0, runs),
                         (None, None) => {}
                     }
@@ -194,7 +198,7 @@ impl Webs<'_> {
     }
 
     fn arrive(&mut self, slot: usize, is_present: bool, runs: f32) {
-        self.usage[slot].arriving += runs;
+        self.usage[slot].arrive(runs);
         self.usage[slot].is_open = true;
         self.usage[slot].is_barred |= !is_present;
     }
@@ -202,6 +206,7 @@ impl Webs<'_> {
     fn join_webs(&mut self, from: usize, to: usize, runs: f32) {
         self.webs.union(from, to);
         self.usage[to].passed += runs;
+        self.usage[to].mentions += 1;
     }
 
     fn pass_all(&mut self, values: &[Value], slots: &[usize], frequency: Frequency) {
@@ -240,7 +245,7 @@ impl Webs<'_> {
                 self.has_shape(slot, shape)
             }
             Value::Prim(Prim::Select, sides) if let Value::Prim(Prim::Construct(ctor), _) = sides[1] => {
-                self.usage[slot].arriving += runs;
+                self.usage[slot].arrive(runs);
                 self.has_shape(slot, Shape::Data(ctor.data));
                 self.use_whole(value, frequency);
             }
@@ -282,7 +287,7 @@ impl Webs<'_> {
     fn use_whole(&mut self, value: &Value, frequency: Frequency) {
         match value {
             Value::Var(_) if let Some(slot) = self.member(value) => {
-                self.usage[slot].needed_whole += self.heat * frequency.here
+                self.usage[slot].need_whole(self.heat * frequency.here)
             }
             Value::Prim(Prim::Field(ctor, _) | Prim::Is(ctor), operands) => {
                 self.read(&operands[0], Some(Shape::Data(ctor.data)), frequency)
@@ -329,7 +334,12 @@ impl Webs<'_> {
         }
     }
 
-    fn decide(mut self, trust: Trust, contents: &LazyCell<Contents, impl FnOnce() -> Contents>) -> Unboxing {
+    fn decide(
+        mut self,
+        trust: Trust,
+        contents: &LazyCell<Contents, impl FnOnce() -> Contents>,
+        room: &mut Room,
+    ) -> Unboxing {
         self.spread_types();
         let mut webs: FxHashMap<usize, Usage> = FxHashMap::default();
         for (slot, _) in self.usage.iter().enumerate().filter(|entry| entry.1.built > 0.0) {
@@ -339,7 +349,7 @@ impl Webs<'_> {
             webs.entry(self.webs.find_mut(slot)).and_modify(|web| web.add(usage));
         }
         webs.retain(|_, web| web.pays());
-        let mut shapes: FxHashMap<usize, Shape> = FxHashMap::default();
+        let mut sure = Vec::new();
         for binding in 0..self.bases.len() {
             // All members of a web have the same contents, so any one variable serves.
             for (slot, var) in self.var_slots(binding).zip(0..) {
@@ -349,9 +359,15 @@ impl Webs<'_> {
                 let may_be_seen = self.program.meets_other_lua() && web.remakes_records();
                 let is_sure = web.is_sure_of_its_shape(trust) && !may_be_seen
                     || contents.of_var(binding, var) == web.shape;
-                shapes.extend(web.shape.filter(|_| is_sure).map(|shape| (root, shape)));
+                sure.extend(is_sure.then(|| (root, web.growth(), web)));
             }
         }
+        let worth =
+            |(_, growth, web): &(usize, Bytes, Usage)| Price::worth(web.built - web.needed_whole, *growth).0;
+        sure.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+        sure.retain(|entry| room.take(entry.1));
+        let shapes: FxHashMap<usize, Shape> =
+            sure.into_iter().filter_map(|(root, _, web)| Some((root, web.shape?))).collect();
 
         let mut unboxing = Unboxing { vars: Vec::new(), results: Vec::new() };
         for binding in 0..self.bases.len() {

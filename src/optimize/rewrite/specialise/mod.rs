@@ -140,6 +140,9 @@ impl Builder<'_, '_> {
             if !is_specialised && (has_shared_code || !is_closure && groups.len() == 1) {
                 return None;
             }
+            if !is_specialised && !self.is_own_application(callee) && !self.affords_shared_data(callee) {
+                return None;
+            }
             if !is_specialised && let Some((operands, used)) = self.known_worker(root, &groups, applied) {
                 return Some(Worker { operands, groups: used - applied, fixed: Ids::new(), copy: None });
             }
@@ -247,6 +250,15 @@ impl Builder<'_, '_> {
         // The caller is about to write the worker's call.
         self.sites.size -= call;
         Some(trial.site)
+    }
+
+    /// Whether a call may spell out the arguments of a partial application that is a binding of its own.
+    fn affords_shared_data(&mut self, mut callee: Id) -> bool {
+        while self.graph.node(callee).op == Operator::Apply && self.graph.notes(callee).name.is_none() {
+            callee = self.graph.node(callee).children[0];
+        }
+        let arguments: Ids = self.graph.spine(callee, &[]).1.into_iter().flatten().collect();
+        arguments.is_empty() || self.affords_copy(&arguments)
     }
 
     /// Whether a partial application that is a binding of its own holds a lambda or another partial application.

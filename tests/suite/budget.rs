@@ -53,7 +53,7 @@ fn a_call_that_would_explode_costs_its_binding_no_other_gain() {
     });
 }
 
-/// Each file is a shrunk generated program that strains its budget, with its flags in the first line.
+/// Each file is a generated program that strains its budget, with its flags in the first line.
 #[test]
 fn programs_that_were_found_keep_their_budgets() {
     let (project, folder) = (Project::examples(), repository("tests/budget"));

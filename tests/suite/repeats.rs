@@ -91,9 +91,10 @@ fn updates_of_a_record_of_one_shape() {
 
 #[test]
 fn calls_that_pass_a_record_along() {
-    let turned = record(8, |i| format!("(get \"setting{}\" r)", (i + 1) % 8));
+    let turned = |by: usize| record(8, |i| format!("(get \"setting{}\" r)", (i + by) % 8));
+    let choice = format!("(if (eq k 7) (let (_ (Ffi.log k)) {}) {})", turned(1), turned(2));
     let step =
-        format!("(define Step (lambda (r k) (if (int.lt k 0) (call Step (call Step r 0) 0) {turned})))");
+        format!("(define Step (lambda (r k) (if (int.lt k 0) (call Step r (bit.xor k -1)) {choice})))");
     let calls = each(2 * TIMES, |i| format!("(r{} (call Step r{i} n))", i + 1));
     let first = record(8, |i| format!("(Ffi.hide {i})"));
     keeps_its_budget(&step, &format!("(let (r0 {first}) {calls} (get \"setting3\" r{}))", 2 * TIMES));

@@ -172,13 +172,13 @@ impl Builder<'_, '_> {
                     summary.heat / if is_specialised { summary.users.max(1) as f32 } else { 1.0 }
                 };
                 let heat = self.library.summary(origin).map_or(0.0, of_origin).max(frequency::FUNCTION);
+                // Only the first round makes a function the wrapper of its worker.
+                let is_wrapped = self.library.round.is_first() && groups.len() == self.curried_depth(root);
                 let instance = Instance {
                     lineage,
                     stands_for: self.shorter_calls(root, &template.nodes, &fixed_groups, is_specialised),
                     source: template.nodes.iter().map(|node| self.source_size(node.op)).sum(),
-                    is_copy: is_specialised
-                        || stands_elsewhere
-                        || !is_closure && groups.len() != self.curried_depth(root),
+                    is_copy: is_specialised || stands_elsewhere || !is_closure && !is_wrapped,
                     nodes: template.nodes,
                     callee: position,
                     groups: fixed_groups,

@@ -103,6 +103,16 @@ fn doubling_paths() {
     }
 }
 
+/// Without that rule, a path that decides a test becomes two as well.
+#[test]
+fn doubling_paths_without_if_of_known() {
+    let chain: String = (0..40).map(|i| format!("(x{} (if (eq x{i} {i}) 1 2))", i + 1)).collect();
+    let main = format!("(let (x0 (if never 1 2)) {chain} x40)");
+    let mut rules = RuleSet::default();
+    rules.disable("if-of-known").unwrap();
+    stays_small_with("", &main, Settings { rules, ..Settings::default() });
+}
+
 #[test]
 fn selects_that_share_their_sides() {
     let swap = |i: usize| {

@@ -144,7 +144,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         }
         let (mut decided, undecided): (Exits, Exits) = exits.iter().cloned().partition(|exit| {
             let test = self.test_on(exit, vars, test, frame);
-            matches!(self.shape(test).op, Operator::Literal(_))
+            self.outcome(test).is_some()
         });
         if undecided.len() <= REPEATED_TESTS {
             return exits;
@@ -160,9 +160,15 @@ impl<'l, 'p> Builder<'l, 'p> {
         self.value(test, frame)
     }
 
+    /// Of a condition that needs no test.
+    fn outcome(&mut self, condition: Id) -> Option<bool> {
+        let Operator::Literal(Literal::Boolean(holds)) = self.shape(condition).op else { return None };
+        self.library.allows(Native::KnownIf).then_some(holds)
+    }
+
     /// Calls `side` at an open end for each outcome that `condition` can have.
     fn split(&mut self, condition: Id, mut side: impl FnMut(&mut Self, bool)) {
-        if let Operator::Literal(Literal::Boolean(holds)) = self.shape(condition).op
+        if let Some(holds) = self.outcome(condition)
             && self.fire(Native::KnownIf)
         {
             self.save(cost::READ);

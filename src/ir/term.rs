@@ -117,6 +117,16 @@ impl Value {
         Value::Lambda(Box::new(Lambda { params, body }))
     }
 
+    /// Whether it is printed in place of a variable that holds it.
+    pub fn is_free_to_repeat(&self) -> bool {
+        const SHORT_STRING: usize = 12;
+        match self {
+            Value::Literal(Literal::String(text)) => text.as_bytes().len() <= SHORT_STRING,
+            Value::Var(_) | Value::Literal(_) | Value::Global(_) => true,
+            Value::Prim(..) | Value::Lambda(_) => false,
+        }
+    }
+
     /// Visits this value and its operands, parents first, without entering lambdas.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Value)) {
         visit(self);

@@ -14,9 +14,6 @@ use crate::ir::{Global, Label, Literal, Op, Term, Value, Var, VarSupply};
 /// A join point's target of at most this many nodes is copied to each jump.
 const TINY_TARGET: usize = 5;
 
-/// A longer string is worth a variable.
-const SHORT_STRING: usize = 12;
-
 pub fn prepare(name: Global, term: &mut Term, supply: &mut VarSupply) {
     if let Term::Values(values) = term
         && let [Value::Lambda(lambda)] = values.as_mut_slice()
@@ -160,7 +157,7 @@ impl Rewriter<'_> {
                 (true, Term::bind(std::mem::take(inner), inner_first.take(), outer))
             }
             ([var], Term::Values(values)) if values.len() == 1 => {
-                if !is_free_to_repeat(&values[0]) {
+                if !values[0].is_free_to_repeat() {
                     return (false, Term::LetValues(vars, first, rest));
                 }
                 self.value(&mut values[0]);
@@ -201,13 +198,5 @@ impl Rewriter<'_> {
             });
         }
         Some((fresh, target))
-    }
-}
-
-fn is_free_to_repeat(value: &Value) -> bool {
-    match value {
-        Value::Literal(Literal::String(text)) => text.as_bytes().len() <= SHORT_STRING,
-        Value::Var(_) | Value::Literal(_) | Value::Global(_) => true,
-        Value::Prim(..) | Value::Lambda(_) => false,
     }
 }

@@ -154,7 +154,7 @@ impl Builder<'_, '_> {
     pub fn mark_inlined(&mut self, closure: Id) {
         self.mark_spent(closure);
         let occurrence = self.graph.notes(closure).occurrence;
-        if !self.is_probing() && occurrence != Occurrence::Shared && !self.stays_in_place(closure) {
+        if !self.is_probing() && !matches!(occurrence, Occurrence::Shared | Occurrence::InPlace) {
             self.sites.moved.extend((occurrence == Occurrence::Once).then_some(Moved::Closure(closure)));
             self.graph.notes_mut(closure).occurrence = Occurrence::Inlined;
         }

@@ -98,7 +98,7 @@ impl Builder<'_, '_> {
             let is_spent = notes.is_spent && notes.occurrence != Occurrence::Once;
             let is_shared = notes.is_reused
                 || is_spent
-                || matches!(notes.occurrence, Occurrence::Many | Occurrence::Inlined);
+                || matches!(notes.occurrence, Occurrence::Many | Occurrence::InPlace | Occurrence::Inlined);
             let is_counted = notes.is_counted;
             if !is_counted && matches!(purpose, Purpose::Write(_)) {
                 notes.is_counted = true;

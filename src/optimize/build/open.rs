@@ -20,7 +20,7 @@ impl Builder<'_, '_> {
     pub fn run_time_form(&mut self, value: Id, may_inline: bool) -> Id {
         let (node, notes) = (self.graph.node(value).clone(), *self.graph.notes(value));
         self.graph.positions.here = self.graph.positions.of(value);
-        let is_own = matches!(notes.occurrence, Occurrence::Once | Occurrence::Many);
+        let is_own = matches!(notes.occurrence, Occurrence::Once | Occurrence::Many | Occurrence::InPlace);
         let is_opened = may_inline && (is_own || self.has_fuel() && self.weight(value) <= OPENED_WEIGHT);
         if is_opened && matches!(node.op, Operator::Closure(_)) && self.weight(value) > OPENED_WEIGHT {
             self.owner.opened.insert(value);

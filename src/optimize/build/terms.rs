@@ -13,8 +13,6 @@ use super::{Builder, Flow};
 use crate::ir::{Label, Literal, SourcePos, Term, Value, Var};
 use crate::optimize::analysis::ranges;
 use crate::optimize::graph::language::{CodeId, Ids, Operator};
-use crate::optimize::graph::notes::Occurrence;
-use crate::optimize::limits::REPEATABLE_WEIGHT;
 use crate::optimize::rewrite::let_values::Meeting;
 use crate::optimize::rules::Native;
 
@@ -134,12 +132,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 let was_aliased = std::mem::replace(&mut self.graph.notes_mut(value).is_aliased, true);
                 self.sites.named +=
                     u32::from(!was_aliased && matches!(self.graph.node(value).op, Operator::Var(_)));
-                if self.graph.notes(value).occurrence == Occurrence::Once
-                    && (self.weight(value) > REPEATABLE_WEIGHT || !self.may_lift())
-                {
-                    self.graph.notes_mut(value).occurrence = Occurrence::Many;
-                    self.estimate_as_written(value);
-                }
+                self.share_closure(value, usage.uses);
                 self.graph.notes_mut(value).is_reused |= frame.is_own;
             }
         }

@@ -115,7 +115,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 return id;
             }
             Operator::Literal(_) => true,
-            Operator::Prim(Prim::Construct(ctor)) if ctor.arity() == 0 => false,
+            Operator::Prim(Prim::Construct(ctor)) if ctor.arity() == 0 => true,
             // A call of foreign code has to show it, because that may give any number of results.
             Operator::Global(other) if is_plain => {
                 self.library.find(other).is_some_and(|it| it.1.term().is_some())

@@ -75,13 +75,14 @@ impl Chooser<'_, '_, '_> {
     }
 
     fn class(&mut self, id: Id) {
-        let (op, spelling) = (self.builder.graph.written(id).op, self.builder.graph.notes(id).spelling);
-        let is_new = self.uses(id).is_none();
-        if (is_new || op.is_leaf()) && spelling::is_open(spelling, op) {
+        let (is_new, graph) = (self.uses(id).is_none(), &self.builder.graph);
+        let (op, is_atom, spelling) =
+            (graph.written(id).op, graph.written(id).is_atom(), graph.notes(id).spelling);
+        if (is_new || is_atom) && spelling::is_open(graph, id) {
             self.may_shorten.push(id);
         }
         if is_new {
-            *self.uses(id) = Some(if op.is_leaf() { Uses::Named } else { Uses::Once });
+            *self.uses(id) = Some(if is_atom { Uses::Named } else { Uses::Once });
             self.survey.live.push(id);
         }
         let holds_code = matches!(op, Operator::Prim(_)) && self.builder.graph.facts(id).has_code;
@@ -100,10 +101,11 @@ impl Chooser<'_, '_, '_> {
                 self.survey.mentions.extend(is_new.then_some(global));
                 self.survey.size += size::of_node(op, 0);
             }
-            Operator::Literal(_) if spelling == Spelling::Variable => {
+            _ if spelling == Spelling::Variable => {
                 self.survey.size += if is_new { size::of_node(op, 0) + size::NAMING } else { size::MENTION }
             }
             Operator::Literal(_) => self.survey.size += size::of_node(op, 0),
+            Operator::Prim(_) if is_atom && !is_new => self.survey.size += size::of_node(op, 0),
             _ if op.is_value() && (op.is_leaf() || !is_new) => {
                 self.survey.size += self.uses(id).as_mut().map_or(0, Uses::add);
                 self.note_cycle(id);

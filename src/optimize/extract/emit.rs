@@ -57,7 +57,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn position_of_point(&mut self, points: &[Point], index: usize) -> SourcePos {
-        if !self.view.positions.is_in_use() {
+        if !self.view.graph.positions.is_in_use() {
             return SourcePos::UNKNOWN;
         }
         let mut parent = &points[points[index].parent];
@@ -65,12 +65,14 @@ impl Emitter<'_, '_, '_> {
         if let Operator::Arm(_) = parent.op {
             parent = &points[parent.parent];
         }
-        self.link(self.view.positions.of_term(Seat { parent: parent.class, is_bound }, points[index].class))
+        self.link(
+            self.view.graph.positions.of_term(Seat { parent: parent.class, is_bound }, points[index].class),
+        )
     }
 
     fn bind(&mut self, class: Id) -> Var {
         let var = self.supply.var(self.view.names.get(&class).copied());
-        let var = Var { pos: self.link(self.view.positions.of(class)), ..var };
+        let var = Var { pos: self.link(self.view.graph.positions.of(class)), ..var };
         self.vars[usize::from(class)] = Some((var, self.function));
         var
     }
@@ -92,7 +94,7 @@ impl Emitter<'_, '_, '_> {
             let node = self.view.node(value);
             let first = match node.op {
                 Operator::Apply => {
-                    let pos = self.link(self.view.positions.of(value));
+                    let pos = self.link(self.view.graph.positions.of(value));
                     Term::Call(self.value(node.children[0]).at(pos), self.operands(&node.children[1..], pos))
                 }
                 Operator::Forced(global) => Term::Op(Op::Force(global), Vec::new()),
@@ -198,7 +200,7 @@ impl Emitter<'_, '_, '_> {
             Operator::Literal(literal) => Value::Literal(literal),
             Operator::Global(global) => Value::Global(global),
             Operator::Prim(prim) => {
-                let pos = self.link(self.view.positions.of(class));
+                let pos = self.link(self.view.graph.positions.of(class));
                 Value::Prim(prim, self.operands(&node.children, pos))
             }
             Operator::Lambda(_) => {

@@ -174,6 +174,7 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
     fn is_imported(&self, value: Id, mark: Mark) -> bool {
         let (facts, op) = (self.view.facts(value), self.view.node(value).op);
         let is_worth_a_name = match op {
+            _ if self.view.node(value).is_atom() => true,
             // An exact sum may exceed 32 bits, which no captured variable may.
             Operator::Prim(Prim::IntAdd | Prim::IntSub | Prim::IntMul) => {
                 facts.range.is_some_and(|it| it.within(Range::INT32))
@@ -259,11 +260,9 @@ impl<'a, 'g, 'p> Placer<'a, 'g, 'p> {
 
     /// Without the operands that are placed by themselves.
     fn size(&self, value: Id) -> Bytes {
-        let operand = |&id: &Id| {
+        size::with_operands(self.view.node(value), |id| {
             if self.view.is_atom(id) { size::of_node(self.view.node(id).op, 0) } else { size::MENTION }
-        };
-        let node = self.view.node(value);
-        size::of_node(node.op, node.children.len()) + node.children.iter().map(operand).sum::<Bytes>()
+        })
     }
 
     /// Whether a program without room does better to repeat one quick operation than to name it.

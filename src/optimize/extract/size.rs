@@ -1,8 +1,10 @@
 //! The one account of size: an estimate of the bytes of Lua that are printed.
 
+use egg::Id;
+
 use super::cost;
 use crate::ir::{Binding, Body, Ctor, Global, Literal, Op, Piece, Prim, RawLua, Term, Text, Value, Var};
-use crate::optimize::graph::language::{Mark, Operator};
+use crate::optimize::graph::language::{Mark, Node, Operator};
 use crate::optimize::names;
 
 /// A size, or a difference of two.
@@ -74,12 +76,16 @@ pub fn of_node(op: Operator, operands: usize) -> Bytes {
     own + OPERAND * operands
 }
 
+/// The size of a node, with what `operand` gives for each of its children.
+pub fn with_operands(node: &Node, operand: impl FnMut(Id) -> Bytes) -> Bytes {
+    of_node(node.op, node.width()) + node.children.iter().copied().map(operand).sum::<Bytes>()
+}
+
 /// How often a value that is not yet in a variable has been used.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Uses {
     Never,
     Once,
-    #[default]
     Named,
 }
 
@@ -96,12 +102,20 @@ impl Uses {
     }
 }
 
+/// What is printed for a variable.
+#[derive(Clone, Copy)]
+enum Printed {
+    Value(Uses),
+    /// A name or a literal of this size, each time.
+    Alias(u16),
+}
+
 /// Adds up the nodes of a term, as some walk meets them, parents first.
 #[derive(Default)]
 pub struct Meter {
     pub total: Bytes,
     /// By variable.
-    uses: Vec<Uses>,
+    printed: Vec<Printed>,
 }
 
 impl Meter {
@@ -117,29 +131,39 @@ impl Meter {
                 if let Term::Values(values) = end(first) {
                     self.total -= of_node(Operator::Values, values.len());
                 }
-                if let [var] = vars[..] {
-                    self.unnamed(var);
+                let is_alias = |value: &&Value| value.is_free_to_repeat() && !matches!(value, Value::Var(_));
+                match (&vars[..], end(first).only_value().filter(is_alias).map(of_value)) {
+                    (&[var], Some(size)) => {
+                        self.total -= size;
+                        self.note(var, Printed::Alias(size.try_into().unwrap_or(u16::MAX)));
+                    }
+                    (&[var], None) => self.note(var, Printed::Value(Uses::Never)),
+                    _ => {}
                 }
             }
             Term::Case(_, arms, _) => {
                 for arm in arms {
                     self.total += of_node(Operator::Arm(arm.ctor), arm.fields.len());
-                    arm.fields.iter().for_each(|&field| self.unnamed(field));
+                    arm.fields.iter().for_each(|&field| self.note(field, Printed::Value(Uses::Never)));
                 }
             }
             _ => {}
         }
     }
 
-    fn unnamed(&mut self, var: Var) {
+    fn note(&mut self, var: Var, printed: Printed) {
         let id = var.id as usize;
-        self.uses.resize(self.uses.len().max(id + 1), Uses::Named);
-        self.uses[id] = Uses::Never;
+        self.printed.resize(self.printed.len().max(id + 1), Printed::Value(Uses::Named));
+        self.printed[id] = printed;
     }
 
     pub fn value(&mut self, value: &Value) {
         self.total += match value {
-            Value::Var(var) => self.uses.get_mut(var.id as usize).map_or(MENTION, Uses::add),
+            Value::Var(var) => match self.printed.get_mut(var.id as usize) {
+                Some(Printed::Value(uses)) => uses.add(),
+                Some(Printed::Alias(size)) => Bytes::from(*size),
+                None => MENTION,
+            },
             Value::Literal(literal) => of_node(Operator::Literal(*literal), 0),
             Value::Global(global) => of_node(Operator::Global(*global), 0),
             Value::Prim(prim, operands) => of_node(Operator::Prim(*prim), operands.len()),

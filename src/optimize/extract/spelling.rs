@@ -1,5 +1,5 @@
-//! Offers the [short forms](crate::optimize::rewrite::short_forms) of a chosen term, and a variable for each string that
-//! it repeats. They save no time, so only the program's budget asks for them.
+//! Offers the [short forms](crate::optimize::rewrite::short_forms) of a chosen term, and a variable for each long
+//! constant that it repeats. They save no time, so only the program's budget asks for them.
 
 use egg::Id;
 use rustc_hash::FxHashMap;
@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 use super::budget::Trade;
 use super::cost::{self, Price};
 use super::size::{self, Bytes, Uses};
-use crate::ir::Literal;
+use crate::ir::Value;
 use crate::optimize::analysis::frequency;
 use crate::optimize::build::Builder;
+use crate::optimize::graph::Graph;
 use crate::optimize::graph::language::{Node, Operator};
 use crate::optimize::graph::notes::Spelling;
 
@@ -21,12 +22,18 @@ pub struct Shortening {
 }
 
 /// Whether the class, as it is written now, may have a shorter spelling.
-pub fn is_open(spelling: Spelling, op: Operator) -> bool {
-    spelling == Spelling::Full || spelling == Spelling::Only && is_worth_a_variable(op)
+pub fn is_open(graph: &Graph, class: Id) -> bool {
+    graph.notes(class).spelling == Spelling::Full
+        && (is_worth_a_variable(graph.node(class)) || graph.short_forms.contains_key(&class))
 }
 
-fn is_worth_a_variable(op: Operator) -> bool {
-    matches!(op, Operator::Literal(Literal::String(_))) && size::of_node(op, 0) > 2 * size::MENTION
+/// Lowering would put any other atom back in the variable's place.
+fn is_worth_a_variable(node: &Node) -> bool {
+    let keeps_variable = match node.op {
+        Operator::Literal(literal) => !Value::Literal(literal).is_free_to_repeat(),
+        op => !op.is_leaf(),
+    };
+    node.is_atom() && keeps_variable && size::of_node(node.op, 0) > 2 * size::MENTION
 }
 
 /// `written` lists the open classes, once for each time that they are printed. `uses` is by class.
@@ -41,7 +48,7 @@ pub fn shortenings(builder: &Builder, mut written: Vec<Id>, uses: &[Option<Uses>
         let full = scales.in_full(node);
         let short = (builder.graph.short_forms.get(&class))
             .map(|short| (times * (full - scales.short(&short.node)), Spelling::Short, short.saved));
-        let named = is_worth_a_variable(node.op).then(|| {
+        let named = is_worth_a_variable(node).then(|| {
             let growth = (times - 1) * (full - size::MENTION) - size::NAMING;
             (growth, Spelling::Variable, cost::READ * frequency::FUNCTION)
         });
@@ -79,12 +86,11 @@ impl Scales<'_, '_, '_> {
 
     /// With the operands that nothing else needs, to a depth of one.
     fn in_full(&self, node: &Node) -> Bytes {
-        let operand = |&class: &Id| match self.builder.graph.written(class) {
+        size::with_operands(node, |class| match self.builder.graph.written(class) {
             node if node.children.is_empty() => size::of_node(node.op, 0),
             _ if self.uses(class) == Some(Uses::Named) => size::MENTION,
             node => size::of_node(node.op, node.width()) + size::MENTION * node.width() as Bytes,
-        };
-        size::of_node(node.op, node.width()) + node.children.iter().map(operand).sum::<Bytes>()
+        })
     }
 
     /// With its share of what it would keep alive.
@@ -93,8 +99,7 @@ impl Scales<'_, '_, '_> {
             Operator::Global(global) => self.builder.library.summary(global).map_or(0, |it| it.share),
             _ => 0,
         };
-        let operands: Bytes = node.children.iter().map(|&operand| self.operand(operand)).sum();
-        size::of_node(node.op, node.width()) + kept_alive + operands
+        size::with_operands(node, |operand| self.operand(operand)) + kept_alive
     }
 
     fn operand(&mut self, class: Id) -> Bytes {

@@ -4,23 +4,21 @@ use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cheapest::Members;
-use crate::ir::{Prim, Text};
+use crate::ir::Text;
 use crate::optimize::build::Builder;
 use crate::optimize::graph::Graph;
 use crate::optimize::graph::facts::{EGraph, Facts};
 use crate::optimize::graph::language::{Node, Operator};
 use crate::optimize::graph::notes::Spelling;
-use crate::optimize::graph::positions::ClassPositions;
 
 pub struct View<'g> {
     pub egraph: &'g EGraph,
-    graph: &'g Graph,
+    pub graph: &'g Graph,
     /// By class id.
     chosen: Members<'g>,
     pub root: Id,
     /// Source names, by class.
     pub names: FxHashMap<Id, Text>,
-    pub positions: &'g ClassPositions,
     /// The results of calls that a rule has replaced.
     pub consumed: FxHashSet<Id>,
 }
@@ -29,7 +27,7 @@ impl<'g> View<'g> {
     pub fn new(builder: &'g Builder, root: Id, chosen: Members<'g>, names: FxHashMap<Id, Text>) -> Self {
         let (graph, egraph) = (&builder.graph, &builder.graph.egraph);
         let consumed = builder.held.consumed(&builder.sites).map(|result| egraph.find(result)).collect();
-        View { egraph, graph, chosen, root: egraph.find(root), names, positions: &graph.positions, consumed }
+        View { egraph, graph, chosen, root: egraph.find(root), names, consumed }
     }
 
     pub fn classes(&self) -> usize {
@@ -50,11 +48,7 @@ impl<'g> View<'g> {
 
     /// Whether the class is written at each use, since naming it would save nothing.
     pub fn is_atom(&self, id: Id) -> bool {
-        let node = self.node(id);
-        match node.op {
-            Operator::Prim(Prim::Construct(_)) => node.children.is_empty(),
-            op => op.is_leaf() && self.graph.notes(id).spelling != Spelling::Variable,
-        }
+        self.node(id).is_atom() && self.graph.notes(id).spelling != Spelling::Variable
     }
 
     /// The class's own chosen node.

@@ -82,6 +82,13 @@ pub struct Facts {
     narrowings: u8,
 }
 
+impl Facts {
+    /// For a new class with the same node as `other`'s: all that holds of that, but for where it was made.
+    pub fn like(&self, other: &Facts) -> Facts {
+        Facts { born: self.born, region: self.region, is_confined: self.is_confined, ..*other }
+    }
+}
+
 /// Whether the primitive could raise if a coercion had given an operand the wrong type. A range proves an Int.
 pub fn may_raise(graph: &EGraph, prim: Prim, operands: &[Id]) -> bool {
     graph.analysis.trust == Trust::Coerced

@@ -143,6 +143,11 @@ impl Node {
         })
     }
 
+    /// A name or a constant, which takes no work to evaluate.
+    pub fn is_atom(&self) -> bool {
+        self.op.is_leaf() || matches!(self.op, Operator::Prim(Prim::Construct(_))) && self.children.is_empty()
+    }
+
     /// The number of its operands, or else of its binders.
     pub fn width(&self) -> usize {
         let (binders, operands) = self.binders_and_operands();

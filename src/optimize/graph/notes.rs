@@ -70,6 +70,8 @@ pub enum Occurrence {
     Once,
     /// Made here, but bound to a variable with several uses.
     Many,
+    /// The same, and the program has no room to make it an instance.
+    InPlace,
     /// Made here, and its body already stands somewhere.
     Inlined,
 }
@@ -88,14 +90,13 @@ pub enum Opening {
 }
 
 /// How a value is written.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Spelling {
-    /// It has no [`ShortForm`].
     #[default]
-    Only,
     Full,
+    /// As its [`ShortForm`].
     Short,
-    /// A string that is written once.
+    /// A string or a constructor that is written once.
     Variable,
 }
 

@@ -68,9 +68,11 @@ pub fn restructure(
     if round.may_unbox() {
         steps.shrink(changed, workers);
     }
-    let has_room = steps.graph.size() <= accounts.for_choices();
-    let room = room_left(&steps);
-    let is_waiting = !round.may_unbox() || has_room && steps.across_bindings(changed, workers, room);
+    let mut is_waiting = !round.may_unbox();
+    if round.may_unbox() && steps.graph.size() <= accounts.for_choices() {
+        let room = room_left(&steps);
+        is_waiting = steps.across_bindings(changed, workers, room);
+    }
     Restructured { touched: steps.touched, is_waiting, graph: steps.graph }
 }
 

@@ -54,8 +54,8 @@ impl<'l, 'p> Builder<'l, 'p> {
             let test = self.test_on(exit, vars, test, frame);
             match self.shape(test).op {
                 Operator::Prim(Prim::Select) => selected += 1,
-                Operator::Literal(_) | Operator::Prim(Prim::Construct(_)) => decided += 1,
-                _ => {}
+                Operator::Prim(Prim::Construct(_)) => decided += 1,
+                _ => decided += usize::from(self.outcome(test).is_some()),
             }
         }
         // Each path that does not decide an `If` gets a copy of its test, whereas those of a `Case` meet first.

@@ -222,20 +222,23 @@ impl Builder<'_, '_> {
     }
 
     fn is(&mut self, subject: Id, ctor: Ctor) -> Option<Id> {
+        let is_split = self.shape(subject).op == Operator::Prim(Prim::Select)
+            && self.may_test_sides(subject, size::of_node(Operator::Prim(Prim::Is(ctor)), 1))
+            && self.fire(Native::KnownCase);
+        is_split.then(|| self.is_by_sides(subject, ctor))
+    }
+
+    /// Tests each side of nested `select`s.
+    fn is_by_sides(&mut self, subject: Id, ctor: Ctor) -> Id {
         let node = self.shape(subject);
-        match (node.op, node.children.as_slice()) {
-            (Operator::Prim(Prim::Select), &[condition, first, second])
-                if self.may_test_sides(subject, size::of_node(Operator::Prim(Prim::Is(ctor)), 1))
-                    && self.fire(Native::KnownCase) =>
-            {
-                let [first, second] = [first, second].map(|side| self.prim(Prim::Is(ctor), &[side]));
-                let otherwise = self.prim(Prim::Not, &[condition]);
-                let sides =
-                    [self.prim(Prim::And, &[condition, first]), self.prim(Prim::And, &[otherwise, second])];
-                Some(self.prim(Prim::Or, &sides))
-            }
-            _ => None,
-        }
+        let (Operator::Prim(Prim::Select), &[condition, first, second]) = (node.op, &node.children[..])
+        else {
+            return self.prim(Prim::Is(ctor), &[subject]);
+        };
+        let [first, second] = [first, second].map(|side| self.is_by_sides(side, ctor));
+        let otherwise = self.prim(Prim::Not, &[condition]);
+        let sides = [self.prim(Prim::And, &[condition, first]), self.prim(Prim::And, &[otherwise, second])];
+        self.prim(Prim::Or, &sides)
     }
 
     /// The known `field` of `whole`. Data inside a top-level constant keeps its name, so that it is built once, and so does code.

@@ -11,13 +11,13 @@ use egg::Id;
 use crate::ir::{Labels, Literal, Prim};
 use crate::optimize::build::Builder;
 use crate::optimize::extract::cost;
-use crate::optimize::extract::size::{self, Bytes};
+use crate::optimize::extract::size;
 use crate::optimize::graph::language::{Ids, Node, Operator};
-use crate::optimize::graph::notes::{ShortForm, Spelling};
+use crate::optimize::graph::notes::ShortForm;
 use crate::optimize::limits::FOLLOWED_UPDATES;
 
 impl Builder<'_, '_> {
-    /// Notes that a literal or a global is what `short` gives.
+    /// Notes that a constant or a global is what `short` gives.
     pub fn note_source_of_leaf(&mut self, leaf: Id, short: Node) {
         let op = self.graph.node(leaf).op;
         // The class serves the whole graph, so its short form must be able to stand anywhere.
@@ -25,17 +25,14 @@ impl Builder<'_, '_> {
             let facts = self.graph.facts(operand);
             operand != leaf && facts.level == 0 && !facts.has_code && !facts.reads_early
         };
-        let leaf_size = |&operand: &Id| size::of_node(self.graph.node(operand).op, 0);
-        let short_size = || {
-            size::of_node(short.op, short.children.len())
-                + short.children.iter().map(leaf_size).sum::<Bytes>()
-        };
+        let short_size = || size::with_operands(&short, |it| size::of_node(self.graph.node(it).op, 0));
         // The parts of a joined string may have short forms in turn.
         let may_be_shorter = || {
             matches!(op, Operator::Literal(Literal::String(_))) && short.children.len() > 1
                 || short_size() < size::of_node(op, 0)
         };
-        if matches!(op, Operator::Literal(_) | Operator::Global(_))
+        if self.graph.node(leaf).is_atom()
+            && !matches!(op, Operator::Var(_))
             && !self.is_probing()
             && may_be_shorter()
             && short.children.iter().all(is_free)
@@ -55,8 +52,7 @@ impl Builder<'_, '_> {
         // The short form may need more variables than an equal record elsewhere has.
         let own = self.graph.add_unique(full.op, &full.children);
         self.graph.notes_mut(own).is_guarded = self.graph.notes(record).is_guarded;
-        self.graph.egraph[own].data.has_identity = self.graph.facts(record).has_identity;
-        self.graph.egraph[own].data.has_match = self.graph.facts(record).has_match;
+        self.graph.egraph[own].data = self.graph.facts(own).like(self.graph.facts(record));
         for &operand in &short.children {
             let needed = *self.graph.facts(operand);
             let facts = &mut self.graph.egraph[own].data;
@@ -94,7 +90,5 @@ impl Builder<'_, '_> {
     fn note_short_form(&mut self, class: Id, node: Node, time: f32) {
         let saved = time * self.runs();
         self.graph.short_forms.entry(class).or_insert(ShortForm { node, saved: 0.0 }).saved += saved;
-        let spelling = &mut self.graph.notes_mut(class).spelling;
-        *spelling = Spelling::Full.max(*spelling);
     }
 }

@@ -8,6 +8,7 @@
 //!
 //! Its name follows from the call alone, so callers share it, whatever order they are built in.
 
+mod lifting;
 pub mod lineage;
 pub mod template;
 pub mod workers;
@@ -108,7 +109,7 @@ impl Builder<'_, '_> {
         // A closure whose own body needs it has no form but an instance, whatever that costs.
         let is_needed_by_itself =
             matches!(self.graph.notes(root).opening, Opening::UnderWay | Opening::Circular);
-        if is_closure && self.stays_in_place(root) && !is_needed_by_itself {
+        if is_closure && self.graph.notes(root).occurrence == Occurrence::InPlace && !is_needed_by_itself {
             return None;
         }
         let taken = if may_uncurry && self.may_return_function(callee) {
@@ -120,8 +121,10 @@ impl Builder<'_, '_> {
         // A method, or a closure that has escaped as a lambda, keeps its code where it is.
         let stands_elsewhere = self.graph.notes(root).name.is_some()
             || self.owner.opened.contains(&root) && self.graph.notes(root).opening == Opening::Done;
-        // A call that spelt out these arguments would hold their code a second time.
-        let has_shared_code = self.shares_functions(callee) && !self.is_own_application(callee);
+        // A call that spelt these out would hold them a second time.
+        let shared = if self.is_own_application(callee) { Ids::new() } else { self.shared_arguments(callee) };
+        let has_shared_code =
+            shared.iter().any(|&id| self.graph.facts(id).has_code && self.graph.notes(id).name.is_none());
 
         let most = if self.fuel.effort == Effort::Full { most } else { Detail::General };
         for detail in [Detail::Specialised, Detail::General].into_iter().filter(|&detail| detail <= most) {
@@ -140,7 +143,7 @@ impl Builder<'_, '_> {
             if !is_specialised && (has_shared_code || !is_closure && groups.len() == 1) {
                 return None;
             }
-            if !is_specialised && !self.is_own_application(callee) && !self.affords_shared_data(callee) {
+            if !is_specialised && !shared.is_empty() && !self.affords_copy(&shared) {
                 return None;
             }
             if !is_specialised && let Some((operands, used)) = self.known_worker(root, &groups, applied) {
@@ -203,15 +206,6 @@ impl Builder<'_, '_> {
         None
     }
 
-    /// Whether the program can pay for making instances of the local functions that have several uses.
-    pub fn may_lift(&self) -> bool {
-        self.library.terms.affords_wrappers && self.fuel.effort != Effort::ClosuresInPlace
-    }
-
-    pub fn stays_in_place(&self, closure: Id) -> bool {
-        self.graph.notes(closure).occurrence == Occurrence::Many && !self.may_lift()
-    }
-
     /// Whether earlier rounds have found that this call does better without the copy.
     pub fn is_copy_refused(&self, copy: Copied, callee: Id, arguments: &[Ids], fallback: Fallback) -> bool {
         let origin = self.instances[&copy.name].origin;
@@ -252,28 +246,12 @@ impl Builder<'_, '_> {
         Some(trial.site)
     }
 
-    /// Whether a call may spell out the arguments of a partial application that is a binding of its own.
-    fn affords_shared_data(&mut self, mut callee: Id) -> bool {
+    /// Those of the partial application that `callee` continues, if that is a binding of its own.
+    fn shared_arguments(&self, mut callee: Id) -> Ids {
         while self.graph.node(callee).op == Operator::Apply && self.graph.notes(callee).name.is_none() {
             callee = self.graph.node(callee).children[0];
         }
-        let arguments: Ids = self.graph.spine(callee, &[]).1.into_iter().flatten().collect();
-        arguments.is_empty() || self.affords_copy(&arguments)
-    }
-
-    /// Whether a partial application that is a binding of its own holds a lambda or another partial application.
-    fn shares_functions(&self, mut callee: Id) -> bool {
-        let mut is_shared = false;
-        while let Node { op: Operator::Apply, children, .. } = self.graph.node(callee) {
-            let notes = self.graph.notes(callee);
-            is_shared |= notes.name.is_some();
-            let holds_code = |&id: &Id| self.graph.facts(id).has_code && self.graph.notes(id).name.is_none();
-            if is_shared && children[1..].iter().any(holds_code) {
-                return true;
-            }
-            callee = children[0];
-        }
-        false
+        self.graph.spine(callee, &[]).1.into_iter().flatten().collect()
     }
 
     fn is_shared_function(&self, value: Id) -> bool {

@@ -39,6 +39,10 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     POOL.threads.install(work)
 }
 
+pub(crate) fn in_background(work: impl FnOnce() + Send + 'static) {
+    POOL.threads.spawn(work);
+}
+
 /// The limit on nesting that the stacks allow, given the one that they allow at their full size.
 pub(crate) fn depth_limit(full: usize) -> usize {
     full / (FULL_STACK_BYTES / POOL.stack_bytes)

@@ -65,14 +65,20 @@ struct Reports {
     timings: bool,
 }
 
+/// Whether the command line names no subcommand.
+pub fn is_meant(arguments: &[OsString]) -> bool {
+    arguments.get(1).is_none_or(|first| first.as_encoded_bytes().starts_with(b"-"))
+}
+
 /// Splits a command line after `--run Module.binding`. spago puts the program's arguments there, with no `--`.
 pub fn split_after_run(arguments: &[OsString]) -> (&[OsString], &[OsString]) {
     let end = arguments.iter().enumerate().find_map(|(index, argument)| match argument.to_str()? {
         "--run" => Some(index + 2),
         joined => joined.starts_with("--run=").then_some(index + 1),
     });
-    let in_subcommand = arguments.get(1).is_some_and(|first| !first.as_encoded_bytes().starts_with(b"-"));
-    end.filter(|_| !in_subcommand).and_then(|end| arguments.split_at_checked(end)).unwrap_or((arguments, &[]))
+    end.filter(|_| is_meant(arguments))
+        .and_then(|end| arguments.split_at_checked(end))
+        .unwrap_or((arguments, &[]))
 }
 
 pub fn main(args: Args, own: &[OsString], program_arguments: &[OsString]) -> Result<ExitCode> {

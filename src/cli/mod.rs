@@ -24,12 +24,16 @@ mod vm;
 mod workspace;
 
 use std::ffi::OsString;
-use std::panic::{self, AssertUnwindSafe};
-use std::process::ExitCode;
-use std::sync::OnceLock;
+use std::io::{self, Write};
+use std::panic;
+use std::process::{self, ExitCode};
+use std::sync::Once;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use miette::{MietteHandlerOpts, Result, miette};
+
+use crate::optimize::RuleSet;
+use crate::threads;
 
 /// An optimizing compiler from PureScript's CoreFn to Lua.
 #[derive(Parser)]
@@ -71,7 +75,8 @@ enum Command {
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     // Unwrapped messages keep paths and names whole, for editors and for grep. Only a second hook is refused.
     _ = miette::set_hook(Box::new(|_| Box::new(MietteHandlerOpts::new().wrap_lines(false).build())));
-    without_panics(|| dispatch(&arguments)).unwrap_or_else(|report| {
+    end_on_panic();
+    dispatch(&arguments).unwrap_or_else(|report| {
         eprintln!("Error: {report:?}");
         ExitCode::FAILURE
     })
@@ -79,6 +84,10 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 
 fn dispatch(arguments: &[OsString]) -> Result<ExitCode> {
     let (own, program_arguments) = build::split_after_run(arguments);
+    if build::is_meant(arguments) {
+        // Reading the command line and starting to link leave a thread free.
+        threads::in_background(|| RuleSet::default().preload());
+    }
     let cli = match Cli::try_parse_from(own) {
         Ok(cli) => cli,
         Err(usage) => {
@@ -111,23 +120,25 @@ fn status(success: bool) -> ExitCode {
 }
 
 /// Turns a panic on any thread into an error that says how to go on.
-fn without_panics(work: impl FnOnce() -> Result<ExitCode>) -> Result<ExitCode> {
-    static FIRST_PANIC: OnceLock<String> = OnceLock::new();
+fn end_on_panic() {
+    static FIRST_PANIC: Once = Once::new();
     let print_backtrace = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
-        FIRST_PANIC.get_or_init(|| info.to_string().replace('\n', " "));
-        if std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
-            print_backtrace(info);
-        }
+        FIRST_PANIC.call_once(|| {
+            if std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
+                print_backtrace(info);
+            }
+            let report = miette!(
+                help = "this is a fault in moonegg: please report it. Meanwhile `--no-rule GROUP` switches off part \
+                        of the optimizer, and `-O0` all of it. RUST_BACKTRACE=1 shows where it happened",
+                "internal error: {}",
+                info.to_string().replace('\n', " ")
+            );
+            // The panic may be about a closed stream.
+            _ = writeln!(io::stderr(), "Error: {report:?}");
+            temporary::remove_all_and(|| process::exit(1));
+        })
     }));
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        Err(miette!(
-            help = "this is a fault in moonegg: please report it. Meanwhile `--no-rule GROUP` switches off part \
-                    of the optimizer, and `-O0` all of it. RUST_BACKTRACE=1 shows where it happened",
-            "internal error: {}",
-            FIRST_PANIC.get().map_or("a thread panicked", String::as_str)
-        ))
-    })
 }
 
 #[cfg(test)]

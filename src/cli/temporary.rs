@@ -1,4 +1,4 @@
-//! Temporary files that are removed on Ctrl-C too.
+//! Temporary files that are removed on Ctrl-C and on a panic too.
 
 use std::io;
 use std::path::PathBuf;
@@ -21,6 +21,13 @@ pub fn create(make: impl FnOnce() -> io::Result<NamedTempFile>) -> io::Result<Na
     make().inspect(|file| made.push(file.path().into()))
 }
 
+/// No further file is made while the process comes to its `end`.
+pub fn remove_all_and(end: impl FnOnce()) {
+    let made = made();
+    made.iter().for_each(|path| _ = std::fs::remove_file(path));
+    end();
+}
+
 #[cfg(unix)]
 fn remove_on_signal() -> io::Result<()> {
     use signal_hook::consts::{SIGINT, SIGTERM};
@@ -28,10 +35,7 @@ fn remove_on_signal() -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
     let watch = move || {
         for signal in signals.forever() {
-            // Holding the lock to the end keeps any further file from being made.
-            let made = made();
-            made.iter().for_each(|path| _ = std::fs::remove_file(path));
-            _ = signal_hook::low_level::emulate_default_handler(signal);
+            remove_all_and(|| _ = signal_hook::low_level::emulate_default_handler(signal));
         }
     };
     std::thread::Builder::new().spawn(watch).map(drop)

@@ -135,6 +135,15 @@ impl Value {
         }
     }
 
+    #[inline]
+    fn for_each_lambda<'a>(&'a self, visit: &mut impl FnMut(&'a Lambda)) {
+        match self {
+            Value::Lambda(lambda) => visit(lambda),
+            Value::Prim(_, operands) => operands.iter().for_each(|operand| operand.for_each_lambda(visit)),
+            Value::Var(_) | Value::Literal(_) | Value::Global(_) => {}
+        }
+    }
+
     /// Like [`Value::walk`], but operands come first, so that what `visit` writes is not visited again.
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Value)) {
         if let Value::Prim(_, operands) = self {
@@ -231,13 +240,7 @@ impl Term {
     /// Visits this term and every term inside it, in lambdas too, parents first.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Term)) {
         visit(self);
-        for operand in self.operands() {
-            operand.walk(&mut |value| {
-                if let Value::Lambda(lambda) = value {
-                    lambda.body.walk(visit);
-                }
-            });
-        }
+        self.operands().for_each(|operand| operand.for_each_lambda(&mut |lambda| lambda.body.walk(visit)));
         self.children().for_each(|child| child.walk(visit));
     }
 

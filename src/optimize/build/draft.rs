@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Builder;
 use crate::optimize::extract::size;
-use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::graph::language::{Ids, Operator, ids};
 use crate::optimize::graph::positions::Inlined;
 use crate::optimize::graph::scope::ScopeId;
 
@@ -66,8 +66,8 @@ impl Builder<'_, '_> {
         let since = self.graph.next_class();
         *self.draft_mut(position) = Draft::Node {
             op,
-            terms: terms.into(),
-            values: values.into(),
+            terms: SmallVec::from_slice(terms),
+            values: ids(values),
             since,
             written_at: self.graph.positions.here,
         };

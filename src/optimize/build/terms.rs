@@ -12,7 +12,7 @@ use super::draft::{Exits, Start};
 use super::{Builder, Flow};
 use crate::ir::{Label, Literal, SourcePos, Term, Value, Var};
 use crate::optimize::analysis::ranges;
-use crate::optimize::graph::language::{CodeId, Ids, Operator};
+use crate::optimize::graph::language::{CodeId, Ids, Operator, ids};
 use crate::optimize::rewrite::let_values::Meeting;
 use crate::optimize::rules::Native;
 
@@ -178,7 +178,7 @@ impl<'l, 'p> Builder<'l, 'p> {
                 let callee = self.value(callee, frame);
                 let mut groups: SmallVec<[Ids; 4]> = SmallVec::new();
                 groups.push(self.values(arguments, frame));
-                context.arguments.iter().for_each(|group| groups.push(Ids::from_slice(group)));
+                context.arguments.iter().for_each(|group| groups.push(ids(group)));
                 self.return_to(pos, frame);
                 self.apply(callee, Context { arguments: &groups, ..context })?;
             }

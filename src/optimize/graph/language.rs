@@ -106,16 +106,30 @@ pub struct Node {
     pub region: Region,
 }
 
+/// A few ids take less time to copy than to hand to `memcpy`.
+#[inline]
+pub fn ids(slice: &[Id]) -> Ids {
+    let unused = Id::default();
+    let inline = match *slice {
+        [] => [unused; 4],
+        [a] => [a, unused, unused, unused],
+        [a, b] => [a, b, unused, unused],
+        [a, b, c] => [a, b, c, unused],
+        _ => return Ids::from_slice(slice),
+    };
+    Ids::from_buf_and_len(inline, slice.len())
+}
+
 /// egg clones each node that it is given, and a `SmallVec` clones element by element.
 impl Clone for Node {
     fn clone(&self) -> Node {
-        Node { op: self.op, children: Ids::from_slice(&self.children), region: self.region }
+        Node { op: self.op, children: ids(&self.children), region: self.region }
     }
 }
 
 impl Node {
     pub fn new(op: Operator, children: &[Id]) -> Node {
-        Node { op, children: Ids::from_slice(children), region: Region::default() }
+        Node { op, children: ids(children), region: Region::default() }
     }
 
     /// The children that are terms, and the rest.

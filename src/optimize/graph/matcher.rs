@@ -38,7 +38,7 @@ pub struct Matcher<'a, N: Analysis<Node>> {
     egraph: &'a EGraph<Node, N>,
     pattern: &'a PatternAst<Node>,
     /// The parts of the pattern that are still to be matched, each with its class.
-    pending: Pairs,
+    pending: SmallVec<[(Id, Id); 8]>,
     /// What the way that is being tried has bound. Most ways fail, so the classes enter a `Subst` only at its end.
     known: Match,
     bound: SmallVec<[(egg::Var, Id); 8]>,
@@ -47,13 +47,12 @@ pub struct Matcher<'a, N: Analysis<Node>> {
 }
 
 pub type Matches = SmallVec<[Match; 1]>;
-type Pairs = SmallVec<[(Id, Id); 8]>;
 
 impl<'a, N: Analysis<Node>> Matcher<'a, N> {
     /// It finds at most `limit` matches.
     pub fn new(egraph: &'a EGraph<Node, N>, pattern: &'a PatternAst<Node>, limit: usize) -> Self {
         let (known, bound) = Default::default();
-        Matcher { egraph, pattern, pending: Pairs::new(), known, bound, found: Matches::new(), limit }
+        Matcher { egraph, pattern, pending: SmallVec::new(), known, bound, found: Matches::new(), limit }
     }
 
     /// The ways in which the part `at` matches `class`, given what is `known`.
@@ -143,7 +142,7 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
         if holes::has_label_holes(wanted.op) {
             return self.fields(wanted, node);
         }
-        self.attempt(|it, pairs| {
+        self.attempt(|it| {
             let is_same = match (Name::of(wanted.op).filter(|name| name.is_hole()), Name::of(node.op)) {
                 (Some(hole), Some(name)) => name.put_in(wanted.op) == node.op && it.known.bind_name(hole, name),
                 _ => {
@@ -151,16 +150,22 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
                         || matches!((wanted.op, node.op), (Operator::Global(a), Operator::Forced(b)) if a == b)
                 }
             };
-            is_same && lists(wanted).into_iter().zip(lists(node)).all(|(parts, classes)| it.list(parts, classes, pairs))
+            is_same && it.children(wanted, node)
         });
     }
 
-    /// Goes on with the pairs that `bind` gives, unless it fails, and then forgets what it has bound.
-    fn attempt(&mut self, bind: impl FnOnce(&mut Self, &mut Pairs) -> bool) {
+    fn children(&mut self, wanted: &Node, node: &Node) -> bool {
+        match wanted.op {
+            Operator::Literal(_) | Operator::Prim(_) => self.list(&wanted.children, &node.children),
+            _ => lists(wanted).into_iter().zip(lists(node)).all(|(parts, classes)| self.list(parts, classes)),
+        }
+    }
+
+    /// Goes on with the pairs that `bind` adds, unless it fails, and then forgets what it has bound.
+    fn attempt(&mut self, bind: impl FnOnce(&mut Self) -> bool) {
         let (names, rests, waiting) = (self.known.names.len(), self.known.rests.len(), self.pending.len());
-        let mut pairs = Pairs::new();
-        if bind(self, &mut pairs) {
-            pairs.iter().rev().for_each(|&pair| self.pending.push(pair));
+        if bind(self) {
+            self.pending[waiting..].reverse();
             self.next();
         }
         self.known.names.truncate(names);
@@ -169,16 +174,16 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
     }
 
     /// Pairs the parts of a list with its classes. A rest takes those that are left over.
-    fn list(&mut self, parts: &[Id], classes: &[Id], pairs: &mut Pairs) -> bool {
+    fn list(&mut self, parts: &[Id], classes: &[Id]) -> bool {
         let rest =
             parts.iter().enumerate().find_map(|(at, &it)| Some((at, holes::as_rest(&self.pattern[it])?)));
         let Some((at, var)) = rest else {
-            parts.iter().zip(classes).for_each(|(&part, &class)| pairs.push((part, class)));
+            parts.iter().zip(classes).for_each(|(&part, &class)| self.pending.push((part, class)));
             return parts.len() == classes.len();
         };
         let Some(count) = (classes.len() + 1).checked_sub(parts.len()) else { return false };
-        pairs.extend(parts[..at].iter().copied().zip(classes.iter().copied()));
-        pairs.extend(parts[at + 1..].iter().copied().zip(classes[at + count..].iter().copied()));
+        self.pending.extend(parts[..at].iter().copied().zip(classes.iter().copied()));
+        self.pending.extend(parts[at + 1..].iter().copied().zip(classes[at + count..].iter().copied()));
         self.known
             .bind_rest(var, classes[at..at + count].iter().map(|&it| (None, self.egraph.find(it))).collect())
     }
@@ -200,13 +205,13 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
         let names = |part: usize, field: usize| (Name::Label(parts[part].0), Name::Label(fields[field].0));
         let fits = |part, field| self.known.admits(names(part, field).0, names(part, field).1);
         for chosen in pairings(parts.len(), fields.len(), fits) {
-            self.attempt(|it, pairs| {
+            self.attempt(|it| {
                 let others = (0..fields.len()).filter(|field| !chosen.contains(field));
                 let others =
                     others.map(|field| (Some(fields[field].0), it.egraph.find(fields[field].1))).collect();
                 let mut named = chosen.iter().enumerate().map(|(part, &field)| names(part, field));
                 let values = parts.iter().zip(&chosen).map(|(part, &field)| (part.1, fields[field].1));
-                pairs.extend(subject.into_iter().chain(values));
+                it.pending.extend(subject.into_iter().chain(values));
                 named.all(|(hole, name)| it.known.bind_name(hole, name))
                     && rest.is_none_or(|rest| it.known.bind_rest(rest, others))
             });
@@ -235,11 +240,11 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
             _ => false,
         };
         for chosen in pairings(arms.len(), branches.len(), fits) {
-            self.attempt(|matcher, pairs| {
-                pairs.push((subject[0], scrutinee[0]));
+            self.attempt(|matcher| {
+                matcher.pending.push((subject[0], scrutinee[0]));
                 for (&part, branch) in arms.iter().zip(chosen.iter().map(|&branch| branches[branch])) {
                     let body = wanted_arm(part).filter(|_| found_arm(branch).is_none()).map(|arm| arm.1);
-                    pairs.push((body.unwrap_or(part), branch));
+                    matcher.pending.push((body.unwrap_or(part), branch));
                 }
                 let others: Ids = (0..branches.len())
                     .filter(|it| !chosen.contains(it))
@@ -248,10 +253,10 @@ impl<'a, N: Analysis<Node>> Matcher<'a, N> {
                 match (default, &others[..]) {
                     (&[part], &[other]) if holes::as_rest(&pattern[part]).is_none() => {
                         let (body, fields) = found_arm(other).map_or((other, &[][..]), |arm| (arm.1, arm.2));
-                        pairs.push((part, body));
+                        matcher.pending.push((part, body));
                         !mentions(egraph, body, fields)
                     }
-                    _ => matcher.list(default, &others, pairs),
+                    _ => matcher.list(default, &others),
                 }
             });
         }

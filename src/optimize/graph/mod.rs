@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::facts::{Analyser, EGraph, Facts};
-use self::language::{Groups, Ids, Mark, Node, Operator, Region};
+use self::language::{Groups, Ids, Mark, Node, Operator, Region, ids};
 use self::notes::{Notes, ShortForm, Spelling};
 use self::positions::ClassPositions;
 use self::scope::{ScopeId, Scopes};
@@ -164,11 +164,11 @@ impl Graph {
         let mut groups = Groups::new();
         while self.node(callee).op == Operator::Apply {
             let children = &self.node(callee).children;
-            groups.push(Ids::from_slice(&children[1..]));
+            groups.push(ids(&children[1..]));
             callee = children[0];
         }
         groups.reverse();
-        arguments.iter().for_each(|group| groups.push(Ids::from_slice(group)));
+        arguments.iter().for_each(|group| groups.push(ids(group)));
         (callee, groups)
     }
 }

@@ -13,7 +13,7 @@ use crate::optimize::build::Builder;
 use crate::optimize::build::draft::{Exit, Exits, Start};
 use crate::optimize::build::terms::{Context, Frame, Next, Want};
 use crate::optimize::extract::size::{self, Bytes};
-use crate::optimize::graph::language::{Ids, Operator};
+use crate::optimize::graph::language::{Ids, Operator, ids};
 use crate::optimize::limits::{CONSUMED_PATHS, SPLIT_DEPTH, SPLIT_FIELDS};
 use crate::optimize::rules::Native;
 
@@ -54,7 +54,7 @@ impl<'l, 'p> Builder<'l, 'p> {
         {
             groups.push(self.values(arguments, frame));
             let Term::LetValues(results, _, after) = rest else {
-                context.arguments.iter().for_each(|group| groups.push(Ids::from_slice(group)));
+                context.arguments.iter().for_each(|group| groups.push(ids(group)));
                 return self.term(first, frame, Context { arguments: &groups, ..context }).map(|()| None);
             };
             (vars, rest) = (results, after);

@@ -14,7 +14,7 @@ use crate::optimize::build::probe::Aside;
 use crate::optimize::build::terms::{Context, Want};
 use crate::optimize::build::{Builder, Flow};
 use crate::optimize::graph::facts::Trust;
-use crate::optimize::graph::language::{Ids, Node, Operator};
+use crate::optimize::graph::language::{Ids, Node, Operator, ids};
 use crate::optimize::graph::notes::Unfolding;
 use crate::optimize::limits::{OUTLINED_NODES, SMALL_RESULT_NODES, SPINE_GROUPS};
 use crate::optimize::rules::Native;
@@ -137,7 +137,7 @@ impl Builder<'_, '_> {
 
     /// Instantiates the call aside. Its result is what a named call would unfold to, or else plain data.
     fn run_call(&mut self, callee: Id, call: &Node) -> Option<Result<Unfolding, Aside>> {
-        let arguments = [Ids::from_slice(&call.children[1..])];
+        let arguments = [ids(&call.children[1..])];
         let context = Context { arguments: &arguments, want: Want::ONE };
         let value = self.unfolded(callee);
         let root = self.graph.spine_root(callee).0;

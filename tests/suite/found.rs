@@ -292,3 +292,25 @@ fn actions_that_hold_cells_keep_them_from_one_run_to_the_next() {
              0)"#,
     );
 }
+
+/// A rule that names a function keeps its signature, as a recursion does while it waits for its worker.
+#[test]
+fn a_function_whose_signature_stays_may_be_given_an_absent_part() {
+    let next = |value: &str| format!("(jump k (int.add i 1) false (new Data.Maybe.Just {value}))");
+    let either = |left: &str, just: &str| {
+        format!("(if l {left} (case (pin m) ((Data.Maybe.Just v) {just}) (else {left})))")
+    };
+    let walk = format!(
+        "(define Walk (lambda (isLeft right times)
+           (if (int.lt times 0) (let (r (call Walk isLeft right 1)) (Ffi.log r))
+             (loop (k (i 0) (l isLeft) (m right)) (if (int.lt i times) {} {})))))",
+        either(&next("i"), &next("(bit.xor v i)")),
+        either("0", "v"),
+    );
+    let main =
+        "(let (_ (call Walk (Ffi.hide false) (new Data.Maybe.Just n) n)) (call Walk (Ffi.hide true) nil n))";
+    let mut settings = Settings::default();
+    settings.rules.add(r#"(rule no-walk test "" (call Walk true ?right 0) => 0)"#).unwrap();
+    let checked = with_deep_stack(|| agreement::check(&LIBRARY.with_main(&walk, main), None, &settings));
+    checked.unwrap_or_else(|fault| panic!("{fault}")).expect("the program ends");
+}

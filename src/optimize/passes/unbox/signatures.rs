@@ -1,27 +1,37 @@
 //! Which functions may have their parameters and their results unboxed.
 
-use crate::ir::{Accessor, Global, Mode, Op, Program, Term, Value};
+use crate::ir::{Accessor, Binding, Global, Mode, Op, Program, Term, Value};
 use crate::optimize::analysis::call_graph::{CallGraph, MentionKind};
 use crate::optimize::limits::WIDEST_CALL;
 
-pub fn may_have_worker(
-    program: &Program,
-    graph: &CallGraph,
-    index: usize,
-    is_pinned: &dyn Fn(Global) -> bool,
-) -> bool {
-    let (name, binding) = program.bindings.get_index(index).expect("the index is a binding's");
-    let is_called = |&user: &u32| {
-        graph.nodes[user as usize]
-            .mentions
-            .iter()
-            .any(|it| it.target as usize == index && it.kind != MentionKind::Value)
+#[derive(Clone, Copy, PartialEq)]
+pub enum Params {
+    /// They may be unboxed.
+    Free,
+    /// They stay as the source has them.
+    AsWritten,
+    /// They stay, but the optimizer may have made them. So one may be a part of an unboxed sum, and absent.
+    Held,
+}
+
+/// By binding.
+pub fn params(program: &Program, graph: &CallGraph, is_pinned: &dyn Fn(Global) -> bool) -> Vec<Params> {
+    let mut is_called = vec![false; graph.nodes.len()];
+    for mention in graph.nodes.iter().flat_map(|node| &node.mentions) {
+        is_called[mention.target as usize] |= mention.kind != MentionKind::Value;
+    }
+    let of_binding = |(index, (&name, binding)): (usize, (&Global, &Binding))| match binding.function() {
+        None => Params::AsWritten,
+        _ if graph.nodes[index].escapes && !is_called[index]
+            || binding.mode(Accessor::Whole) != Mode::Default
+            || binding.promises != Default::default() =>
+        {
+            Params::AsWritten
+        }
+        Some(function) if function.params.len() > WIDEST_CALL || is_pinned(name) => Params::Held,
+        Some(_) => Params::Free,
     };
-    binding.function().is_some_and(|function| function.params.len() <= WIDEST_CALL)
-        && binding.mode(Accessor::Whole) == Mode::Default
-        && binding.promises == Default::default()
-        && !is_pinned(*name)
-        && (!graph.nodes[index].escapes || graph.nodes[index].users.iter().take(8).any(is_called))
+    program.bindings.iter().enumerate().map(of_binding).collect()
 }
 
 /// The number of results of each function whose results may be unboxed. A function that ends in an unknown

@@ -9,7 +9,7 @@ use std::cell::LazyCell;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use super::signatures::{may_have_worker, result_counts, worker};
+use super::signatures::{self, Params, result_counts, worker};
 use super::usage::Usage;
 use crate::ir::{Global, Label, Literal, Op, Prim, Program, Term, Value, Var};
 use crate::optimize::analysis::call_graph::CallGraph;
@@ -37,8 +37,8 @@ pub fn analyse(
     is_pinned: &dyn Fn(Global) -> bool,
     room: &mut Room,
 ) -> Unboxing {
-    let has_worker: Vec<bool> =
-        (0..graph.nodes.len()).map(|index| may_have_worker(program, graph, index, is_pinned)).collect();
+    let signatures = signatures::params(program, graph, is_pinned);
+    let has_worker: Vec<bool> = signatures.iter().map(|&params| params == Params::Free).collect();
     let counts = result_counts(program, graph, &has_worker);
     let (mut bases, mut total) = (Vec::new(), 0);
     for (node, count) in graph.nodes.iter().zip(&counts) {
@@ -65,7 +65,7 @@ pub fn analyse(
             continue;
         };
         let params = if flow.has_worker[index] { flow.admit(&function.params) } else { Vec::new() };
-        if function.params.len() > WIDEST_CALL {
+        if signatures[index] == Params::Held {
             flow.may_be_absent(&function.params);
         }
         if graph.nodes[index].escapes {

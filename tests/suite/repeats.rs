@@ -123,6 +123,36 @@ fn calls_through_a_short_name() {
 }
 
 #[test]
+fn uses_of_a_variable_that_holds_a_name_or_a_number() {
+    let long = "A.Module.With.A.Long.Name.aFunctionWithAVeryLongNameToo";
+    let function = format!("(define {long} (inline never) (lambda (x) (Ffi.log x)))");
+    in_one_function(&function, &format!("(g {long})"), |i| format!("(g {i})"));
+    in_one_function("", "(k 1073741823)", |_| "(Ffi.log k)".into());
+}
+
+#[test]
+fn uses_of_a_constructor() {
+    let ctor = "(new Control.Monad.Rec.Class.WithALongName.AConstructorWithoutFields)";
+    let data = "(data Control.Monad.Rec.Class.WithALongName Token (AConstructorWithoutFields 0) (Other 0))";
+    let keep = "(define Keep (inline never) (lambda (t) (Ffi.log (length (Ffi.hide (array t))))))";
+    in_one_function(&format!("{data} {keep}"), &format!("(t {ctor})"), |_| "(Keep t)".into());
+    in_one_function(&format!("{data} {keep}"), &format!("(t {ctor})"), |_| {
+        "(call (Ffi.hide (lambda (_) (Keep t))) n)".into()
+    });
+    in_many_functions(&format!("{data} {keep} (define T {ctor})"), |_| "(let (_ (Keep T)) (Keep T))".into());
+}
+
+#[test]
+fn calls_of_a_local_function() {
+    let logs = |count| each(count, |i| format!("(_ (Ffi.log (bit.xor y c{i})))"));
+    for captured in [2, 12] {
+        let variables = each(captured, |i| format!("(c{i} (Ffi.hide {i}))"));
+        let first = format!("{variables} (g (lambda (y) (let {} y)))", logs(captured));
+        in_one_function("", &first, |i| format!("(g {i})"));
+    }
+}
+
+#[test]
 fn parts_of_constants() {
     let strings = each(11, |i| format!("\"the name of option number {i}\""));
     in_many_functions(&format!("(define Names (array {strings}))"), |i| {

@@ -78,7 +78,7 @@ pub fn fuse(program: &mut Program, held: &[Global], rules: &RuleSet, mut room: B
     let effects = Effects::infer(program, &graph, &workers, None);
     let interpreters = if may_fuse { Interpreter::find_all(program, &touched, held) } else { Vec::new() };
     let has_others = views > interpreters.len();
-    let for_steps = room - commands.0.len() as Bytes * SHAPE_BYTES;
+    let for_steps = Room(room - commands.0.len() as Bytes * SHAPE_BYTES);
     let plan = Plan::new(program, &effects, &interpreters, has_others, &commands, for_steps);
 
     let mut revised = handlers::nest(program, &plan.frames, &effects);

@@ -52,7 +52,7 @@ struct Planner<'p> {
     /// The program has interpreters besides those, which decline everything.
     has_others: bool,
     /// What the steps may still add.
-    room: Bytes,
+    room: Room,
 }
 
 /// The variables and labels of a step.
@@ -75,7 +75,7 @@ impl Plan {
         interpreters: &'p [Interpreter],
         has_others: bool,
         commands: &'p Commands,
-        room: Bytes,
+        room: Room,
     ) -> Plan {
         let frames = interpreters.iter().enumerate().map(|(index, it)| Frame::new(index, it)).collect();
         let mut planner = Planner { program, effects, interpreters, commands, frames, has_others, room };
@@ -125,10 +125,9 @@ impl<'p> Planner<'p> {
             Goal::Result | Goal::Clause { .. } => true,
         };
         let size = size::of_term(code);
-        if !is_useful || size > self.room {
+        if !is_useful || !self.room.take(size) {
             return Answer::Declines;
         }
-        self.room -= size;
         self.frames[index] = inquiry.frame;
         answer
     }

@@ -53,6 +53,13 @@ impl Term {
         found
     }
 
+    /// Some path returns several results, or none.
+    pub(crate) fn returns_several(&self) -> bool {
+        let mut found = false;
+        self.for_each_tail(&mut |tail| found |= matches!(tail, Term::Values(values) if values.len() != 1));
+        found
+    }
+
     /// Visits the terms in tail position that give this one's results, or jump or fail.
     pub(crate) fn for_each_tail<'a>(&'a self, visit: &mut impl FnMut(&'a Term)) {
         match self {

@@ -314,3 +314,12 @@ fn a_function_whose_signature_stays_may_be_given_an_absent_part() {
     let checked = with_deep_stack(|| agreement::check(&LIBRARY.with_main(&walk, main), None, &settings));
     checked.unwrap_or_else(|fault| panic!("{fault}")).expect("the program ends");
 }
+
+#[test]
+fn a_recursion_that_jumps_with_a_lambda_keeps_all_its_results() {
+    let pair = "(define Pair (lambda (depth)
+                  (join (done f) (values (bit.xor depth 1) f)
+                    (if (int.le depth 0) (jump done (lambda (x) x))
+                      (let ((a g) (call Pair (int.sub depth 1))) (jump done (lambda (x) (bit.xor x a))))))))";
+    agrees(pair, "(let ((a f) (call Pair n)) ((b g) (call Pair 1)) (call f (call g (bit.xor a b))))");
+}

@@ -128,11 +128,6 @@ impl<'p> Scan<'p, '_> {
         let outer = std::mem::replace(&mut self.current, index);
         let (nodes, mentions, bytes) = (self.nodes, self.cyclic_mentions, self.meter.total);
         let (continuations, passed_lambdas) = (self.continuations, self.passed_lambdas);
-        let ends_in_lambda = body.ends_in_lambda();
-        let mut returns_several = false;
-        body.for_each_tail(&mut |tail| {
-            returns_several |= matches!(tail, Term::Values(values) if values.len() != 1)
-        });
         self.unit.codes.push(Code {
             params,
             body,
@@ -144,8 +139,8 @@ impl<'p> Scan<'p, '_> {
             bytes: 0,
             passes_continuations: false,
             passes_lambdas: false,
-            ends_in_lambda,
-            returns_several,
+            ends_in_lambda: body.ends_in_lambda(),
+            returns_several: body.returns_several(),
             may_give_constant: false,
             is_tiny: kinds::is_tiny(params, body),
         });

@@ -49,8 +49,10 @@ fn is_cheap(term: &Term, is_cheap_call: &impl Fn(Global) -> bool) -> bool {
 /// Finds the recursive functions whose calls may wait. The e-graph proves that of the others by itself.
 pub fn infer(program: &Program, graph: &CallGraph, summaries: &mut [Summary]) {
     let body = |index: usize| program.bindings[index].function().map(|function| &function.body);
+    // A call that waits is one value.
+    let may_choose = |body: &Term| body.ends_in_lambda() && !body.returns_several();
     let mut delays: Vec<bool> = (0..summaries.len())
-        .map(|index| summaries[index].mode == Mode::Default && body(index).is_some_and(Term::ends_in_lambda))
+        .map(|index| summaries[index].mode == Mode::Default && body(index).is_some_and(may_choose))
         .collect();
     let mut pending: Vec<usize> = (0..delays.len()).filter(|&index| delays[index]).collect();
     while let Some(index) = pending.pop() {

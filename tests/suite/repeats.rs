@@ -115,6 +115,20 @@ fn uses_of_a_string() {
     in_many_functions(&bindings, |_| "(Ffi.log (read Elements 1))".into());
 }
 
+/// The string is what the read gives only if the constant is a `Just`, and here it is not.
+#[test]
+fn a_string_that_one_side_of_a_constant_holds() {
+    let long = long_string();
+    let bindings = format!(
+        "(define Flag (inline never) false)
+         (define Chosen (select Flag (new Data.Maybe.Just {long}) (new Data.Maybe.Nothing)))"
+    );
+    let read = "(if (is Data.Maybe.Just Chosen) (Ffi.log (field Data.Maybe.Just 0 Chosen)) 0)";
+    in_many_functions(&bindings, |i| {
+        format!("(let (_ {read}) (Ffi.log {}))", if i == 0 { &long } else { "x" })
+    });
+}
+
 #[test]
 fn calls_through_a_short_name() {
     let long = "A.Module.With.A.Long.Name.aFunctionWithAVeryLongNameToo";

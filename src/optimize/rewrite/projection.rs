@@ -260,7 +260,10 @@ impl Builder<'_, '_> {
         let stays_behind =
             if is_constant { is_data } else { is_named && is_inert && !self.affords_copy(&[field]) };
         if !(stays_behind || mode != Mode::Default && self.is_function(field)) {
-            if is_constant {
+            // Under another constructor the read is unspecified, so it cannot stand for the field's other uses.
+            let built = self.unfolded(whole);
+            let is_sure = !matches!(read, Prim::Field(ctor, _) if self.graph.node(built).op != Operator::Prim(Prim::Construct(ctor)));
+            if is_constant && is_sure {
                 self.note_source_of_leaf(field, Node::new(Operator::Prim(read), &[whole]));
             }
             return field;

@@ -21,6 +21,13 @@ fn agrees_without(off: &[&str], program: &Program) {
     checked.unwrap_or_else(|fault| panic!("without {off:?}: {fault}")).expect("the program ends");
 }
 
+fn agrees_with_rule(rule: &str, program: &Program) {
+    let mut settings = Settings::default();
+    settings.rules.add(rule).unwrap();
+    let checked = with_deep_stack(|| agreement::check(program, None, &settings));
+    checked.unwrap_or_else(|fault| panic!("{fault}")).expect("the program ends");
+}
+
 #[test]
 fn a_division_by_a_constant_that_is_not_positive_stays_in_its_branch() {
     let twice = |divisor| {
@@ -309,10 +316,10 @@ fn a_function_whose_signature_stays_may_be_given_an_absent_part() {
     );
     let main =
         "(let (_ (call Walk (Ffi.hide false) (new Data.Maybe.Just n) n)) (call Walk (Ffi.hide true) nil n))";
-    let mut settings = Settings::default();
-    settings.rules.add(r#"(rule no-walk test "" (call Walk true ?right 0) => 0)"#).unwrap();
-    let checked = with_deep_stack(|| agreement::check(&LIBRARY.with_main(&walk, main), None, &settings));
-    checked.unwrap_or_else(|fault| panic!("{fault}")).expect("the program ends");
+    agrees_with_rule(
+        r#"(rule no-walk test "" (call Walk true ?right 0) => 0)"#,
+        &LIBRARY.with_main(&walk, main),
+    );
 }
 
 #[test]
@@ -322,4 +329,43 @@ fn a_recursion_that_jumps_with_a_lambda_keeps_all_its_results() {
                     (if (int.le depth 0) (jump done (lambda (x) x))
                       (let ((a g) (call Pair (int.sub depth 1))) (jump done (lambda (x) (bit.xor x a))))))))";
     agrees(pair, "(let ((a f) (call Pair n)) ((b g) (call Pair 1)) (call f (call g (bit.xor a b))))");
+}
+
+/// Binds `known` to a value that the optimizer sees only after a round for each of so many cells.
+fn behind_cells(value: &str, cells: usize) -> String {
+    let stored = (0..cells).fold(value.to_owned(), |inner, _| format!(r#"(new-table ("value" {inner}))"#));
+    format!("(known {})", (0..cells).fold(stored, |outer, _| format!(r#"(read {outer} "value")"#)))
+}
+
+#[test]
+fn a_worker_is_ready_for_the_records_of_a_call_that_reaches_it_late() {
+    let logs = "(_ (Ffi.log k)) ".repeat(5);
+    let update = format!(
+        r#"(define Update (lambda (k)
+             (if (int.le k 0) (lambda (r) (set r ("x" k)))
+               (let (g (Update (int.sub k 1))) (lambda (r) (let (s (g r)) {logs} (set s ("x" k))))))))"#
+    );
+    for cells in 1..=6 {
+        let main = format!(
+            r#"(let (_ (Ffi.log (get "y" (Update 2 (Update n (record ("x" n) ("y" n))))))) {}
+                 (get "z" (known n (record ("x" n) ("z" n)))))"#,
+            behind_cells("Update", cells)
+        );
+        agrees_without(&[], &LIBRARY.with_main(&update, &main));
+    }
+}
+
+#[test]
+fn a_function_is_ready_for_the_records_that_a_rule_gives_it_late() {
+    let updates = r#"(define Fast (inline never) (lambda (r) (lambda (k) (set r ("x" k)))))
+                     (define Slow (inline never) (lambda (r) (lambda (k) (set r ("x" (bit.xor k 0))))))"#;
+    let main = format!(
+        r#"(let (_ (Ffi.log (get "y" (Fast (record ("x" n) ("y" n)) n)))) {}
+             (get "z" (known (record ("x" n) ("z" n)) 1)))"#,
+        behind_cells("Slow", 2)
+    );
+    agrees_with_rule(
+        r#"(rule faster test "" (Slow ?r 1) => (Fast ?r 1))"#,
+        &LIBRARY.with_main(updates, &main),
+    );
 }

@@ -17,6 +17,8 @@ pub struct CallGraph {
     pub nodes: Vec<CallNode>,
     /// Every binding, callees first.
     pub callees_first: Vec<u32>,
+    /// The bindings that may be given any value of their type: by other Lua, or by a rule of the user's.
+    pub open: Vec<Global>,
 }
 
 #[derive(Default)]
@@ -106,7 +108,8 @@ impl CallGraph {
                 callees_first.push(member.index() as u32);
             }
         });
-        let mut graph = CallGraph { nodes, callees_first };
+        let open = program.entry.globals().into_iter().chain(rules.brought_by_user()).collect();
+        let mut graph = CallGraph { nodes, callees_first, open };
         graph.spread_heat();
         graph
     }

@@ -11,6 +11,7 @@ use super::webs::{Typing, Webs};
 use crate::ir::{
     Binding, Body, Elements, Global, Label, Labels, Literal, Op, Prim, Program, Term, Value, Var,
 };
+use crate::optimize::rewrite::specialise::workers::{Application, Workers};
 
 pub struct Contents {
     places: Places,
@@ -22,10 +23,11 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn of(program: &Program, graph: &CallGraph) -> Contents {
+    pub fn of(program: &Program, graph: &CallGraph, workers: &Workers) -> Contents {
         let mut scan = Scan::new(program, graph, None);
-        program.entry.globals().into_iter().for_each(|global| scan.expose(global));
+        graph.open.iter().for_each(|&global| scan.expose(global));
         (0..program.bindings.len()).for_each(|index| scan.binding(index));
+        workers.equations().for_each(|(application, worker)| scan.stand_in(application, worker));
         scan.finish()
     }
 
@@ -117,6 +119,30 @@ impl<'p> Scan<'p> {
             Some(term) => self.term(term, Receiver::Places(&[self.globals[index]])),
             None => binding.for_each_global(&mut |global| self.expose(global)),
         }
+    }
+
+    /// A later round may send any call of the application to its worker, which must be ready for those values too.
+    fn stand_in(&mut self, application: &Application, worker: Global) {
+        let Some(function) = self.program.bindings.get(&application.function).and_then(Binding::function)
+        else {
+            return;
+        };
+        let (mut callee, worker) = (self.global(application.function), self.global(worker));
+        let mut params = (0..).map(Part::Param);
+        for (group, count) in
+            std::iter::once(function.params.len()).chain(application.further.iter().copied()).enumerate()
+        {
+            if group > 0 {
+                let results = self.part(callee, Part::Results);
+                callee = self.part(results, Part::Result(0));
+            }
+            for (own, param) in (0..count as u32).map(Part::Param).zip(&mut params) {
+                let argument = self.part(callee, own);
+                self.store(worker, param, argument);
+            }
+        }
+        let results = self.part(callee, Part::Results);
+        self.store(worker, Part::Results, results);
     }
 
     /// An update that stores a label which the record lacks makes another shape.

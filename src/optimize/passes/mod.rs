@@ -101,7 +101,12 @@ impl Steps<'_> {
         if workers.pairs().all(|(function, _)| effects.of_call(function) != Effect::Ordered) {
             return effects;
         }
-        Effects::infer(self.program, &self.graph, workers, Some(&Contents::of(self.program, &self.graph)))
+        Effects::infer(
+            self.program,
+            &self.graph,
+            workers,
+            Some(&Contents::of(self.program, &self.graph, workers)),
+        )
     }
 
     /// Builds the graph again if there have been more than `known` changes.
@@ -205,7 +210,7 @@ impl Steps<'_> {
     ) -> bool {
         let has_updates =
             self.rules.allows(Native::UpdateShape) && self.graph.nodes.iter().any(|node| node.has_updates);
-        let contents = has_updates.then(|| Contents::of(self.program, &self.graph));
+        let contents = has_updates.then(|| Contents::of(self.program, &self.graph, workers));
         let known = self.touched.len();
         if let Some(contents) = &contents {
             self.run(Native::UpdateShape, |steps| {

@@ -233,6 +233,12 @@ impl RuleSet {
             .collect()
     }
 
+    /// The bindings that the right sides of the user's own rules mention.
+    pub(super) fn brought_by_user(&self) -> impl Iterator<Item = Global> {
+        let own = self.patterns().filter(|entry| !self.is_shipped(entry.0));
+        own.flat_map(|entry| entry.1.brings()).copied()
+    }
+
     pub(super) fn allows(&self, rule: Native) -> bool {
         self.rules[rule as usize].enabled && rule.needs().iter().all(|&needed| self.allows(needed))
     }

@@ -45,7 +45,7 @@ pub fn unbox(
     room: &mut Room,
 ) -> Vec<Global> {
     let Unboxing { vars, results } = {
-        let contents = LazyCell::new(|| contents.unwrap_or_else(|| Contents::of(program, graph)));
+        let contents = LazyCell::new(|| contents.unwrap_or_else(|| Contents::of(program, graph, workers)));
         webs::analyse(program, graph, round.trust, &contents, is_pinned, room)
     };
 

@@ -28,7 +28,11 @@ impl Workers {
 
     /// Each function with a worker that stands for it.
     pub fn pairs(&self) -> impl Iterator<Item = (Global, Global)> {
-        self.0.iter().map(|(application, &worker)| (application.function, worker))
+        self.equations().map(|(application, worker)| (application.function, worker))
+    }
+
+    pub fn equations(&self) -> impl Iterator<Item = (&Application, Global)> {
+        self.0.iter().map(|(application, &worker)| (application, worker))
     }
 
     pub fn extend(&mut self, equations: impl IntoIterator<Item = (Application, Global)>) {

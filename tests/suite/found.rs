@@ -333,25 +333,27 @@ fn a_recursion_that_jumps_with_a_lambda_keeps_all_its_results() {
 
 /// Binds `known` to a value that the optimizer sees only after a round for each of so many cells.
 fn behind_cells(value: &str, cells: usize) -> String {
-    let stored = (0..cells).fold(value.to_owned(), |inner, _| format!(r#"(new-table ("value" {inner}))"#));
-    format!("(known {})", (0..cells).fold(stored, |outer, _| format!(r#"(read {outer} "value")"#)))
+    let (store, load) = (r#"(known (new-table ("value" known))) "#, r#"(known (read known "value")) "#);
+    format!("(known {value}) {}(known known) {}", store.repeat(cells), load.repeat(cells))
 }
 
+/// The worker is made just before the last cell goes.
 #[test]
 fn a_worker_is_ready_for_the_records_of_a_call_that_reaches_it_late() {
     let logs = "(_ (Ffi.log k)) ".repeat(5);
     let update = format!(
-        r#"(define Update (lambda (k)
+        r#"(define M.f (lambda (k)
              (if (int.le k 0) (lambda (r) (set r ("x" k)))
-               (let (g (Update (int.sub k 1))) (lambda (r) (let (s (g r)) {logs} (set s ("x" k))))))))"#
+               (let (g (M.f (int.sub k 1))) (lambda (r) (let (s (g r)) {logs} (set s ("x" k))))))))"#
     );
     for cells in 1..=6 {
         let main = format!(
-            r#"(let (_ (Ffi.log (get "y" (Update 2 (Update n (record ("x" n) ("y" n))))))) {}
-                 (get "z" (known n (record ("x" n) ("z" n)))))"#,
-            behind_cells("Update", cells)
+            r#"(let (n (Ffi.hide 3)) (a (M.f n (record ("x" n) ("y" n)))) (b (M.f 2 a)) (_ (Ffi.log (get "y" b)))
+                 {} (c (known n (record ("x" n) ("z" n)))) (Ffi.log (get "z" c)))"#,
+            behind_cells("M.f", cells)
         );
-        agrees_without(&[], &LIBRARY.with_main(&update, &main));
+        let program = format!("{update} (define M.main (lambda () {main})) (application M.main)");
+        agrees_without(&[], &LIBRARY.link(&program));
     }
 }
 

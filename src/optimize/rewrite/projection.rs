@@ -257,13 +257,14 @@ impl Builder<'_, '_> {
         }
         // What a total call builds is code of its callee.
         let is_inert = !self.graph.facts(field).has_code && (is_data || matches!(op, Operator::Literal(_)));
+        // Under another constructor the read is unspecified, so it cannot stand for the field's other uses.
+        let built = self.unfolded(whole);
+        let has_short_form = is_constant
+            && !matches!(read, Prim::Field(ctor, _) if self.graph.node(built).op != Operator::Prim(Prim::Construct(ctor)));
         let stays_behind =
-            if is_constant { is_data } else { is_named && is_inert && !self.affords_copy(&[field]) };
+            is_constant && is_data || !has_short_form && is_named && is_inert && !self.affords_copy(&[field]);
         if !(stays_behind || mode != Mode::Default && self.is_function(field)) {
-            // Under another constructor the read is unspecified, so it cannot stand for the field's other uses.
-            let built = self.unfolded(whole);
-            let is_sure = !matches!(read, Prim::Field(ctor, _) if self.graph.node(built).op != Operator::Prim(Prim::Construct(ctor)));
-            if is_constant && is_sure {
+            if has_short_form {
                 self.note_source_of_leaf(field, Node::new(Operator::Prim(read), &[whole]));
             }
             return field;

@@ -129,9 +129,8 @@ impl<'p> Scan<'p> {
         };
         let (mut callee, worker) = (self.global(application.function), self.global(worker));
         let mut params = (0..).map(Part::Param);
-        for (group, count) in
-            std::iter::once(function.params.len()).chain(application.further.iter().copied()).enumerate()
-        {
+        let counts = std::iter::once(function.params.len()).chain(application.further.iter().copied());
+        for (group, count) in counts.enumerate() {
             if group > 0 {
                 let results = self.part(callee, Part::Results);
                 callee = self.part(results, Part::Result(0));
